@@ -46,6 +46,10 @@ typedef struct cli_job {
     int threads;
     const char *encoding; /* of the tables read, if the user has named one */
     cli_space space;
+    struct cli_layer *layers; /* the GIS files that have been read as tables */
+
+    const char **inputs; /* every word of the call that may name a file to read */
+    size_t input_count;
 
     struct cli_output *result;  /* -o, else standard output */
     struct cli_output *summary; /* --json, or NULL */

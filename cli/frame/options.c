@@ -2,7 +2,6 @@
 
 #include "frame/command.h"
 #include "io/number.h"
-#include "io/output.h"
 
 #include <errno.h>
 #include <math.h>
@@ -168,12 +167,29 @@ static const char *read_argument(cli_job *job, int *at, cli_argument *argument) 
     return NULL;
 }
 
+static void add_input(cli_job *job, const char *path) {
+    CLI_RESERVE(job, job->inputs, job->input_count + 1)[job->input_count] = path;
+    job->input_count++;
+}
+
+/* A word that was not understood may name an input too, and --crs may name a file. */
+static void list_inputs(cli_job *job, const cli_argument *argument) {
+    const cli_option_kind kind = argument->option ? argument->option->kind : CLI_SOURCES;
+    if (kind == CLI_INPUT || kind == CLI_SOURCES || strcmp(argument->option->name, "--crs") == 0) {
+        add_input(job, strcmp(argument->text, "-") ? argument->text : "/dev/stdin");
+    }
+    char *rest = kind == CLI_SOURCES ? cli_format(job, "%s", argument->text) : NULL;
+    while (rest) {
+        add_input(job, strsep(&rest, ",="));
+    }
+}
+
 krigo_status cli_parse(cli_job *job) {
     const char *fault = NULL;
     job->arguments = CLI_NEW(job, cli_argument, (size_t)job->argc);
     for (int at = job->command ? 2 : 1; at < job->argc; at++) {
         const char *wrong = read_argument(job, &at, &job->arguments[job->argument_count]);
-        job->argument_count++;
+        list_inputs(job, &job->arguments[job->argument_count++]);
         fault = fault ? fault : wrong;
     }
     const cli_option *operand = missing_operand(job);
@@ -182,26 +198,6 @@ krigo_status cli_parse(cli_job *job) {
                            operand->help, job->command->name, job->command->usage);
     }
     return fault ? CLI_INVALID(job, "%s", fault) : KRIGO_OK;
-}
-
-bool cli_is_input(cli_job *job, const char *path) {
-    for (size_t i = 0; i < job->argument_count; i++) {
-        const cli_argument *argument = &job->arguments[i];
-        const cli_option_kind kind = argument->option ? argument->option->kind : CLI_SOURCES;
-        if (kind != CLI_INPUT && kind != CLI_SOURCES) {
-            continue;
-        }
-        if (cli_same_file(strcmp(argument->text, "-") ? argument->text : "/dev/stdin", path)) {
-            return true;
-        }
-        char *rest = kind == CLI_SOURCES ? cli_format(job, "%s", argument->text) : NULL;
-        while (rest) {
-            if (cli_same_file(strsep(&rest, ",="), path)) {
-                return true;
-            }
-        }
-    }
-    return false;
 }
 
 const char *cli_text_at(const cli_job *job, const char *name, size_t index) {

@@ -41,9 +41,6 @@ const cli_option *cli_option_at(const struct cli_command *command, size_t index)
  * for a wrong call, and refuses with the first. */
 krigo_status cli_parse(cli_job *job);
 
-/* Whether some word of the call names the existing file `path` as an input. */
-bool cli_is_input(cli_job *job, const char *path);
-
 /* Values by name. An option that the command lacks counts as not given. */
 bool cli_given(const cli_job *job, const char *name);
 const char *cli_text(const cli_job *job, const char *name);                  /* NULL if not given */

@@ -1,5 +1,7 @@
 #include "io/output.h"
 
+#include "io/sidecars.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -7,24 +9,11 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40, COPY_BYTES = 1 << 16, NEW_FILE_MODE = 0666 };
-
-bool cli_has_ending(const char *path, const char *endings) {
-    const char *ending = strrchr(path, '.');
-    while (ending && *endings) {
-        const size_t length = strcspn(endings, " ");
-        if (length == strlen(ending) && strncasecmp(ending, endings, length) == 0) {
-            return true;
-        }
-        endings += length + (endings[length] == ' ');
-    }
-    return false;
-}
 
 static bool same_inode(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
@@ -35,6 +24,15 @@ bool cli_same_file(const char *a, const char *b) {
     struct stat second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
            same_inode(&first, &second);
+}
+
+bool cli_is_input(const cli_job *job, const char *path) {
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (cli_same_file(job->inputs[i], path)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* With its last slash. */
@@ -156,6 +154,7 @@ krigo_status cli_output_open(cli_job *job, const char *path, cli_output **output
         if (!own->stream) {
             return cannot_write(job, path, KRIGO_INVALID_INPUT);
         }
+        CLI_TRY(cli_sidecars_find(job, own, &(cli_sidecars){0}));
     }
     *output = own;
     return KRIGO_OK;
@@ -176,6 +175,9 @@ krigo_status cli_output_sync(cli_job *job, cli_output *output) {
     CLI_TRY(cli_output_check(job, output));
     if (output->destination && fsync(fileno(output->stream)) != 0 && errno != EINVAL) {
         return cannot_write(job, output->path, KRIGO_FAILED);
+    }
+    if (output->destination) { /* an editor may have opened it since */
+        CLI_TRY(cli_sidecars_find(job, output, &(cli_sidecars){0}));
     }
     output->synced = true;
     return KRIGO_OK;
@@ -228,22 +230,61 @@ static bool name_file(int descriptor, const char *name) {
     return close(copy) == 0 && copied;
 }
 
+/* The sidecars step aside first, so that the new file is never seen with them, and they come back
+ * if it cannot take its place. */
+static krigo_status swap_in(cli_job *job, const cli_output *output, const char *name,
+                            const cli_sidecars *sidecars) {
+    const char *const *paths = sidecars->paths;
+    const char **aside = CLI_NEW(job, const char *, sidecars->count);
+    for (size_t i = 0; i < sidecars->count; i++) {
+        aside[i] = cli_format(job, "%s%s-%zu", folder_of(job, paths[i]), strrchr(name, '/') + 1, i);
+    }
+    size_t moved = 0;
+    while (moved < sidecars->count &&
+           (rename(paths[moved], aside[moved]) == 0 || errno == ENOENT)) {
+        moved++;
+    }
+    const bool done = moved == sidecars->count && rename(name, output->destination) == 0;
+    const int error = errno;
+    for (size_t i = 0; i < moved; i++) {
+        if (done) {
+            unlink(aside[i]);
+        } else {
+            rename(aside[i], paths[i]);
+        }
+    }
+    if (moved < sidecars->count) {
+        return CLI_REFUSE(job, KRIGO_FAILED,
+                          "Cannot remove %s, which a GIS would read with the new %s: %s. Choose "
+                          "another name.",
+                          paths[moved], output->path, strerror(error));
+    }
+    if (done && moved > 0) {
+        cli_say(job, "Removed", "%s, which described an earlier %s", cli_join(job, paths, moved),
+                output->path);
+    }
+    errno = error;
+    return done ? KRIGO_OK : cannot_write(job, output->path, KRIGO_FAILED);
+}
+
 static krigo_status replace_destination(cli_job *job, const cli_output *output) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     void (*handlers[CLI_LENGTH(signals)])(int);
+    cli_sidecars sidecars;
+    CLI_TRY(cli_sidecars_find(job, output, &sidecars));
     const char *name = cli_format(job, "%s.krigo-%ld-%lx", folder_of(job, output->destination),
                                   (long)getpid(), (unsigned long)time(NULL));
     for (size_t i = 0; i < CLI_LENGTH(signals); i++) { /* for as long as that name exists */
         handlers[i] = signal(signals[i], SIG_IGN);
     }
-    bool done = name_file(fileno(output->stream), name);
+    const bool named = name_file(fileno(output->stream), name);
     struct stat old;
-    if (done && stat(output->destination, &old) == 0) {
+    if (named && stat(output->destination, &old) == 0) {
         chmod(name, old.st_mode & ACCESSPERMS);
     }
-    done = done && rename(name, output->destination) == 0;
-    const krigo_status status = done ? KRIGO_OK : cannot_write(job, output->path, KRIGO_FAILED);
-    if (!done) {
+    const krigo_status status = named ? swap_in(job, output, name, &sidecars)
+                                      : cannot_write(job, output->path, KRIGO_FAILED);
+    if (status != KRIGO_OK) {
         unlink(name);
     }
     for (size_t i = 0; i < CLI_LENGTH(signals); i++) {

@@ -1,12 +1,13 @@
 /* Files that appear whole or not at all.
  *
  * An output is written to a file with no name, so a refusal, Ctrl-C or a kill leaves nothing
- * behind. Publishing renames it into place, or copies it into a pipe, a device or standard output.
- * Write errors need no checks on the way: cli_output_sync() finds them. */
+ * behind. Publishing renames it into place and removes the old file's sidecars, or copies it into
+ * a pipe, a device or standard output. Write errors need no checks on the way: cli_output_sync()
+ * finds them. */
 #ifndef CLI_IO_OUTPUT_H
 #define CLI_IO_OUTPUT_H
 
-#include "base/job.h"
+#include "io/endings.h"
 
 #include <stdio.h>
 
@@ -19,7 +20,7 @@ typedef struct cli_output {
     bool published;
 } cli_output;
 
-/* Refuses a path that cannot be written. */
+/* Refuses a path that cannot be written, or a file that must not be replaced now. */
 krigo_status cli_output_open(cli_job *job, const char *path, cli_output **output);
 
 /* Fails if some write has failed; long jobs call it between batches to stop early. */
@@ -51,10 +52,10 @@ bool cli_copy_file(int from, int to);
 /* Whether both exist and are one regular file. */
 bool cli_same_file(const char *a, const char *b);
 
+/* Whether some word of the call names the existing file `path` as an input. */
+bool cli_is_input(const cli_job *job, const char *path);
+
 /* Whether two outputs would land in one place, be there a file yet or not. */
 bool cli_same_destination(cli_job *job, const char *a, const char *b);
-
-/* Whether `path` ends in one of `endings`, such as ".tif .tiff", in either letter case. */
-bool cli_has_ending(const char *path, const char *endings);
 
 #endif

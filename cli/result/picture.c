@@ -19,6 +19,7 @@ field_map *cli_map_new(cli_job *job, const cli_targets *targets, const krigo_rea
 }
 
 krigo_status cli_picture_written(cli_job *job, const char *failure) {
+    CLI_TRY(cli_require_ending(job, job->result, ".png", ".png"));
     CLI_TRY(cli_output_check(job, job->result));
     return failure ? CLI_REFUSE(job, KRIGO_FAILED, "Cannot draw the picture: %s.", failure)
                    : KRIGO_OK;

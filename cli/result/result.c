@@ -111,14 +111,18 @@ krigo_status cli_result_open(cli_job *job, const cli_result_layout *layout, cli_
                                        own->coordinate_columns));
     }
     name_columns(job, own);
-    if (cli_has_ending(job->result->path, ".tif .tiff")) {
+    const char *path = job->result->path;
+    const char *choice =
+        own->layout.grid ? ".csv, .tsv, .tif, .geojson or .gpkg" : ".csv, .tsv, .geojson or .gpkg";
+    if (cli_has_ending(path, ".tif .tiff")) {
+        CLI_TRY(cli_require_ending(job, job->result, ".tif .tiff", choice));
         return cli_open_geotiff(job, own);
     }
-    if (cli_has_ending(job->result->path, ".geojson .gpkg")) {
+    if (cli_has_ending(path, ".geojson .gpkg")) {
+        CLI_TRY(cli_require_ending(job, job->result, strrchr(path, '.'), choice));
         return cli_open_features(job, own);
     }
-    CLI_TRY(cli_require_table_ending(job, own->layout.grid ? ".csv, .tsv, .tif, .geojson or .gpkg"
-                                                           : ".csv, .tsv, .geojson or .gpkg"));
+    CLI_TRY(cli_require_ending(job, job->result, CLI_TABLE_ENDINGS, choice));
     own->write = write_table;
     return cli_write_lines(job, 1, 1, make_header, own);
 }

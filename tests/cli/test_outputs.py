@@ -37,6 +37,7 @@ def untouched(*more):
         ["-o", "old.csv", "--json", "./old.csv"],
         ["--report", "new", "--json", "new"],
         ["-o", "old.csv", "--covariates", "h=old.csv"],
+        ["-o", "old.csv", "--crs", "old.csv"],
         ["-o", "missing/out.csv"],
         ["-o", "."],
         ["-o", "out.xlsx"],
@@ -48,6 +49,40 @@ def test_a_clash_or_an_impossible_path_is_refused(options):
     os.symlink("obs.csv", "link.csv")
     assert call(*PREDICT, "--grid", "2x2", *options).returncode == 2
     assert untouched("link.csv") and Path("obs.csv").read_text() == before
+
+
+@pytest.mark.parametrize(
+    "ending", ["dxf", "GRD", "xyz", "nc4", "h5", "csv.gz", "7z", "sqlite", "geojsonl"]
+)
+def test_a_table_is_not_written_under_another_formats_name(ending):
+    done = call(*PREDICT, "--grid", "2x2", "-o", f"map.{ending}")
+    assert done.returncode == 2 and ".csv, .tsv, .tif" in done.stderr and untouched()
+
+
+@pytest.mark.parametrize("link", ["link", "link.csv", "link.tif", "link.gpkg", "link.png"])
+def test_nor_through_a_link(link):
+    os.symlink("map.dxf", link)
+    done = call(*PREDICT, "--grid", "2x2", "-o", link)
+    assert done.returncode == 2 and "map.dxf" in done.stderr and untouched(link)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "map",
+        "map.CSV",
+        "map.txt",
+        "map.dat",
+        "map.csv.tmp",
+        "zinc_0.5m",
+        "tmp.qxBvTe",
+        ".map",
+        "run.a/map",
+    ],
+)
+def test_a_name_that_promises_no_other_format_takes_a_table(name):
+    os.mkdir("run.a")
+    assert len(krigo(*PREDICT, "--grid", "2x2", out=name)["mean"]) == 4
 
 
 def test_a_link_is_followed_and_permissions_stay():
