@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { EAST_THEN_NORTH = 0, POINTS_AT_ONCE = 1024, TRIALS_ACROSS = 16 };
+enum { TRIALS = TRIALS_ACROSS * TRIALS_ACROSS };
 
 static void release_object(void *object) { gdal.OSRRelease(object); }
 static void release_transform(void *transform) {
@@ -64,12 +65,14 @@ static const char *name_of(cli_job *job, const char *crs) {
 
 const char *cli_crs_name(cli_job *job) { return name_of(job, job->space.crs); }
 
-/* NULL for none. GDAL takes any GeoJSON file that names no system to be in degrees, and a
- * GeoPackage has placeholders for an undefined one. */
-static const char *text_of(cli_job *job, void *own, const double extent[4]) {
-    const bool degrees = fmax(-extent[0], extent[2]) <= 361 && fmax(-extent[1], extent[3]) <= 91;
+bool cli_may_be_degrees(const double extent[4]) {
+    return fmax(-extent[0], extent[2]) <= 361 && fmax(-extent[1], extent[3]) <= 91;
+}
+
+/* NULL for none. A GeoPackage has placeholders for an undefined system. */
+static const char *text_of(cli_job *job, void *own) {
     char *wkt = NULL;
-    if (!own || !(gdal.OSRIsProjected(own) || (gdal.OSRIsGeographic(own) && degrees)) ||
+    if (!own || !(gdal.OSRIsProjected(own) || gdal.OSRIsGeographic(own)) ||
         (gdal.OSRGetName(own) && strncmp(gdal.OSRGetName(own), "Undefined", 9) == 0) ||
         gdal.OSRExportToWktEx(own, &wkt, (const char *[]){"FORMAT=WKT2", NULL}) != 0) {
         return NULL;
@@ -80,14 +83,17 @@ static const char *text_of(cli_job *job, void *own, const double extent[4]) {
 }
 
 /* The file's size counts for little: all degrees lie "near" a country measured in metres. */
-static bool are_near(const double first[4], const double file[4]) {
-    return cli_extent_gap(first, file, false) <=
+static bool are_near(const double first[4], const double file[4], bool degrees) {
+    const bool wraps = degrees && cli_may_be_degrees(first) && fmax(-file[0], file[2]) <= 720;
+    return cli_extent_gap(first, file, wraps) <=
            fmax(cli_extent_size(first), cli_extent_size(file) / 10);
 }
 
 static krigo_status admit_unnamed(cli_job *job, const char *path, const double extent[4]) {
     cli_space *space = &job->space;
-    if (space->source && !are_near(space->extent, extent)) {
+    bool degrees = false;
+    CLI_TRY(cli_crs_is_geographic(job, &degrees));
+    if (space->source && !are_near(space->extent, extent, degrees)) {
         return CLI_INVALID(job,
                            "%s names no reference system, and lies far from %s. Save it with its "
                            "system, and give that of a table with --crs.",
@@ -108,7 +114,7 @@ static krigo_status admit_unnamed(cli_job *job, const char *path, const double e
 static krigo_status adopt(cli_job *job, const char *path, void *own, const char *text,
                           const double extent[4]) {
     cli_space *space = &job->space;
-    if (space->source && !are_near(space->extent, extent)) {
+    if (space->source && !are_near(space->extent, extent, gdal.OSRIsGeographic(own))) {
         return CLI_INVALID(job,
                            "%s is in %s, and the coordinates of %s seem not to be. Give their "
                            "reference system with --crs, such as --crs EPSG:28992.",
@@ -124,19 +130,34 @@ static krigo_status adopt(cli_job *job, const char *path, void *own, const char 
     return KRIGO_OK;
 }
 
+/* A lattice of points over the extent. */
+static void spread_trials(const double extent[4], bool degrees, double points[2 * TRIALS]) {
+    for (int k = 0; k < TRIALS; k++) {
+        const div_t cell = div(k, TRIALS_ACROSS);
+        const double y = extent[1] + (extent[3] - extent[1]) * (cell.quot + 0.5) / TRIALS_ACROSS;
+        points[2 * k] = extent[0] + (extent[2] - extent[0]) * (cell.rem + 0.5) / TRIALS_ACROSS;
+        points[2 * k + 1] = degrees ? fmax(fmin(y, 90), -90) : y;
+    }
+}
+
+static double distance(const double *a, const double *b, bool degrees) {
+    return hypot(degrees ? remainder(a[0] - b[0], 360) : a[0] - b[0], a[1] - b[1]);
+}
+
 /* Two systems may differ only in name, in the order of their axes, or by a datum for heights. */
 static krigo_status would_move(cli_job *job, const char *from, const double extent[4],
                                bool *moves) {
     void *transform = NULL;
+    bool degrees = false;
     CLI_TRY(cli_crs_transform(job, from, job->space.crs, &transform));
+    CLI_TRY(cli_crs_is_geographic(job, &degrees));
+    double before[2 * TRIALS];
+    double after[2 * TRIALS];
+    spread_trials(extent, degrees, before);
+    cli_reproject(transform, memcpy(after, before, sizeof after), TRIALS);
     const double slack = 1e-9 * cli_extent_size(extent);
-    for (int k = 0; k < TRIALS_ACROSS * TRIALS_ACROSS && !*moves; k++) {
-        const div_t cell = div(k, TRIALS_ACROSS);
-        const double x = extent[0] + (extent[2] - extent[0]) * (cell.rem + 0.5) / TRIALS_ACROSS;
-        const double y = extent[1] + (extent[3] - extent[1]) * (cell.quot + 0.5) / TRIALS_ACROSS;
-        double point[2] = {x, y};
-        cli_reproject(transform, point, 1);
-        *moves = !(hypot(point[0] - x, point[1] - y) <= slack);
+    for (size_t k = 0; k < TRIALS; k++) {
+        *moves = *moves || !(distance(before + 2 * k, after + 2 * k, degrees) <= slack);
     }
     return KRIGO_OK;
 }
@@ -144,7 +165,7 @@ static krigo_status would_move(cli_job *job, const char *from, const double exte
 krigo_status cli_crs_admit(cli_job *job, const char *path, void *own, const double extent[4],
                            const char **foreign) {
     CLI_TRY(cli_gdal_check_read(job, path));
-    const char *text = text_of(job, own, extent);
+    const char *text = text_of(job, own);
     *foreign = NULL;
     if (!text) {
         return admit_unnamed(job, path, extent);
@@ -215,4 +236,63 @@ krigo_status cli_crs_of_result(cli_job *job, void **object) {
              "%s gets no reference system, so a GIS cannot place it. Give one with --crs.",
              job->result->path);
     return KRIGO_OK;
+}
+
+/* The trials' places in `to`; NaN for those that have none. False if there is no way there. */
+static bool place_trials(cli_job *job, const char *from, const char *to, const double *trials,
+                         double *places) {
+    void *transform = NULL;
+    const char *message = job->message;
+    const bool found = cli_crs_transform(job, from, to, &transform) == KRIGO_OK;
+    job->message = message;
+    for (size_t i = 0; i < 2 * (size_t)TRIALS; i++) {
+        places[i] = found ? trials[i] : NAN;
+    }
+    cli_reproject(transform, places, TRIALS);
+    return found;
+}
+
+/* Both systems are taken to WGS 84, since between the two a datum shift that one has lost would go
+ * unseen. Those of other planets have no way there, and are compared directly. */
+static krigo_status keeps_places(cli_job *job, const char *stored, const double extent[4],
+                                 bool *keeps) {
+    const char *crs = job->space.crs;
+    bool degrees = false;
+    CLI_TRY(cli_crs_is_geographic(job, &degrees));
+    double trials[2 * TRIALS];
+    double meant[2 * TRIALS];
+    double read[2 * TRIALS];
+    spread_trials(extent, degrees, trials);
+    const bool meant_on_earth = place_trials(job, crs, CLI_WGS84, trials, meant);
+    const bool on_earth = place_trials(job, stored, CLI_WGS84, trials, read) || meant_on_earth;
+    if (!on_earth) {
+        memcpy(meant, trials, sizeof meant);
+        place_trials(job, stored, crs, trials, read);
+    }
+    degrees = degrees || on_earth;
+    const double slack = 0.01 / (degrees ? 111e3 : 1); /* a centimetre, as fine as surveys go */
+    *keeps = true;
+    for (size_t k = 0; k < 2 * (size_t)TRIALS; k += 2) {
+        const bool nowhere = isnan(meant[k]) && isnan(read[k]);
+        *keeps = *keeps && (nowhere || distance(meant + k, read + k, degrees) <= slack);
+    }
+    return KRIGO_OK;
+}
+
+krigo_status cli_crs_require_kept(cli_job *job, void *stored, const double extent[4],
+                                  const char *format, const char *others) {
+    void *meant = NULL;
+    CLI_TRY(cli_crs_object(job, job->space.crs, &meant));
+    const char *wanted = text_of(job, meant);
+    const char *text = text_of(job, stored);
+    bool keeps = text && wanted && strcmp(text, wanted) == 0;
+    if (text && !keeps) {
+        CLI_TRY(keeps_places(job, text, extent, &keeps));
+    }
+    gdal.CPLErrorReset();
+    return keeps ? KRIGO_OK
+                 : CLI_INVALID(job,
+                               "A %s cannot hold all of the reference system %s, so a GIS would "
+                               "misplace the result. Use another system, or let -o end in %s.",
+                               format, cli_crs_name(job), others);
 }

@@ -4,12 +4,24 @@
 
 #include "base/job.h"
 
-/* Each type holds all that those before it do. */
-typedef enum { CLI_FIELD_INTEGER, CLI_FIELD_REAL, CLI_FIELD_TEXT } cli_field_type;
+/* Of the first three, each holds all that those before it do. */
+typedef enum {
+    CLI_FIELD_INTEGER,
+    CLI_FIELD_REAL,
+    CLI_FIELD_TEXT,
+    CLI_FIELD_BOOLEAN, /* 1 or 0 */
+    CLI_FIELD_DATE,    /* in ISO 8601, as is the next */
+    CLI_FIELD_DATE_TIME,
+    CLI_FIELD_JSON, /* lists and objects */
+    CLI_FIELD_MIXED /* of GeoJSON: text, or the JSON of any other value */
+} cli_field_type;
 
 typedef struct {
-    const char *name; /* unique, whatever the letter case */
+    const char *name; /* in a result unique, whatever the letter case */
     cli_field_type type;
+    bool has_nulls; /* in a vector file; its empty cells then stand for those */
+    bool is_key;    /* it holds the features' own ids, which were no attribute */
+
     const char *text; /* the current point's value: text, or else a number, which is NaN for none */
     double number;
 } cli_field;

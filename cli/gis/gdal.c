@@ -139,7 +139,8 @@ void **cli_gdal_hold(cli_job *job, void *dataset) {
     return held;
 }
 
-krigo_status cli_gdal_open(cli_job *job, const char *path, unsigned kind, void **dataset) {
+krigo_status cli_gdal_open(cli_job *job, const char *path, unsigned kind, gdal_words options,
+                           void **dataset) {
     struct stat file;
     const bool remote = strncmp(path, "/vsi", 4) == 0 || strstr(path, "://");
     if (!remote && stat(path, &file) != 0) {
@@ -154,7 +155,7 @@ krigo_status cli_gdal_open(cli_job *job, const char *path, unsigned kind, void *
     /* With ./ before it, no name can pass for a driver's prefix or for GeoJSON text. */
     *dataset =
         *cli_gdal_hold(job, gdal.GDALOpenEx(cli_format(job, "%s%s", *path == '/' ? "" : "./", path),
-                                            kind, NULL, NULL, NULL));
+                                            kind, NULL, options, NULL));
     if (!*dataset && !*gdal.CPLGetLastErrorMsg()) {
         return CLI_INVALID(job, "%s is not %s. Save it as one of those.", path,
                            kind == GDAL_RASTER ? "a GeoTIFF, an ASCII grid or an Erdas raster"

@@ -8,8 +8,11 @@
 /* GDAL's constants, under shorter names. */
 enum { GDAL_READ = 0, GDAL_WRITE = 1, GDAL_FAILURE = 3, GDAL_BYTE = 1, GDAL_FLOAT64 = 7 };
 enum { GDAL_RASTER = 2, GDAL_VECTOR = 4 };
-enum { OGR_POINT = 1, OGR_POLYGON = 3, OGR_MULTIPOINT = 4, OGR_MULTIPOLYGON = 6, OGR_NONE = 100 };
-enum { OGR_REAL = 2, OGR_STRING = 4, OGR_INTEGER64 = 12 };
+enum { OGR_ANY = 0, OGR_POINT = 1, OGR_POLYGON = 3, OGR_MULTIPOINT = 4, OGR_MULTIPOLYGON = 6 };
+enum { OGR_COLLECTION = 7, OGR_POLYHEDRON = 15, OGR_TIN = 16, OGR_NONE = 100 };
+enum { OGR_INTEGER = 0, OGR_REAL = 2, OGR_STRING = 4, OGR_INTEGER64 = 12 };
+enum { OGR_DATE = 9, OGR_DATE_TIME = 11 };
+enum { OGR_PLAIN = 0, OGR_BOOLEAN = 1, OGR_JSON = 4 }; /* a field's subtypes */
 
 typedef const char *const *gdal_words;
 
@@ -76,12 +79,18 @@ typedef const char *const *gdal_words;
     CALL(void, OGR_Fld_Destroy, (void *))                                                          \
     CALL(const char *, OGR_Fld_GetNameRef, (void *))                                               \
     CALL(int, OGR_Fld_GetType, (void *))                                                           \
+    CALL(int, OGR_Fld_GetSubType, (void *))                                                        \
+    CALL(void, OGR_Fld_SetSubType, (void *, int))                                                  \
     CALL(void *, OGR_F_Create, (void *))                                                           \
     CALL(void, OGR_F_Destroy, (void *))                                                            \
     CALL(long long, OGR_F_GetFID, (void *))                                                        \
     CALL(void *, OGR_F_GetGeometryRef, (void *))                                                   \
     CALL(int, OGR_F_SetGeometryDirectly, (void *, void *))                                         \
     CALL(int, OGR_F_IsFieldSetAndNotNull, (void *, int))                                           \
+    CALL(const char *, OGR_F_GetNativeData, (void *))                                              \
+    CALL(long long, OGR_F_GetFieldAsInteger64, (void *, int))                                      \
+    CALL(int, OGR_F_GetFieldAsDateTimeEx,                                                          \
+         (void *, int, int *, int *, int *, int *, int *, float *, int *))                         \
     CALL(double, OGR_F_GetFieldAsDouble, (void *, int))                                            \
     CALL(const char *, OGR_F_GetFieldAsString, (void *, int))                                      \
     CALL(void, OGR_F_SetFieldDouble, (void *, int, double))                                        \
@@ -129,7 +138,8 @@ extern gdal_calls gdal;
 krigo_status cli_gdal_load(cli_job *job, const char *purpose);
 
 /* Opens a regular local file as GDAL_RASTER or GDAL_VECTOR. The job closes it. */
-krigo_status cli_gdal_open(cli_job *job, const char *path, unsigned kind, void **dataset);
+krigo_status cli_gdal_open(cli_job *job, const char *path, unsigned kind, gdal_words options,
+                           void **dataset);
 
 /* A dataset that is being written, which the job closes unless cli_gdal_finish() has. */
 void **cli_gdal_hold(cli_job *job, void *dataset);

@@ -5,6 +5,7 @@
 #include "io/output.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct {
     void *transform;
@@ -18,6 +19,30 @@ static void write_text(cli_job *job, const char *text) {
     }
     json_dumpf(value, job->result->stream, JSON_ENCODE_ANY);
     json_decref(value);
+}
+
+static bool is_json(const char *text) {
+    json_t *value = json_loads(text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+    json_decref(value);
+    return value != NULL;
+}
+
+static void write_value(cli_job *job, const cli_field *field) {
+    FILE *stream = job->result->stream;
+    const char *text = field->text;
+    if (!text) {
+        fputs(isfinite(field->number) ? cli_shortest(field->number).text : "null", stream);
+    } else if (field->type == CLI_FIELD_BOOLEAN) {
+        fputs(*text == '0' ? "false" : "true", stream);
+    } else if (field->type == CLI_FIELD_INTEGER) {
+        fprintf(stream, "%lld", strtoll(text, NULL, 10));
+    } else if ((field->type == CLI_FIELD_JSON ||
+                (field->type == CLI_FIELD_MIXED && *text != '"')) &&
+               is_json(text)) {
+        fputs(text, stream);
+    } else {
+        write_text(job, text);
+    }
 }
 
 static krigo_status add(cli_job *job, cli_features *features, const double point[2]) {
@@ -39,13 +64,17 @@ static krigo_status add(cli_job *job, cli_features *features, const double point
         fputs(j > 0 ? "," : "", stream);
         write_text(job, field->name);
         fputc(':', stream);
-        if (field->text) {
-            write_text(job, field->text);
-        } else {
-            fputs(isfinite(field->number) ? cli_shortest(field->number).text : "null", stream);
+        write_value(job, field);
+    }
+    fputc('}', stream);
+    for (const cli_field *field = features->fields; field < features->fields + features->count;
+         field++) {
+        if (field->is_key && field->text) {
+            fputs(",\"id\":", stream);
+            write_value(job, field);
         }
     }
-    fputs("}}", stream);
+    fputc('}', stream);
     return ferror(stream) ? cli_output_check(job, job->result) : KRIGO_OK;
 }
 

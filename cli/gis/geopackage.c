@@ -14,10 +14,16 @@ typedef struct {
     void **dataset;
     void *layer;
     FILE *database;
+    void *crs;
+    double extent[4]; /* of the points so far */
 } geopackage;
 
 static krigo_status add(cli_job *job, cli_features *features, const double point[2]) {
-    const geopackage *state = features->state;
+    geopackage *state = features->state;
+    for (size_t axis = 0; axis < 2; axis++) {
+        state->extent[axis] = fmin(state->extent[axis], point[axis]);
+        state->extent[axis + 2] = fmax(state->extent[axis + 2], point[axis]);
+    }
     gdal.CPLErrorReset();
     void *feature = gdal.OGR_F_Create(gdal.OGR_L_GetLayerDefn(state->layer));
     void *geometry = gdal.OGR_G_CreateGeometry(OGR_POINT);
@@ -36,11 +42,28 @@ static krigo_status add(cli_job *job, cli_features *features, const double point
     return cli_gdal_check_write(job);
 }
 
+/* An open layer answers with the system that it was given, so an empty one is made in memory and
+ * read back. */
+static krigo_status try_system(cli_job *job, const geopackage *state) {
+    static const char path[] = "/vsimem/trial.gpkg";
+    void *trial = gdal.GDALCreate(gdal.GDALGetDriverByName("GPKG"), path, 0, 0, 0, 0, NULL);
+    if (trial) {
+        gdal.GDALDatasetCreateLayer(trial, "points", state->crs, OGR_POINT,
+                                    (const char *[]){"SPATIAL_INDEX=NO", NULL});
+        gdal.GDALClose(trial);
+    }
+    trial = *cli_gdal_hold(job, gdal.GDALOpenEx(path, GDAL_VECTOR, NULL, NULL, NULL));
+    void *layer = trial ? gdal.GDALDatasetGetLayer(trial, 0) : NULL;
+    return cli_crs_require_kept(job, layer ? gdal.OGR_L_GetSpatialRef(layer) : NULL, state->extent,
+                                "GeoPackage", ".geojson or .csv");
+}
+
 static krigo_status finish(cli_job *job, cli_features *features) {
     const geopackage *state = features->state;
     gdal.CPLErrorReset();
     gdal.GDALDatasetCommitTransaction(*state->dataset);
     CLI_TRY(cli_gdal_finish(job, state->dataset));
+    CLI_TRY(state->crs ? try_system(job, state) : KRIGO_OK);
     return cli_output_copy(job, job->result, state->database);
 }
 
@@ -82,20 +105,29 @@ static const char *free_name(cli_job *job, const cli_features *features, const c
 }
 
 krigo_status cli_start_geopackage(cli_job *job, cli_features *features) {
-    static const int types[] = {OGR_INTEGER64, OGR_REAL, OGR_STRING};
+    static const int types[][2] = {[CLI_FIELD_INTEGER] = {OGR_INTEGER64, OGR_PLAIN},
+                                   [CLI_FIELD_REAL] = {OGR_REAL, OGR_PLAIN},
+                                   [CLI_FIELD_TEXT] = {OGR_STRING, OGR_PLAIN},
+                                   [CLI_FIELD_BOOLEAN] = {OGR_INTEGER, OGR_BOOLEAN},
+                                   [CLI_FIELD_DATE] = {OGR_DATE, OGR_PLAIN},
+                                   [CLI_FIELD_DATE_TIME] = {OGR_DATE_TIME, OGR_PLAIN},
+                                   [CLI_FIELD_JSON] = {OGR_STRING, OGR_JSON},
+                                   [CLI_FIELD_MIXED] = {OGR_STRING, OGR_PLAIN}};
     geopackage *state = CLI_NEW(job, geopackage, 1);
     *features = (cli_features){features->count, features->fields, add, finish, state};
-    void *crs = NULL;
-    CLI_TRY(cli_crs_of_result(job, &crs));
+    *state = (geopackage){.extent = {NAN, NAN, NAN, NAN}};
+    CLI_TRY(cli_crs_of_result(job, &state->crs));
     CLI_TRY(create(job, state));
     const char *const options[] = {
         cli_format(job, "FID=%s", free_name(job, features, "fid")),
         cli_format(job, "GEOMETRY_NAME=%s", free_name(job, features, "geom")), NULL};
-    state->layer = gdal.GDALDatasetCreateLayer(*state->dataset, "points", crs, OGR_POINT, options);
+    state->layer =
+        gdal.GDALDatasetCreateLayer(*state->dataset, "points", state->crs, OGR_POINT, options);
     CLI_TRY(cli_gdal_check_write(job));
     for (size_t j = 0; j < features->count; j++) {
-        void *field =
-            gdal.OGR_Fld_Create(features->fields[j].name, types[features->fields[j].type]);
+        const int *type = types[features->fields[j].type];
+        void *field = gdal.OGR_Fld_Create(features->fields[j].name, type[0]);
+        gdal.OGR_Fld_SetSubType(field, type[1]);
         gdal.OGR_L_CreateField(state->layer, field, 1);
         gdal.OGR_Fld_Destroy(field);
     }

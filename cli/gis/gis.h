@@ -5,6 +5,7 @@
 #ifndef CLI_GIS_GIS_H
 #define CLI_GIS_GIS_H
 
+#include "gis/features.h"
 #include "io/grid.h"
 
 #include <stdio.h>
@@ -20,9 +21,13 @@ krigo_status cli_crs_state(cli_job *job, const char *crs);
 krigo_status cli_crs_is_geographic(cli_job *job, bool *geographic);
 const char *cli_crs_name(cli_job *job);
 
-/* Writes the points of a vector file into a scratch file as CSV: the coordinates, then the
- * attributes, in the bytes that GDAL gives: UTF-8, unless a Shapefile names no encoding. */
+/* Writes the points of a vector file into a scratch file as CSV: the coordinates, the features'
+ * own ids if they have any, then the attributes. The text is UTF-8, unless a Shapefile names no
+ * encoding. A boolean is 1 or 0, so that it can be a value or a covariate. */
 krigo_status cli_points_to_csv(cli_job *job, const char *path, FILE *csv);
+
+/* The types of the columns that it wrote for `path`; NULL if that is no vector file. */
+const cli_field *cli_point_columns(const cli_job *job, const char *path);
 
 /* All polygons of a vector file, holes included. */
 krigo_status cli_polygons_read(cli_job *job, const char *path, const cli_polygons **polygons);

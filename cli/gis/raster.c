@@ -22,7 +22,9 @@ struct cli_raster {
 krigo_status cli_raster_open(cli_job *job, const char *path, cli_raster **raster) {
     cli_raster *r = *raster = CLI_NEW(job, cli_raster, 1);
     r->path = path;
-    CLI_TRY(cli_gdal_open(job, path, GDAL_RASTER, &r->dataset));
+    /* GDAL would round an ASCII grid to 32 bits. With @, other drivers ignore the option. */
+    static const char *const all_digits[] = {"@DATATYPE=Float64", NULL};
+    CLI_TRY(cli_gdal_open(job, path, GDAL_RASTER, all_digits, &r->dataset));
     r->columns = gdal.GDALGetRasterXSize(r->dataset);
     r->rows = gdal.GDALGetRasterYSize(r->dataset);
     if (gdal.GDALGetRasterCount(r->dataset) < 1 ||
@@ -34,18 +36,51 @@ krigo_status cli_raster_open(cli_job *job, const char *path, cli_raster **raster
     return KRIGO_OK;
 }
 
-static krigo_status admit(cli_job *job, cli_raster *r, const char **foreign) {
-    double extent[4];
+/* Of the cells' outer edges, or with an `inset` of 1 of their centres. */
+static void find_extent(const cli_raster *r, int inset, double extent[4]) {
     for (size_t axis = 0; axis < 2; axis++) {
         const double *map = r->to_map + 3 * axis;
-        extent[axis] = map[0] + fmin(map[1] * r->columns, 0) + fmin(map[2] * r->rows, 0);
-        extent[axis + 2] = map[0] + fmax(map[1] * r->columns, 0) + fmax(map[2] * r->rows, 0);
+        const double first = map[0] + (map[1] + map[2]) * inset / 2;
+        const double across = map[1] * (r->columns - inset);
+        const double down = map[2] * (r->rows - inset);
+        extent[axis] = first + fmin(across, 0) + fmin(down, 0);
+        extent[axis + 2] = first + fmax(across, 0) + fmax(down, 0);
     }
+}
+
+/* Cells may reach past a pole, and ocean models count longitude from 20 to 380 and the like. */
+static bool may_be_degrees(const cli_raster *r) {
+    double centres[4];
+    find_extent(r, 1, centres);
+    const double turn = fmax(fmin(round((centres[0] + centres[2]) / 720), 1), -1) * 360;
+    return cli_may_be_degrees(
+        (double[]){centres[0] - turn, centres[1], centres[2] - turn, centres[3]});
+}
+
+static krigo_status admit(cli_job *job, cli_raster *r, const char **foreign) {
+    double extent[4];
+    find_extent(r, 0, extent);
     void *own = gdal.GDALGetSpatialRef(r->dataset);
+    const bool false_degrees = own && gdal.OSRIsGeographic(own) && !may_be_degrees(r);
     r->admitted = true;
-    CLI_TRY(cli_crs_admit(job, r->path, own, extent, foreign));
+    CLI_TRY(cli_crs_admit(job, r->path, false_degrees ? NULL : own, extent, foreign));
     r->degrees = *foreign && gdal.OSRIsGeographic(own);
     return *foreign ? KRIGO_OK : cli_crs_is_geographic(job, &r->degrees);
+}
+
+/* A cell size that was written with few digits, such as 0.0833334, puts a row that is meant to be
+ * centred on a pole a hair past it. */
+static void centre_on_poles(cli_grid *grid) {
+    const double hair = grid->height / 100;
+    const double top = grid->north - grid->height / 2;
+    const double bottom = top - (double)(grid->rows - 1) * grid->height;
+    const double first = cli_grid_y(grid, 0) > 90 && top < 90 + hair ? 90 : top;
+    const double last =
+        cli_grid_y(grid, grid->rows - 1) < -90 && bottom > -90 - hair ? -90 : bottom;
+    if (grid->rows > 1 && (first != top || last != bottom)) {
+        grid->height = (first - last) / (double)(grid->rows - 1);
+        grid->north = first + grid->height / 2;
+    }
 }
 
 krigo_status cli_raster_grid(cli_job *job, const char *path, cli_grid *grid) {
@@ -67,6 +102,9 @@ krigo_status cli_raster_grid(cli_job *job, const char *path, cli_grid *grid) {
                            path);
     }
     *grid = (cli_grid){(size_t)r->columns, (size_t)r->rows, map[0], map[3], map[1], -map[5]};
+    if (r->degrees) {
+        centre_on_poles(grid);
+    }
     return KRIGO_OK;
 }
 

@@ -4,6 +4,8 @@
 
 #include "result/result.h"
 
+#include "gis/features.h"
+
 #include <math.h>
 
 #define CLI_NO_SITE SIZE_MAX
@@ -23,6 +25,7 @@ struct cli_result {
     size_t leading;                                  /* the columns before the numbers */
     const char **names;                              /* of all columns */
     size_t coordinate_columns[KRIGO_MAX_DIMENSIONS]; /* in layout.table */
+    const cli_field *attributes; /* its columns, if it is a GIS file; else NULL */
 
     krigo_status (*write)(cli_job *job, const cli_rows *rows);
     krigo_status (*close)(cli_job *job, cli_result *result); /* or NULL */

@@ -42,9 +42,9 @@ static krigo_status finish(cli_job *job, cli_result *result) {
     return cli_gdal_finish(job, ((geotiff *)result->state)->dataset);
 }
 
-/* GDAL puts a system that has no GeoTIFF keys into a second file, which a result cannot have. So
- * it is tried on one cell in memory. */
-static bool keys_hold(cli_job *job, void *crs) {
+/* GDAL drops what GeoTIFF's keys cannot express, or puts it into a second file, which a result
+ * cannot have. So the system is tried on one cell in memory. */
+static krigo_status try_keys(cli_job *job, void *crs, const cli_grid *grid) {
     static const char path[] = "/vsimem/trial.tif";
     static const char *const alone[] = {"GEOREF_SOURCES=INTERNAL", NULL};
     void *trial =
@@ -54,7 +54,10 @@ static bool keys_hold(cli_job *job, void *crs) {
         gdal.GDALClose(trial);
     }
     trial = *cli_gdal_hold(job, gdal.GDALOpenEx(path, GDAL_RASTER, NULL, alone, NULL));
-    return trial && gdal.GDALGetSpatialRef(trial);
+    const double extent[4] = {cli_grid_x(grid, 0), cli_grid_y(grid, grid->rows - 1),
+                              cli_grid_x(grid, grid->columns - 1), cli_grid_y(grid, 0)};
+    return cli_crs_require_kept(job, trial ? gdal.GDALGetSpatialRef(trial) : NULL, extent,
+                                "GeoTIFF", ".gpkg, .geojson or .csv");
 }
 
 /* The result has no name yet, so GDAL reaches it through its descriptor. */
@@ -87,12 +90,7 @@ krigo_status cli_open_geotiff(cli_job *job, cli_result *result) {
     }
     void *crs = NULL;
     CLI_TRY(cli_crs_of_result(job, &crs));
-    if (crs && !keys_hold(job, crs)) {
-        return CLI_INVALID(job,
-                           "A GeoTIFF has no way to name the reference system %s. Use another, or "
-                           "let -o end in .gpkg or .csv.",
-                           cli_crs_name(job));
-    }
+    CLI_TRY(crs ? try_keys(job, crs, grid) : KRIGO_OK);
     gdal.CPLErrorReset();
     geotiff *tiff = CLI_NEW(job, geotiff, 1);
     tiff->dataset = cli_gdal_hold(job, create(job, grid, layout->count));

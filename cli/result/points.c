@@ -1,7 +1,6 @@
 /* A result's rows as points with typed attributes. */
 #include "result/format.h"
 
-#include "gis/features.h"
 #include "io/output.h"
 
 #include <string.h>
@@ -43,7 +42,6 @@ static krigo_status find_types(cli_job *job, const cli_table *table, cli_field *
         return KRIGO_OK;
     }
     cli_table pass = {.path = table->path, .columns = table->columns, .source = table->source};
-    pass.from_gis = table->from_gis;
     do {
         CLI_TRY(cli_table_load(job, &pass, BATCH_ROWS));
         widen_types(&pass, fields);
@@ -78,8 +76,11 @@ static void fill_fields(const cli_rows *rows, size_t row, cli_field *field, doub
         }
     }
     for (size_t j = 0; table && j < table->columns; j++, field++) {
-        if (field->type == CLI_FIELD_TEXT) {
-            field->text = cli_cell(table, cli_row_source(rows, row), j);
+        if (field->type == CLI_FIELD_TEXT ||
+            (result->attributes && field->type != CLI_FIELD_REAL)) {
+            const char *text = cli_cell(table, cli_row_source(rows, row), j);
+            field->text = *text || !field->has_nulls ? text : NULL;
+            field->number = NAN;
         } else {
             cli_cell_value(table, cli_row_source(rows, row), j, &field->number);
         }
@@ -120,10 +121,13 @@ krigo_status cli_open_features(cli_job *job, cli_result *result) {
     cli_features *features = CLI_NEW(job, cli_features, 1);
     *features = (cli_features){.count = count, .fields = CLI_NEW(job, cli_field, count)};
     for (size_t j = 0; j < count; j++) {
-        name_field(job, features->fields, j, result->names[j]);
         features->fields[j].type = j < layout->ids ? CLI_FIELD_TEXT : CLI_FIELD_REAL;
+        if (result->attributes && j >= layout->ids && j < result->leading) {
+            features->fields[j] = result->attributes[j - layout->ids];
+        }
+        name_field(job, features->fields, j, result->names[j]);
     }
-    if (layout->table) {
+    if (layout->table && !result->attributes) {
         CLI_TRY(find_types(job, layout->table, features->fields + layout->ids));
     }
     result->state = features;

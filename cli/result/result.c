@@ -1,5 +1,6 @@
 #include "result/format.h"
 
+#include "gis/gis.h"
 #include "input/coordinates.h"
 #include "io/csv_writer.h"
 #include "io/output.h"
@@ -61,6 +62,11 @@ static void pass_cell(const cli_table *table, size_t row, size_t column, bool co
     }
 }
 
+static void pass_attribute(const cli_field *attribute, const char *text, cli_line *line) {
+    const bool boolean = attribute->type == CLI_FIELD_BOOLEAN && *text;
+    cli_line_text(line, !boolean ? text : *text == '0' ? "false" : "true");
+}
+
 static void make_row(const void *data, size_t row, cli_line *line) {
     const cli_rows *rows = data;
     const cli_result *result = rows->result;
@@ -76,7 +82,12 @@ static void make_row(const void *data, size_t row, cli_line *line) {
         for (size_t axis = 0; axis < dimensions; axis++) {
             coordinate = coordinate || result->coordinate_columns[axis] == j;
         }
-        pass_cell(table, cli_row_source(rows, row), j, coordinate, line);
+        if (result->attributes && !coordinate) {
+            pass_attribute(&result->attributes[j], cli_cell(table, cli_row_source(rows, row), j),
+                           line);
+        } else {
+            pass_cell(table, cli_row_source(rows, row), j, coordinate, line);
+        }
     }
     for (size_t axis = 0; !table && axis < dimensions; axis++) {
         cli_line_number(line, sites->coordinates[site * dimensions + axis]);
@@ -110,6 +121,7 @@ krigo_status cli_result_open(cli_job *job, const cli_result_layout *layout, cli_
         CLI_TRY(cli_coordinate_columns(job, layout->table, &layout->model->spec,
                                        own->coordinate_columns));
     }
+    own->attributes = layout->table ? cli_point_columns(job, layout->table->path) : NULL;
     name_columns(job, own);
     const char *path = job->result->path;
     const char *choice =
