@@ -37,7 +37,7 @@ sanitize: $(VENV)/ready
 	OMP_WAIT_POLICY=passive KRIGO=$(abspath $(BUILD))/sanitize/krigo $(PYTEST) -n $(JOBS) tests/cli
 
 lint: $(VENV)/ready
-	@scripts/packages build test lint
+	@scripts/packages build test lint package
 	@cmake -S . -B $(BUILD) -G Ninja -DKRIGO_TESTS=ON >/dev/null
 	scripts/lint $(BUILD)
 
@@ -53,7 +53,7 @@ bench: $(BUILD)/peers/ready
 	KRIGO_BUILD=$(BUILD) $(BUILD)/peers/bin/python bench/run.py $(BENCH)
 
 format: $(VENV)/ready
-	$(VENV)/bin/clang-format -i $$(git ls-files '*.[ch]')
+	$(VENV)/bin/clang-format -i $$(git ls-files '*.[ch]' '*.cpp')
 	$(VENV)/bin/ruff format -q
 
 clean:

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EAST_THEN_NORTH = 0, POINTS_AT_ONCE = 1024, TRIALS_ACROSS = 16 };
+enum { POINTS_AT_ONCE = 1024, TRIALS_ACROSS = 16 };
 enum { TRIALS = TRIALS_ACROSS * TRIALS_ACROSS };
 
 static void release_object(void *object) { gdal.OSRRelease(object); }
@@ -25,7 +25,7 @@ krigo_status cli_crs_object(cli_job *job, const char *crs, void **object) {
                            "EPSG:28992, WKT, or a local .prj file.",
                            cli_excerpt(job, crs));
     }
-    gdal.OSRSetAxisMappingStrategy(*object, EAST_THEN_NORTH);
+    gdal.OSRSetAxisMappingStrategy(*object, OSR_EAST_THEN_NORTH);
     return KRIGO_OK;
 }
 
@@ -69,11 +69,10 @@ bool cli_may_be_degrees(const double extent[4]) {
     return fmax(-extent[0], extent[2]) <= 361 && fmax(-extent[1], extent[3]) <= 91;
 }
 
-/* NULL for none. A GeoPackage has placeholders for an undefined system. */
+/* NULL for none. */
 static const char *text_of(cli_job *job, void *own) {
     char *wkt = NULL;
     if (!own || !(gdal.OSRIsProjected(own) || gdal.OSRIsGeographic(own)) ||
-        (gdal.OSRGetName(own) && strncmp(gdal.OSRGetName(own), "Undefined", 9) == 0) ||
         gdal.OSRExportToWktEx(own, &wkt, (const char *[]){"FORMAT=WKT2", NULL}) != 0) {
         return NULL;
     }
@@ -167,7 +166,8 @@ krigo_status cli_crs_admit(cli_job *job, const char *path, void *own, const doub
     CLI_TRY(cli_gdal_check_read(job, path));
     const char *text = text_of(job, own);
     *foreign = NULL;
-    if (!text) {
+    const char *name = text ? gdal.OSRGetName(own) : NULL;
+    if (!text || (name && strncmp(name, "Undefined", 9) == 0)) { /* a GeoPackage's placeholders */
         return admit_unnamed(job, path, extent);
     }
     if (!job->space.crs) {
@@ -253,7 +253,7 @@ static bool place_trials(cli_job *job, const char *from, const char *to, const d
 }
 
 /* Both systems are taken to WGS 84, since between the two a datum shift that one has lost would go
- * unseen. Those of other planets have no way there, and are compared directly. */
+ * unseen. If one has no way there, as on another planet, they are compared directly. */
 static krigo_status keeps_places(cli_job *job, const char *stored, const double extent[4],
                                  bool *keeps) {
     const char *crs = job->space.crs;
@@ -263,8 +263,8 @@ static krigo_status keeps_places(cli_job *job, const char *stored, const double 
     double meant[2 * TRIALS];
     double read[2 * TRIALS];
     spread_trials(extent, degrees, trials);
-    const bool meant_on_earth = place_trials(job, crs, CLI_WGS84, trials, meant);
-    const bool on_earth = place_trials(job, stored, CLI_WGS84, trials, read) || meant_on_earth;
+    const bool on_earth = place_trials(job, crs, CLI_WGS84, trials, meant) &&
+                          place_trials(job, stored, CLI_WGS84, trials, read);
     if (!on_earth) {
         memcpy(meant, trials, sizeof meant);
         place_trials(job, stored, crs, trials, read);

@@ -15,25 +15,13 @@ gdal_calls gdal;
 static bool loaded;
 static bool asked_for_network;
 
-/* GDAL's CPLHTTPResult. */
-typedef struct {
-    int status;
-    char *content_type;
-    char *error;
-    int length;
-    int capacity;
-    unsigned char *data;
-    char **headers;
-    int part_count;
-    void *parts;
-} http_result;
-
 /* Stands in for all of GDAL's HTTP requests. NULL would make it send the request itself. */
-static http_result *refuse_request(const char *url, gdal_words options, void *progress,
-                                   void *progress_data, void *write, void *write_data, void *data) {
+static gdal_http_result *refuse_request(const char *url, gdal_words options, void *progress,
+                                        void *progress_data, void *write, void *write_data,
+                                        void *data) {
     (void)url, (void)options, (void)progress, (void)progress_data;
     (void)write, (void)write_data, (void)data;
-    http_result *result = gdal.VSICalloc(1, sizeof *result);
+    gdal_http_result *result = gdal.VSICalloc(1, sizeof *result);
     if (!result) {
         _Exit(KRIGO_FAILED);
     }
@@ -43,13 +31,6 @@ static http_result *refuse_request(const char *url, gdal_words options, void *pr
     return result;
 }
 
-/* The start of GDAL's VSIFilesystemPluginCallbacksStruct; only `open` may not be NULL. */
-typedef struct {
-    void *data;
-    void (*stat_to_read_dir[6])(void);
-    void *(*open)(void *data, const char *path, const char *mode);
-} file_system;
-
 static void *open_nothing(void *data, const char *path, const char *mode) {
     (void)data, (void)path, (void)mode;
     return NULL;
@@ -58,7 +39,7 @@ static void *open_nothing(void *data, const char *path, const char *mode) {
 /* A file may name others, as a GeoTIFF does its overviews. So every virtual file system, but the
  * one in memory that drivers use themselves, is replaced by one that can open nothing. */
 static void cut_off_network(void) {
-    file_system *nothing = gdal.VSIAllocFilesystemPluginCallbacksStruct();
+    gdal_file_system *nothing = gdal.VSIAllocFilesystemPluginCallbacksStruct();
     nothing->open = open_nothing;
     char **prefixes = gdal.VSIGetFileSystemsPrefixes();
     for (char **prefix = prefixes; *prefix; prefix++) {
@@ -69,7 +50,7 @@ static void cut_off_network(void) {
     gdal.VSIInstallPluginHandler("/vsicurl?", nothing); /* which that list leaves out */
     gdal.CSLDestroy(prefixes);
     gdal.VSIFreeFilesystemPluginCallbacksStruct(nothing);
-    gdal.CPLHTTPSetFetchCallback((void (*)(void))refuse_request, NULL);
+    gdal.CPLHTTPSetFetchCallback((gdal_callback)refuse_request, NULL);
     gdal.OSRSetPROJEnableNetwork(0);
 }
 

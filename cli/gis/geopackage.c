@@ -123,6 +123,9 @@ krigo_status cli_start_geopackage(cli_job *job, cli_features *features) {
         cli_format(job, "GEOMETRY_NAME=%s", free_name(job, features, "geom")), NULL};
     state->layer =
         gdal.GDALDatasetCreateLayer(*state->dataset, "points", state->crs, OGR_POINT, options);
+    if (state->layer) { /* what GDAL could not do with the system, try_system() will find */
+        gdal.CPLErrorReset();
+    }
     CLI_TRY(cli_gdal_check_write(job));
     for (size_t j = 0; j < features->count; j++) {
         const int *type = types[features->fields[j].type];

@@ -1,6 +1,10 @@
 #include "gis/layer.h"
 
+#include <limits.h>
 #include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* GDAL turns every kind of surface into a polygon here, and drops Z and M. */
 static int flat_type(int type) { return gdal.OGR_GT_Flatten(gdal.OGR_GT_GetLinear(type)); }
@@ -57,19 +61,37 @@ static krigo_status choose_layer(cli_source *s, void *dataset, int shape) {
     return fitting ? KRIGO_OK : CLI_INVALID(s->job, "%s has no layer of %s.", s->path, what);
 }
 
+/* SQLite reads a GeoPackage's latest edits, in its -wal, through an index that it keeps in -shm.
+ * Where it cannot, as in a read-only folder, GDAL goes on without them. */
+static krigo_status require_latest_edits(cli_job *job, const char *path) {
+    char real[PATH_MAX];
+    struct stat file;
+    const char *name = realpath(path, real) ? real : path;
+    const char *log = cli_format(job, "%s-wal", name);
+    if (stat(log, &file) == 0 && file.st_size > 0 &&
+        (access(log, R_OK) != 0 || access(cli_format(job, "%s-shm", name), R_OK) != 0)) {
+        return CLI_INVALID(job,
+                           "The latest edits of %s are in %s, and cannot be read there. Close the "
+                           "program that edits it, or copy both files to a folder of your own.",
+                           path, log);
+    }
+    return KRIGO_OK;
+}
+
 krigo_status cli_source_open(cli_job *job, const char *path, int shape, cli_source *source) {
     /* Points keep GeoJSON's own text, for their attributes. With @, other drivers ignore that. */
     static const char *const with_text[] = {"@NATIVE_DATA=YES", "@DATE_AS_STRING=YES", NULL};
     void *dataset = NULL;
-    double envelope[4] = {0}; /* xmin, xmax, ymin, ymax */
+    gdal_envelope envelope = {0};
     const char *foreign = NULL;
     *source = (cli_source){.job = job, .path = path};
     CLI_TRY(cli_gdal_open(job, path, GDAL_VECTOR, shape == OGR_POINT ? with_text : NULL, &dataset));
+    CLI_TRY(require_latest_edits(job, path));
     CLI_TRY(choose_layer(source, dataset, shape));
-    if (gdal.OGR_L_GetExtent(source->layer, envelope, 1) != 0) {
+    if (gdal.OGR_L_GetExtent(source->layer, &envelope, 1) != 0) {
         return CLI_INVALID(job, "%s is empty: no feature of it has a geometry.", path);
     }
-    const double extent[4] = {envelope[0], envelope[2], envelope[1], envelope[3]};
+    const double extent[4] = {envelope.west, envelope.south, envelope.east, envelope.north};
     source->size = cli_extent_size(extent);
     /* GDAL takes any GeoJSON file that names no system to be in degrees. */
     void *own = gdal.OGR_L_GetSpatialRef(source->layer);

@@ -1,4 +1,5 @@
 /* Rasters as covariates, and as the pattern of a grid. */
+#include "gis/ascii_grid.h"
 #include "gis/crs.h"
 
 #include <math.h>
@@ -168,6 +169,9 @@ static void sample_tile(const cli_raster *r, const visit *visits, size_t count, 
 static krigo_status start_sampling(cli_job *job, cli_raster *r) {
     const char *foreign = NULL;
     CLI_TRY(admit(job, r, &foreign));
+    if (gdal.GDALGetDatasetDriver(r->dataset) == gdal.GDALGetDriverByName("AAIGrid")) {
+        CLI_TRY(cli_ascii_grid_check(job, r->path, (size_t)r->columns * (size_t)r->rows));
+    }
     if (gdal.GDALGetRasterCount(r->dataset) > 1) {
         cli_note(job, "input", KRIGO_WARN, "%s has %d bands, and the first was taken.", r->path,
                  gdal.GDALGetRasterCount(r->dataset));

@@ -182,4 +182,7 @@ def test_a_geopackage_is_read_with_the_edits_in_its_log():
         assert column(predict("--at", "at.gpkg", *RD), "v") == ["7"] * 5
         tool("cp", "at.gpkg", "copy.gpkg")
         tool("cp", "at.gpkg-wal", "copy.gpkg-wal")
+    os.symlink("no/folder", "copy.gpkg-shm")  # it cannot be made, as in a read-only folder
+    assert "latest edits" in predict("--at", "copy.gpkg", *RD, code=2).message
+    os.remove("copy.gpkg-shm")
     assert column(predict("--at", "copy.gpkg", *RD), "v") == ["7"] * 5

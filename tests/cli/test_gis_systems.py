@@ -32,6 +32,8 @@ def predict_slope(obs, *options, **settings):
         (0, 0.1, "-3.402823e+38", "-3.402823466385288598e+38"),
         (0, 0.1, "-9999.900390625", "-9999.9"),
         (0, 1, "nan", "nan"),
+        (0, 0.1, "null", "null"),
+        (0, 0.1, "-9999\nbyteorder LSBFIRST", "-9999"),
     ],
 )
 def test_an_ascii_grid_keeps_its_digits_and_its_nodata(base, step, nodata, hole):
@@ -42,6 +44,21 @@ def test_an_ascii_grid_keeps_its_digits_and_its_nodata(base, step, nodata, hole)
     obs, at = write_points("obs.csv", xy[:3], v=steps[:3]), write_points("at.csv", xy)
     got = predict_slope(obs, "--covariates", grid, "--at", at)
     assert_allclose(got["mean"], [*steps, np.nan], rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        ("1 2\n3 NA", "line 7: 'NA'"),
+        ("NODATA_value NA\n0 2\n3 4", "line 6: 'NA'"),
+        ("1 2\n3", "3 cells"),
+        ("1 2 3\n4 5 6", "6 cells"),
+    ],
+)
+def test_an_ascii_grid_that_gdal_would_misread_is_refused(ending, cause):
+    Path("h.asc").write_text(f"ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n{ending}\n")
+    write_points("obs.csv", [[0.5, 0.5], [0.5, 1.5]], v=[1, 2])
+    assert cause in predict("--covariates", "h.asc", "--like", "h.asc", code=2).message
 
 
 @pytest.mark.parametrize(
@@ -81,6 +98,17 @@ def degrees_of(point, crs):
 def first_point(path, *options):
     text = tool("ogr2ogr", "-f", "GeoJSON", "-t_srs", "EPSG:4326", *options, "/vsistdout/", path)
     return json.loads(text)["features"][0]["geometry"]["coordinates"]
+
+
+def test_a_geopackage_is_held_to_the_same():
+    """GDAL takes a system of this name for the format's placeholder, and drops its meridian."""
+    crs = (
+        'GEOGCS["Undefined geographic SRS",DATUM["x",SPHEROID["x",6378137,298.257223563]],'
+        'PRIMEM["Paris",2.33722917],UNIT["degree",0.0174532925199433]]'
+    )
+    write_points("obs.csv", [[5, 50], [6, 51]], v=[1, 2])
+    assert "misplace" in predict("--grid", "1x1", "--crs", crs, out="p.gpkg", code=2).message
+    assert not Path("p.gpkg").exists()
 
 
 BESSEL = "+proj=tmerc +lon_0=9 +y_0=-5500000 +ellps=bessel"
