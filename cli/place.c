@@ -6,7 +6,7 @@
 #include "result/picture.h"
 #include "result/result.h"
 
-#include <string.h>
+#include <math.h>
 
 enum { ORDER, GAIN, VALUE, MEAN_SD, SPENT, COLUMNS };
 static const char *const column_names[COLUMNS] = {"order", "gain", "value", "mean_sd", "spent"};
@@ -29,6 +29,7 @@ static krigo_status read_options(cli_job *job, krigo_place_options *options) {
                               .budget = cli_number(job, "--budget", 0),
                               .target_sd = cli_number(job, "--target-sd", 0),
                               .greedy = cli_choice(job, "--search", 0) == 1,
+                              .known_mean = cli_place_knows_mean(job),
                               .failure = cli_number(job, "--failure", 0),
                               .engine = cli_engine(job, NULL)};
     return KRIGO_OK;
@@ -64,7 +65,9 @@ static krigo_status write_sites(cli_job *job, const cli_site_list *sites,
         const krigo_step *step = &design->steps[i];
         const double row[COLUMNS] = {(double)(i + 1), step->gain, step->value, step->mean_sd,
                                      step->spent};
-        memcpy(numbers + i * COLUMNS, row, sizeof row);
+        for (size_t j = 0; j < COLUMNS; j++) { /* no format of result has an infinity */
+            numbers[i * COLUMNS + j] = isfinite(row[j]) ? row[j] : NAN;
+        }
         for (size_t axis = 0; axis < dimensions; axis++) {
             coordinates[i * dimensions + axis] = sites->coordinates[step->site * dimensions + axis];
         }
@@ -130,7 +133,7 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(krigo_place(job->context, &network.network, &options, &design));
     cli_defer(job, release_design, design);
     summarise(job, &network, options.criterion, design);
-    report_add_placement(job->page, &network.network, options.criterion, design, network.sites.ids);
+    report_add_placement(job->page, &network.network, &options, design, network.sites.ids);
     if (result) {
         return write_sites(job, &network.sites, design, result);
     }
@@ -169,6 +172,9 @@ static const cli_option_group aim_options = {
         {"--search", "improve|greedy", CLI_CHOICE,
          "Default: improve on greedy, and solve a small problem exactly."},
         {"--failure", "P", CLI_NONNEGATIVE, "The probability that a new sensor fails. Default: 0."},
+        {"--known-mean", NULL, CLI_FLAG,
+         "Leave the uncertainty of the model's trend out of the sds. Default: only where just a "
+         "--kernel is given."},
         {0}}};
 
 const cli_command cli_place_command = {
@@ -190,5 +196,5 @@ const cli_command cli_place_command = {
                                                 &cli_engine_options, NULL},
     .repeatable = (const char *const[]){"--model", "--kernel", "--covariance", NULL},
     .own_noise = true,
-    .known_mean = true,
+    .known_mean = cli_place_knows_mean,
     .run = run};

@@ -8,12 +8,20 @@
 #include <math.h>
 #include <string.h>
 
+bool cli_place_knows_mean(const cli_job *job) {
+    return cli_given(job, "--known-mean") ||
+           !(cli_given(job, "--model") || cli_given(job, "--value") || cli_given(job, "--mean") ||
+             cli_given(job, "--covariates"));
+}
+
 /* Candidates named by number, at these sites. */
 static cli_site_list list_of(cli_job *job, const krigo_sites *sites, const char *const *ids) {
     const size_t n = sites->count;
     const cli_site_list list = {.count = n,
                                 .dimensions = sites->dimensions,
                                 .coordinates = (double *)sites->coordinates,
+                                .covariate_count = sites->covariate_count,
+                                .covariates = CLI_NEW(job, krigo_covariate, sites->covariate_count),
                                 .noise_sd = CLI_NEW(job, double, n),
                                 .costs = CLI_NEW(job, double, n),
                                 .lines = CLI_NEW(job, size_t, n),
@@ -27,29 +35,84 @@ static cli_site_list list_of(cli_job *job, const krigo_sites *sites, const char 
         list.ids[i] = ids ? ids[i] : cli_format(job, "%zu", i + 1);
         list.rows[i] = i;
     }
+    for (size_t k = 0; k < sites->covariate_count; k++) {
+        const char *const *labels = sites->covariates[k].labels;
+        list.covariates[k] = sites->covariates[k];
+        if (labels) { /* their text shares their block, which so must not grow */
+            list.covariates[k].labels =
+                memcpy(CLI_NEW(job, const char *, n), labels, n * sizeof *labels);
+        }
+    }
     return list;
+}
+
+/* Refuses if no row has all its covariates, and warns if some have not. */
+static krigo_status note_incomplete(cli_job *job, const cli_table *table, const cli_batch *batch) {
+    const size_t lost = table->rows - batch->sites.count;
+    size_t first = 0;
+    while (first < batch->sites.count && batch->rows[first] == first) {
+        first++;
+    }
+    if (lost > 0 && lost == table->rows) {
+        return CLI_INVALID(
+            job,
+            "No site in %s has all the model's covariates. Fill them in, or give --known-mean.",
+            table->path);
+    }
+    if (lost > 0) {
+        cli_note(job, "input", KRIGO_WARN,
+                 "For lack of a covariate, %zu site%s of %s %s left out, from line %zu on. Fill it "
+                 "in, or give --known-mean.",
+                 lost, cli_plural(lost), table->path, lost == 1 ? "is" : "are",
+                 table->lines[first]);
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status read_sites(cli_job *job, cli_model *model, const cli_table *table,
+                               cli_batch *batch) {
+    for (size_t k = 0; k < model->spec.covariate_count; k++) {
+        const cli_covariate *covariate = &model->covariates[k];
+        if (!covariate->raster && cli_find_column(table, covariate->column) == CLI_NO_COLUMN) {
+            return CLI_INVALID(
+                job,
+                "The model's trend needs '%s' at every site, and %s has no such column. "
+                "Add it, or give it as a raster with --covariates %s=FILE.tif, or leave "
+                "the trend out of the sds with --known-mean.",
+                covariate->column, table->path, model->spec.covariate_names[k]);
+        }
+    }
+    CLI_TRY(cli_sites_read(job, model, table, NULL, batch));
+    return note_incomplete(job, table, batch);
 }
 
 krigo_status cli_site_list_read(cli_job *job, cli_model *model, const cli_table *table, bool priced,
                                 cli_site_list *list) {
     cli_batch batch = {.sites.count = table->rows};
     if (model) {
-        CLI_TRY(cli_sites_read(job, model, table, NULL, &batch));
+        CLI_TRY(read_sites(job, model, table, &batch));
     }
     const size_t id_column = cli_find_column(table, "id");
     CLI_TRY(cli_require_utf8(job, table, id_column, id_column + 1));
-    *list = list_of(job, &batch.sites, cli_table_ids(job, table));
+    const char *const *ids = cli_table_ids(job, table);
+    *list = list_of(job, &batch.sites, ids);
+    double *costs = NULL;
     if (priced && cli_given(job, "--cost")) {
-        CLI_TRY(cli_column_numbers(job, table, cli_text(job, "--cost"), false, &list->costs));
+        CLI_TRY(cli_column_numbers(job, table, cli_text(job, "--cost"), false, &costs));
     }
     const char *noise = cli_text(job, "--noise-sd-column");
-    double *sds = (double *)batch.sites.noise_sd;
+    double *sds = NULL;
     if (noise && cli_find_column(table, noise) != CLI_NO_COLUMN) {
         CLI_TRY(cli_column_numbers(job, table, noise, true, &sds));
     }
     for (size_t i = 0; i < list->count; i++) {
-        list->lines[i] = table->lines[i];
-        list->noise_sd[i] = sds && !isnan(sds[i]) ? sds[i] : list->noise_sd[i];
+        const size_t row = batch.rows ? batch.rows[i] : i;
+        const double sd = sds ? sds[row] : batch.sites.noise_sd ? batch.sites.noise_sd[i] : NAN;
+        list->rows[i] = row;
+        list->ids[i] = ids[row];
+        list->lines[i] = table->lines[row];
+        list->costs[i] = costs ? costs[row] : 0;
+        list->noise_sd[i] = isnan(sd) ? list->noise_sd[i] : sd;
     }
     return KRIGO_OK;
 }
@@ -104,9 +167,14 @@ static krigo_status require_same_sites(cli_job *job, const krigo_matrix *matrice
 }
 
 static krigo_status read_matrices(cli_job *job, cli_network *network) {
-    static const char *const unfit[] = {"--kernel", "--model", "--region", "--value"};
+    static const char *const unfit[] = {"--kernel", "--model", "--region", "--value",
+                                        "--covariates"};
     for (size_t i = 0; i < CLI_LENGTH(unfit); i++) {
         CLI_TRY(cli_at_most_one(job, (const char *[]){"--covariance", unfit[i], NULL}));
+    }
+    if (cli_given(job, "--mean") && !cli_parse_plain(cli_text(job, "--mean"), &(double){0})) {
+        return CLI_INVALID(job, "A matrix has no trend to estimate. Leave out --mean, or give a "
+                                "model in place of --covariance.");
     }
     const size_t count = times_given(job, "--covariance");
     krigo_matrix *matrices = CLI_NEW(job, krigo_matrix, count);
@@ -140,6 +208,31 @@ static krigo_status read_model(cli_job *job, const cli_table *table, const cli_m
     return KRIGO_OK;
 }
 
+/* Adds to `all` the covariates of `model` that it lacks. */
+static void gather_covariates(cli_job *job, const cli_model *model, cli_model *all) {
+    size_t count = all->spec.covariate_count;
+    const size_t most = count + model->spec.covariate_count;
+    const char **names = CLI_NEW(job, const char *, most);
+    cli_covariate *covariates = CLI_NEW(job, cli_covariate, most);
+    for (size_t k = 0; k < count; k++) {
+        names[k] = all->spec.covariate_names[k];
+        covariates[k] = all->covariates[k];
+    }
+    for (size_t k = 0; k < model->spec.covariate_count; k++) {
+        size_t at = 0;
+        while (at < count && strcmp(names[at], model->spec.covariate_names[k]) != 0) {
+            at++;
+        }
+        if (at == count) {
+            names[count] = model->spec.covariate_names[k];
+            covariates[count++] = model->covariates[k];
+        }
+    }
+    all->spec.covariate_count = count;
+    all->spec.covariate_names = names;
+    all->covariates = covariates;
+}
+
 /* What the options leave open is fitted to the existing sensors' readings, if there are any. */
 static krigo_status read_models(cli_job *job, const cli_table *table, cli_network *network) {
     const size_t count = cli_max(1, times_given(job, "--model") + times_given(job, "--kernel"));
@@ -166,12 +259,15 @@ static krigo_status read_models(cli_job *job, const cli_table *table, cli_networ
             cli_say_model(job, model.model);
         }
         models[i] = model.model;
+        gather_covariates(job, &model, &network->model);
     }
     if (cli_given(job, "--model") && cli_given(job, "--noise-sd")) {
         cli_put(job, "noise_sd", cli_json_number(cli_number(job, "--noise-sd", 0)));
         cli_say(job, "Noise used", "sd %s, in place of the model's", cli_text(job, "--noise-sd"));
     }
-    network->model.spec.covariate_count = 0; /* the trend plays no part */
+    if (cli_place_knows_mean(job)) {
+        network->model.spec.covariate_count = 0;
+    }
     network->network.model_count = count;
     network->network.models = models;
     return KRIGO_OK;
@@ -184,6 +280,17 @@ static krigo_status read_region(cli_job *job, cli_network *network) {
     CLI_TRY(cli_at_most_one(job, (const char *[]){"--region", "--cost", NULL}));
     CLI_TRY(cli_polygons_read(job, cli_text(job, "--region"), &region));
     CLI_TRY(read_models(job, NULL, network));
+    for (size_t k = 0; k < network->model.spec.covariate_count; k++) {
+        const char *name = network->model.spec.covariate_names[k];
+        if (!network->model.covariates[k].raster) {
+            return CLI_INVALID(
+                job,
+                "The model's trend needs '%s' throughout the region. Give it as a raster with "
+                "--covariates %s=FILE.tif, or give --candidates that have it, or leave "
+                "the trend out of the sds with --known-mean.",
+                name, name);
+        }
+    }
     CLI_TRY(
         cli_targets_in_region(job, &network->model, region, cli_number(job, "--cell", 0), &cells));
     CLI_TRY(cli_targets_all(job, &cells));
@@ -224,6 +331,8 @@ krigo_status cli_network_read(cli_job *job, cli_network *network) {
     network->network.sites = (krigo_sites){.count = sites->count,
                                            .dimensions = sites->dimensions,
                                            .coordinates = sites->coordinates,
+                                           .covariate_count = sites->covariate_count,
+                                           .covariates = sites->covariates,
                                            .noise_sd = sites->noise_sd,
                                            .lines = sites->dimensions ? sites->lines : NULL};
     network->network.roles = sites->roles;

@@ -108,6 +108,22 @@ static void match_places(cli_job *job, const cli_site_list *among, const cli_sit
     }
 }
 
+/* Gives site `at` of the list, which may be its newest, the covariates of `site`. */
+static void take_covariates(cli_job *job, cli_site_list *list, size_t at, const cli_site_list *from,
+                            size_t site) {
+    for (size_t k = 0; k < from->covariate_count; k++) {
+        double *numbers = (double *)list->covariates[k].numbers;
+        const char **labels = (const char **)list->covariates[k].labels;
+        if (numbers) {
+            CLI_RESERVE(job, numbers, list->count)[at] = from->covariates[k].numbers[site];
+        } else {
+            CLI_RESERVE(job, labels, list->count)[at] = from->covariates[k].labels[site];
+        }
+        list->covariates[k].numbers = numbers;
+        list->covariates[k].labels = labels;
+    }
+}
+
 /* Returns the index of the new site. */
 static size_t append(cli_job *job, cli_site_list *list, const cli_site_list *from, size_t site) {
     const size_t at = list->count++;
@@ -120,6 +136,7 @@ static size_t append(cli_job *job, cli_site_list *list, const cli_site_list *fro
     CLI_RESERVE(job, list->ids, list->count)[at] = from->ids[site];
     CLI_RESERVE(job, list->roles, list->count)[at] = KRIGO_CANDIDATE;
     CLI_RESERVE(job, list->rows, list->count)[at] = SIZE_MAX;
+    take_covariates(job, list, at, from, site);
     return at;
 }
 
@@ -203,6 +220,7 @@ static krigo_status add_role(cli_job *job, cli_network *network, const char *opt
             const bool stated = !isnan(own) && own != cli_number(job, "--noise-sd", NAN);
             sites->noise_sd[site] = stated ? own : sites->noise_sd[site];
             sites->lines[site] = file.list.lines[row];
+            take_covariates(job, sites, site, &file.list, row);
         }
         sites->roles[site] = role;
     }
@@ -230,7 +248,8 @@ static krigo_status add_design(cli_job *job, cli_network *network) {
         if (cli_given(job, "--cost")) {
             size_t column = 0;
             CLI_TRY(cli_column(job, file.table, cli_text(job, "--cost"), &column));
-            CLI_TRY(cli_cell_number(job, file.table, row, column, false, &file.list.costs[row]));
+            CLI_TRY(cli_cell_number(job, file.table, file.list.rows[row], column, false,
+                                    &file.list.costs[row]));
         }
         file.found[row] = append(job, sites, &file.list, row);
     }

@@ -9,23 +9,28 @@ typedef struct {
     size_t count;
     size_t dimensions; /* 0 for the rows of a matrix */
     double *coordinates;
+    size_t covariate_count;
+    krigo_covariate *covariates;
     double *noise_sd; /* NaN where the model's applies */
     double *costs;
     size_t *lines;
     const char **ids;
     krigo_role *roles;
-    size_t *rows; /* in the candidates' table; SIZE_MAX for a site that is not in it */
+    size_t *rows; /* in their table; SIZE_MAX for a site that joined them from another */
 } cli_site_list;
 
 typedef struct {
     krigo_network network; /* a view of `sites` and the models */
     cli_site_list sites;   /* the candidates as they were given, then the others */
     size_t offered;        /* how many were given */
-    cli_model model;       /* the first; unused with --covariance */
+    cli_model model;       /* the first, with the covariates of all; unused with --covariance */
     cli_table *table;      /* of the candidates, or NULL */
     size_t *evaluate;      /* the sites of --evaluate */
     size_t evaluate_count;
 } cli_network;
+
+/* With --known-mean, or with a kernel and nothing that speaks of a trend. */
+bool cli_place_knows_mean(const cli_job *job);
 
 /* Reads --covariance, --candidates or --region, the models, and the sites that go with them. */
 krigo_status cli_network_read(cli_job *job, cli_network *network);
@@ -33,8 +38,8 @@ krigo_status cli_network_read(cli_job *job, cli_network *network);
 /* Adds the sites of --existing, --targets and --evaluate to the candidates. */
 krigo_status cli_network_add_others(cli_job *job, cli_network *network);
 
-/* The rows of a table as candidates. They have coordinates if `model` is not NULL; --cost is read
- * if `priced`. */
+/* The rows of a table as candidates. They have coordinates and covariates if `model` is not NULL,
+ * and a row that lacks a covariate is left out with a warning. --cost is read if `priced`. */
 krigo_status cli_site_list_read(cli_job *job, cli_model *model, const cli_table *table, bool priced,
                                 cli_site_list *list);
 

@@ -27,8 +27,8 @@ typedef struct cli_command {
      * with --model, whose own noise stays. */
     bool own_noise;
 
-    /* Whether the mean is taken as known, whatever trend the model has. */
-    bool known_mean;
+    /* Whether the mean is taken as known, whatever trend the model has; NULL if it never is. */
+    bool (*known_mean)(const cli_job *job);
 
     krigo_status (*run)(cli_job *job);
 } cli_command;

@@ -33,7 +33,7 @@ void cli_say_model(cli_job *job, const krigo_model *model) {
     cli_say(job, "Kernel", "%s%s", spec->kernel ? spec->kernel : "to be chosen",
             spec->geometry == KRIGO_SPHERE ? " on the sphere, lengths in km" : "");
     say_noise(job, spec);
-    if (job->command->known_mean) {
+    if (job->command->known_mean && job->command->known_mean(job)) {
         cli_say(job, "Mean", "taken as known");
     } else if (!krigo_model_is_learned(model)) {
         say_mean(job, spec);

@@ -49,6 +49,8 @@ static void write_number(FILE *file, const char *conversion, double value) {
     const double size = fabs(value);
     if (isnan(value)) {
         fputs("–", file);
+    } else if (isinf(value)) {
+        fputs(value > 0 ? "∞" : "−∞", file);
     } else if (strncmp(conversion, ".10g", 4) == 0) {
         fprintf(file, "%.10g", value);
     } else if (size >= 1e3) {

@@ -20,12 +20,13 @@ static bool is_existing(const krigo_network *network, size_t site) {
     return network->roles && network->roles[site] == KRIGO_EXISTING;
 }
 
-/* With fewer than two coordinates the sd itself is the height, over the one or the site's row. */
+/* With fewer than two coordinates the sd itself is the height, over the one or the site's row. An
+ * infinite sd is drawn at the top of the scale. */
 static spot spot_of(const placement *plan, const double *sd, size_t site) {
     const krigo_sites *sites = &plan->network->sites;
     const size_t dimensions = plan->space.dimensions;
-    spot s =
-        dimensions > 0 ? site_spot(sites, site, sd[site]) : (spot){(double)site + 1, 0, sd[site]};
+    const double shown = fmin(sd[site], plan->sd.high);
+    spot s = dimensions > 0 ? site_spot(sites, site, shown) : (spot){(double)site + 1, 0, shown};
     s.y = dimensions > 1 ? s.y : s.value;
     return s;
 }
@@ -116,26 +117,37 @@ static plot draw_gains(const krigo_design *design, const char *unit) {
     const double width = design->count > 100 ? 1 : 0.7;
     for (size_t k = 0; k < design->count; k++) {
         const double gain = design->steps[k].gain;
-        plot_cell(&p, gain < 0 ? ORANGE : BLUE, (double)k + 1, gain / 2, width, fabs(gain));
+        if (isfinite(gain)) {
+            plot_cell(&p, gain < 0 ? ORANGE : BLUE, (double)k + 1, gain / 2, width, fabs(gain));
+        }
     }
     return p;
 }
 
 static plot draw_remainder(const krigo_design *design) {
     const plot_style line = {.colour = BLUE, .width = 1.5, .radius = design->count > 50 ? 0 : 3};
+    scale sd = {0, 0, false};
+    scale_include(&sd, 1.06 * design->mean_sd_before);
+    for (size_t k = 0; k < design->count; k++) {
+        scale_include(&sd, 1.06 * design->steps[k].mean_sd);
+    }
     const plot_spec spec = {.title = "The uncertainty that is left",
                             .x_label = "new sensors",
                             .y_label = "mean standard deviation",
                             .x = scale_padded((scale){0, (double)design->count, false}, 0.03),
-                            .y = {0, 1.06 * design->mean_sd_before, false},
+                            .y = sd.high > 0 ? sd : scale_padded(sd, 0),
                             .counts = true};
     const plot p = plot_open(&spec);
-    double last = design->mean_sd_before;
-    plot_marker(&p, &line, 0, last);
-    for (size_t k = 0; k < design->count; k++) {
-        plot_segment(&p, &line, (double)k, last, (double)k + 1, design->steps[k].mean_sd);
-        last = design->steps[k].mean_sd;
-        plot_marker(&p, &line, (double)k + 1, last);
+    double last = INFINITY;
+    for (size_t k = 0; k <= design->count; k++) {
+        const double left = k > 0 ? design->steps[k - 1].mean_sd : design->mean_sd_before;
+        if (isfinite(last)) {
+            plot_segment(&p, &line, (double)k - 1, last, (double)k, left);
+        }
+        if (isfinite(left)) {
+            plot_marker(&p, &line, (double)k, left);
+        }
+        last = left;
     }
     return p;
 }
@@ -205,7 +217,20 @@ static placement placement_of(const krigo_network *network, const krigo_design *
         scale_include(&plan.sd, design->sd_before[i]);
         scale_include(&plan.sd, design->sd_after[i]);
     }
+    plan.sd = plan.sd.low <= plan.sd.high ? plan.sd : (scale){0, 1, false};
     return plan;
+}
+
+static plot draw_before(const placement *plan, spot *spots) {
+    const krigo_design *design = plan->design;
+    return draw_sites(plan, isinf(design->mean_sd_before) ? "Before: trend unknown" : "Before",
+                      design->sd_before, spots);
+}
+
+static plot draw_after(const placement *plan, spot *spots) {
+    const krigo_design *design = plan->design;
+    return draw_sites(plan, isinf(design->mean_sd) ? "After: trend unknown" : "After",
+                      design->sd_after, spots);
 }
 
 const char *placement_write_png(const krigo_network *network, const krigo_design *design,
@@ -216,15 +241,16 @@ const char *placement_write_png(const krigo_network *network, const krigo_design
     }
     const placement plan = placement_of(network, design);
     plot panels[2];
-    panels[0] = draw_sites(&plan, "Before", design->sd_before, spots);
-    panels[1] = draw_sites(&plan, "After", design->sd_after, spots);
+    panels[0] = draw_before(&plan, spots);
+    panels[1] = draw_after(&plan, spots);
     free(spots);
     return plots_write_png(panels, 2, file);
 }
 
 void report_add_placement(report_page *report, const krigo_network *network,
-                          krigo_criterion criterion, const krigo_design *design,
+                          const krigo_place_options *options, const krigo_design *design,
                           const char *const *ids) {
+    const krigo_criterion criterion = options->criterion;
     spot *spots = report ? page_allocate(report, network->sites.count, sizeof *spots) : NULL;
     if (!spots) {
         return;
@@ -232,7 +258,7 @@ void report_add_placement(report_page *report, const krigo_network *network,
     const placement plan = placement_of(network, design);
     page_subject(report, "Sensor placement", network->models ? network->models[0] : NULL);
     for (size_t m = 0; network->models && m < network->model_count; m++) {
-        page_model(report, network->models[m], false);
+        page_model(report, network->models[m], !options->known_mean);
     }
     html(report->body, "<h2>Where the sensors go</h2>\n");
     add_figures(report, criterion, design);
@@ -240,8 +266,8 @@ void report_add_placement(report_page *report, const krigo_network *network,
          "<p>The field's standard deviation at each of %zu sites, on one scale, before the new "
          "sensors take their readings and after.</p>\n<div class=\"panels\">\n",
          network->sites.count);
-    page_figure(report, draw_sites(&plan, "Before", design->sd_before, spots), "The sd before");
-    page_figure(report, draw_sites(&plan, "After", design->sd_after, spots), "The sd after");
+    page_figure(report, draw_before(&plan, spots), "The sd before");
+    page_figure(report, draw_after(&plan, spots), "The sd after");
     html(report->body, "</div>\n");
     if (design->count > 0) {
         add_returns(report, criterion, design);

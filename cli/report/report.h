@@ -76,7 +76,7 @@ void report_add_variogram(report_page *report, const krigo_variogram *variogram,
 /* The models, the sites on the sd map before and after, and the gain by number of sensors.
  * `ids` names the network's sites; NULL numbers them from 1. */
 void report_add_placement(report_page *report, const krigo_network *network,
-                          krigo_criterion criterion, const krigo_design *design,
+                          const krigo_place_options *options, const krigo_design *design,
                           const char *const *ids);
 
 /* The model, covariance against distance, correlation maps around a few of the pilot's sites, and

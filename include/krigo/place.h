@@ -21,10 +21,15 @@ typedef enum {
     KRIGO_TARGET     /* matters, but cannot take one */
 } krigo_role;
 
-/* The sites V and what is believed about the field on them. The mean is taken as known, and under
- * a transform everything is on the model's scale. */
+/* The sites V and what is believed about the field on them. Under a transform everything is on the
+ * model's scale.
+ *
+ * Unless a model's mean is known, the field's variances and sds count the uncertainty of its trend,
+ * as a prediction does; they are infinite where the sensors leave that undetermined. Mutual
+ * information and entropy take the mean as known. */
 typedef struct {
     /* `noise_sd`, where it is given and not NaN, is that site's noise in place of the model's.
+     * `covariates` are those of all the models, which find theirs by name.
      * With `covariances` no coordinates are needed. */
     krigo_sites sites;
     const krigo_role *roles; /* one a site; NULL: all are candidates */
@@ -45,8 +50,12 @@ typedef struct {
     double budget;    /* may be underspent */
     double target_sd; /* as few sensors as are found to bring `mean_sd` down to this */
 
-    bool greedy;    /* plain greedy; by default it is improved, and a small problem is solved */
-    double failure; /* each new sensor fails with this probability; values are expectations */
+    bool greedy;     /* plain greedy; by default it is improved, and a small problem is solved */
+    bool known_mean; /* take the mean as known, whatever trend the models have */
+
+    /* Each new sensor fails with this probability, and values are expectations. That of the mean
+     * variance is given that the sensors that work determine the trend. */
+    double failure;
 
     /* If set, these candidates (indices into the sites) are scored and nothing is searched. */
     const size_t *evaluate;
@@ -58,7 +67,8 @@ typedef struct {
     krigo_engine_options engine;
 } krigo_place_options;
 
-/* One new sensor, and the network once it and those before it are in. */
+/* One new sensor, and the network once it and those before it are in. A gain in the mean variance
+ * is NaN while the trend is undetermined, and infinite for the sensor that determines it. */
 typedef struct {
     size_t site; /* index into the network's sites */
     double gain; /* by how much it improves the criterion; negative if it harms it */
@@ -84,7 +94,8 @@ typedef struct {
     double value_before; /* with the existing sensors alone */
     double mean_sd_before;
     double mean_sd;
-    double next_gain; /* of the best further sensor; NaN if no candidate is left */
+    double next_gain; /* of the best further sensor; NaN if no candidate is left, or if failures can
+                         leave the trend undetermined */
 
     /* The field's sd at each site, with the existing sensors and with all sensors working. Over
      * several models, the root of their mean variance. */
@@ -102,8 +113,9 @@ typedef struct {
  * counting operations, so the result depends on the input and the context's seed alone.
  *
  * Success guarantees that `roundoff` meets the tolerance, relative to the larger of |value| and 1
- * nat, or to the prior variance. Where it cannot, the status is KRIGO_UNRELIABLE. The finding
- * "design" says how good the design is. The caller frees *design. */
+ * nat, or of it and the prior variance. Where it cannot, the status is KRIGO_UNRELIABLE. A design
+ * whose mean variance is the criterion, and infinite, is refused as KRIGO_INVALID_INPUT. The
+ * finding "design" says how good the design is. The caller frees *design. */
 KRIGO_API krigo_status krigo_place(krigo_context *context, const krigo_network *network,
                                    const krigo_place_options *options, krigo_design **design);
 KRIGO_API void krigo_design_free(krigo_design *design);

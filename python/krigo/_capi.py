@@ -157,7 +157,7 @@ PlaceOptions = _struct(
     (int_, "criterion"),
     (size, "count"),
     (double, "budget target_sd"),
-    (bool_, "greedy"),
+    (bool_, "greedy known_mean"),
     (double, "failure"),
     (sizes, "evaluate"),
     (size, "evaluate_count"),

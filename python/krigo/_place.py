@@ -15,7 +15,7 @@ from ._capi import lib
 from ._context import Context, Owned, Settings, announce, choice, flag, number, positive, whole
 from ._model import Model, as_model
 from ._posterior import Engine
-from ._table import Sites, Table
+from ._table import Sites, Table, bare, labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,9 @@ class Design:
 
     No allowed design beats `bound`; this one reaches at least `share` of the best possible, and
     `optimal` says that all were tried. `sd_before` and `sd_after` are the field's sd at each of the
-    sites, and `mean_sd` its root mean square over the targets. `roundoff`, `approximation` and
-    `sampling_error` (of failures) are three separate errors in `value`.
+    sites, and `mean_sd` its root mean square over the targets; they are infinite where the sensors
+    leave the trend undetermined. `roundoff`, `approximation` and `sampling_error` (of failures) are
+    three separate errors in `value`.
     """
 
     sites: NDArray[np.intp]
@@ -92,6 +93,22 @@ class _Network:
             noise[rows] = np.where(np.isnan(own), noise[rows], own)
         return noise
 
+    def covariate(self, name: str) -> Floats | list[str | None]:
+        """From the tables that have it, the sensors' own last. The library refuses any gap."""
+        tables = [(self.table, np.arange(self.count)), *self.added[::-1]]
+        holders = [(t, rows) for t, rows in tables if t and (t.has(name) or t.has(bare(name)))]
+        if not holders or holders[0][0] is not self.table:
+            raise InvalidInputError(
+                f"The model's trend needs '{bare(name)}' at every site, and sites has no such "
+                "column. Add it, or leave the trend out of the sds with known_mean=True."
+            )
+        found = [(t, t.find(name if t.has(name) else bare(name)), rows) for t, rows in holders]
+        factor = bare(name) != name or any(t.holds_classes(index) for t, index, _ in found)
+        values = np.full(len(self.roles), None if factor else np.nan)
+        for table, index, rows in found:
+            values[rows] = labels(table.columns[index]) if factor else table.numbers(index)
+        return list(values) if factor else values
+
     def rows(self, name: str, chosen: Any) -> NDArray[np.intp]:
         """From row numbers, a mask or the name of a column that is one."""
         if isinstance(chosen, str) and self.table:
@@ -143,9 +160,11 @@ class _Network:
             raise InvalidInputError("A site is both existing and a target. Keep it as one of them.")
         self.roles[rows] = c.ROLES.index(role)
 
-    def native(self, noise_sd: Any, cost: Any) -> Any:
+    def native(self, noise_sd: Any, cost: Any, known_mean: bool) -> Any:
+        names = dict.fromkeys(name for m in self.models for name in m.covariates if not known_mean)
+        covariates = tuple((name, self.covariate(name)) for name in names)
         network = c.Network(
-            sites=Sites(self.points, noise_sd=self.noise(noise_sd)).native(),
+            sites=Sites(self.points, covariates, self.noise(noise_sd)).native(),
             roles=c.pointer(self.roles, ctypes.c_int),
             costs=c.pointer(self.column("cost", cost, 0)),
             model_count=len(self.models or self.matrices),
@@ -195,6 +214,7 @@ def place(
     target_sd: float | None = None,
     criterion: str = "mi",
     greedy: bool = False,
+    known_mean: bool = False,
     failure: float = 0,
     evaluate: Any = None,
     engine: str = "auto",
@@ -213,6 +233,9 @@ def place(
     numbers, a mask or a column's name, or with a model as a table of sites. A table of targets
     blocks sites only if it is a pick of some of them. `evaluate` names rows to score without a
     search. Each new sensor fails with the probability `failure`.
+
+    Variances and sds count the uncertainty of a model's trend, as `predict` does, unless
+    `known_mean` is set. Its covariates are found by name in each table.
     """
     models = [as_model(one) for one in _several(model, 0)]
     network = _Network(sites, models, _several(covariance, 2), coords)
@@ -224,6 +247,7 @@ def place(
         budget=positive("budget", budget),
         target_sd=positive("target_sd", target_sd),
         greedy=flag("greedy", greedy),
+        known_mean=flag("known_mean", known_mean),
         failure=number("failure", failure),
         engine=Engine(engine, neighbors).native(),
     )
@@ -231,6 +255,7 @@ def place(
         rows = network.rows("evaluate", evaluate)
         options.evaluate, options.evaluate_count = c.pointer(rows, ctypes.c_size_t), len(rows)
     context, design = Context(Settings(threads, seed, tolerance)), Owned(lib.krigo_design_free)
-    context.call(lib.krigo_place, network.native(noise_sd, cost), options, design.slot)
+    native = network.native(noise_sd, cost, known_mean)
+    context.call(lib.krigo_place, native, options, design.slot)
     found = c.Design.from_address(design.slot[0])
     return _design(found, network, announce(context.audit()))

@@ -10,12 +10,14 @@ typedef struct {
     double *gains;
     double *model_values;
     double sampling_error;
-    double roundoff; /* of any of the values */
+    double roundoff;     /* of any of the values; under a trend, of the last and of `base` */
+    double base;         /* from which merits count: values[0], but with the mean known */
+    double undetermined; /* the chance that failures leave the trend so */
 } kg_course;
 
 typedef struct {
     kg_course variance;
-    double prior;   /* the mean variance with no sensor at all */
+    double prior;   /* the mean variance with no sensor at all, and the mean known */
     double *before; /* the variance at each site */
     double *after;
 } kg_assessment;

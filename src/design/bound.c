@@ -155,7 +155,7 @@ static size_t affordable_steps(const kg_objective *objective) {
 static bool is_promising(const kg_objective *objective, const double *lowest, size_t steps,
                          double rival) {
     const double headway = lowest[steps / 2] - lowest[steps];
-    const double scale = objective->criterion == KRIGO_MEAN_VARIANCE ? lowest[steps] : 1;
+    const double scale = objective->criterion == KRIGO_MEAN_VARIANCE ? fabs(lowest[steps]) : 1;
     return steps < FEWEST_STEPS || (lowest[steps] - 3 * headway < rival &&
                                     (steps < 4 * FEWEST_STEPS || headway > 2e-3 * scale));
 }

@@ -36,14 +36,16 @@ static krigo_status try_design(walk *w, size_t count) {
         const kg_gram *sigma = &objective->parts->sigma;
         const double patterns = objective->failure > 0 ? ldexp(0.5, (int)count) : 1;
         const double fetches = sigma->kept || count == 0 ? 0 : 2 * (double)(count - 1);
-        w->work += (double)objective->part_count *
-                   (patterns * kg_score_work(count) + fetches * sigma->column_work);
+        w->work +=
+            (double)objective->part_count *
+            (patterns * kg_score_work(objective, count, false) + fetches * sigma->column_work);
         return KRIGO_OK;
     }
     const double merit = kg_score_design(w->scorer, w->sites, count);
     w->ceiling = isnan(merit) ? INFINITY : fmax(w->ceiling, merit);
-    if (merit > w->best_merit + w->tie) {
-        w->best_merit = merit;
+    const double preference = kg_score_preference(w->scorer, merit);
+    if (preference > w->best_merit + w->tie) {
+        w->best_merit = preference;
         w->best->count = count;
         memcpy(w->best->sites, w->sites, count * sizeof *w->sites);
     }
@@ -101,7 +103,8 @@ static krigo_status walk_designs(krigo_context *context, kg_arena *scratch,
     w.total = w.designs;
     w.designs = 0;
     KG_TRY(extend(&w, 0, 0, kg_allowance(objective)));
-    solution->ceiling = w.ceiling;
+    solution->ceiling =
+        w.ceiling > -INFINITY ? w.ceiling : INFINITY; /* none determines the trend */
     return KRIGO_OK;
 }
 
@@ -187,7 +190,7 @@ krigo_status kg_enumerate(krigo_context *context, const kg_objective *objective,
     solution->ceiling = INFINITY;
     if (objective->size <= DEEPEST) {
         status = walk_designs(context, &scratch, objective, true, solution, &(bool){false});
-    } else if (!objective->costs && objective->failure == 0 &&
+    } else if (!objective->costs && objective->failure == 0 && objective->terms == 0 &&
                objective->n - objective->size <= DEEPEST) {
         status = walk_omissions(context, &scratch, objective, solution);
     }

@@ -5,6 +5,48 @@
 
 #define DESIGN "design"
 
+/* A design should be changed if failures leave it without a map more often than a 95% interval
+ * misses. */
+static const double tolerable_chance = 0.05;
+
+krigo_status kg_job_refuse_undetermined(krigo_context *context, const kg_job *job) {
+    const size_t sensors = job->network.existing + job->solution.count;
+    const size_t terms = job->network.terms;
+    return KG_REFUSE(
+        context, KRIGO_INVALID_INPUT, KG_TARGET,
+        "The trend has %zu unknown term%s, which %s%zu sensor%s cannot determine, so the "
+        "mean variance is infinite. %s, or use a simpler trend, or take the mean as known.",
+        terms, kg_plural(terms), sensors < terms ? "" : "the sites of these ", sensors,
+        kg_plural(sensors),
+        sensors < terms
+            ? "Allow more sensors"
+            : "Allow sensors off one line, and at each level of a factor that the targets have");
+}
+
+static void explain_trend(krigo_context *context, const kg_job *job, const krigo_design *design) {
+    const size_t terms = job->network.terms;
+    const double chance = job->assessment.variance.undetermined;
+    if (terms == 0) {
+        kg_note(context, KG_TARGET, KRIGO_PASS, "The mean is taken as known.");
+        return;
+    }
+    kg_note(context, KG_TARGET, KRIGO_PASS,
+            "Variances and sds count the uncertainty of a trend with %zu unknown term%s.", terms,
+            kg_plural(terms));
+    if (isinf(design->mean_sd)) {
+        kg_note(context, DESIGN, KRIGO_WARN,
+                "These sensors leave the trend undetermined, so no map can be made from them. Add "
+                "sensors, or use the variance criterion, which seeks out the sites that it needs.");
+    } else if (job->options->failure > 0 && isinf(design->mean_sd_before)) {
+        const bool often = chance > tolerable_chance;
+        kg_note(context, DESIGN, often ? KRIGO_WARN : KRIGO_PASS,
+                "The mean variance leaves out the failures after which the trend is undetermined, "
+                "and no map can be made; their chance is %s%.2g%%.%s",
+                chance < 1e-4 ? "found to be under " : "", 100 * fmax(chance, 1e-4),
+                often ? " Add sensors, or use a simpler trend." : "");
+    }
+}
+
 static void explain_target(krigo_context *context, const kg_job *job) {
     static const char *const aims[] = {
         "the mutual information between the readings at the sensors and at all other sites",
@@ -14,8 +56,7 @@ static void explain_target(krigo_context *context, const kg_job *job) {
     const char *place = options->criterion != KRIGO_MEAN_VARIANCE ? ", in nats"
                         : network->focus > 0                      ? " over the targets"
                                                                   : " over all sites";
-    kg_note(context, KG_TARGET, KRIGO_PASS,
-            "The criterion is %s%s. Placement takes the mean as known.", aims[options->criterion],
+    kg_note(context, KG_TARGET, KRIGO_PASS, "The criterion is %s%s.", aims[options->criterion],
             place);
     for (size_t m = 0; network->given->models && m < network->model_count; m++) {
         if (krigo_model_describe(network->given->models[m])->transform == KRIGO_TRANSFORM_LOG) {
@@ -107,11 +148,19 @@ static void explain_engine(krigo_context *context, const kg_job *job, const krig
     }
 }
 
+static kg_label sd_text(double sd) {
+    kg_label label = {""};
+    kg_append(label.text, sizeof label.text, isinf(sd) ? "infinity" : "%.4g", sd);
+    return label;
+}
+
 void kg_job_explain(krigo_context *context, const kg_job *job, const krigo_design *design) {
     explain_target(context, job);
+    explain_trend(context, job, design);
     kg_note(context, KG_OUTPUT, KRIGO_PASS,
-            "With %zu new sensor%s the field's mean sd goes from %.4g to %.4g.", design->count,
-            kg_plural(design->count), design->mean_sd_before, design->mean_sd);
+            "With %zu new sensor%s the field's mean sd goes from %s to %s.", design->count,
+            kg_plural(design->count), sd_text(design->mean_sd_before).text,
+            sd_text(design->mean_sd).text);
     kg_note(context, KG_ROUNDOFF, KRIGO_PASS, "Round-off moves the value by at most %.2g.",
             design->roundoff);
     explain_engine(context, job, design);

@@ -127,6 +127,9 @@ krigo_status kg_gram_of_reach(krigo_context *context, kg_arena *arena, const kg_
                 gram->diagonal[v] += reach->b[v + t * n] * reach->b[v + t * n];
             }
         }
+        const kg_border *border = reach->border;
+        kg_gemm(gram->threads, KG_AS_IS, KG_AS_IS, n, border->terms, count, 1, reach->b, n,
+                border->targets + first, width, 1, border->sides[1], n);
         KG_TRY(
             kg_progress(context, "relating candidates to targets", (double)first / (double)width));
     }

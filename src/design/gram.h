@@ -3,8 +3,8 @@
 #ifndef KG_DESIGN_GRAM_H
 #define KG_DESIGN_GRAM_H
 
+#include "design/border.h"
 #include "design/inverse.h"
-#include "design/sensors.h"
 
 typedef struct kg_gram kg_gram;
 
@@ -44,14 +44,15 @@ typedef struct {
     const kg_gram *sigma;
     const kg_field *field;
     kg_points targets;
-    const double *factor; /* the targets' rows of the existing sensors' F */
+    const double *factor;    /* the targets' rows of the existing sensors' F */
+    const kg_border *border; /* whose J is B times its `targets` */
     double shrink;
     size_t held;
     double *b;
     double *row;
 } kg_reach;
 
-/* BBᵀ, borrowing `reach`. With `whole` it is formed at once. */
+/* BBᵀ, borrowing `reach`, and the border's J. With `whole` it is formed at once. */
 krigo_status kg_gram_of_reach(krigo_context *context, kg_arena *arena, const kg_reach *reach,
                               bool whole, kg_gram *gram);
 

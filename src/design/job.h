@@ -38,6 +38,9 @@ krigo_status kg_job_prepare(krigo_context *context, kg_arena *arena, const krigo
 /* Sets the solution, its sites, and the size where that was open. */
 krigo_status kg_job_solve(krigo_context *context, kg_arena *arena, kg_job *job);
 
+/* Refuses a solution that leaves the trend undetermined. */
+krigo_status kg_job_refuse_undetermined(krigo_context *context, const kg_job *job);
+
 /* Notes what was computed and how good the design is. */
 void kg_job_explain(krigo_context *context, const kg_job *job, const krigo_design *design);
 

@@ -1,9 +1,11 @@
 #include "design/network.h"
 
 #include "audit/matrix.h"
+#include "design/trend.h"
 #include "model/model.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { ROLES = 3, ROWS_A_TASK = 1024, ENTRIES_WORTH_THREADS = 20000 };
 
@@ -145,7 +147,7 @@ static krigo_status take_noise(krigo_context *context, const kg_network *network
 }
 
 static krigo_status field_new(krigo_context *context, kg_arena *arena, const kg_network *network,
-                              size_t model, size_t read, kg_field *field) {
+                              size_t model, size_t read, bool known_mean, kg_field *field) {
     const size_t n = network->count;
     kg_system *system = &field->system;
     KG_TRY(locate(context, arena, network->given, model, system));
@@ -169,7 +171,11 @@ static krigo_status field_new(krigo_context *context, kg_arena *arena, const kg_
         kg_note(context, KG_VALIDITY, KRIGO_PASS,
                 "The model's covariance is valid by construction.");
     }
-    return KRIGO_OK;
+    const krigo_model *const *models = network->given->models;
+    if (known_mean || !models || models[model]->spec.mean == KRIGO_MEAN_KNOWN) {
+        return KRIGO_OK;
+    }
+    return kg_field_take_trend(context, arena, network, &models[model]->spec, &unsorted, field);
 }
 
 static bool has_models(const krigo_network *given) {
@@ -182,7 +188,7 @@ static bool has_models(const krigo_network *given) {
 }
 
 krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo_network *given,
-                            krigo_criterion criterion, kg_network *network) {
+                            const krigo_place_options *options, kg_network *network) {
     if (!has_models(given)) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "Placement needs the field's covariance. Give either models or covariance "
@@ -198,9 +204,11 @@ krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo
         KG_TRY(take_costs(context, arena, network));
     }
     const size_t sensed = network->candidates + network->existing;
-    const size_t read = criterion == KRIGO_MUTUAL_INFORMATION ? network->count : sensed;
+    const size_t read = options->criterion == KRIGO_MUTUAL_INFORMATION ? network->count : sensed;
     for (size_t model = 0; model < given->model_count; model++) {
-        KG_TRY(field_new(context, arena, network, model, read, &fields[model]));
+        KG_TRY(
+            field_new(context, arena, network, model, read, options->known_mean, &fields[model]));
+        network->terms = kg_max(network->terms, fields[model].trend.terms);
     }
     const size_t targets = network->count - sensed;
     kg_note(context, KG_DIMENSIONS, KRIGO_PASS,
@@ -225,7 +233,15 @@ krigo_status kg_field_gather(krigo_context *context, kg_arena *arena, const kg_f
     gathered->system.noise.sds = picked(arena, field->system.noise.sds, sites, count);
     gathered->prior = picked(arena, field->prior, sites, count);
     gathered->total = picked(arena, field->total, sites, count);
+    double *columns = KG_NEW(arena, double, count * field->trend.terms);
     KG_TRY(kg_allocated(context, arena));
+    for (size_t c = 0; c < field->trend.terms; c++) {
+        for (size_t i = 0; i < count; i++) {
+            columns[i + c * count] =
+                field->trend.columns[sites[i] + c * field->system.points.count];
+        }
+    }
+    gathered->trend.columns = columns;
     return kg_points_gather(context, arena, &field->system.points, sites, count,
                             &gathered->system.points);
 }
@@ -260,6 +276,13 @@ size_t *kg_network_sensors(kg_arena *arena, const kg_network *network, const siz
         sensors[i] = i < network->existing ? network->candidates + i : sites[i - network->existing];
     }
     return sensors;
+}
+
+void kg_field_trend(const kg_field *field, size_t first, size_t count, double *out) {
+    for (size_t c = 0; c < field->trend.terms; c++) {
+        memcpy(out + c * count, field->trend.columns + first + c * field->system.points.count,
+               count * sizeof *out);
+    }
 }
 
 void kg_field_block(int threads, const kg_field *field, size_t first, size_t count,

@@ -6,12 +6,23 @@
 #include "engine/engine.h"
 #include "krigo/place.h"
 
+#define KG_TIE 1e-9
+
+/* F at the sites, in a basis whose columns are orthogonal over the whole network. */
+typedef struct {
+    size_t terms;          /* 0 if the mean is known */
+    const double *columns; /* sites × terms */
+    double size;           /* each column's largest entry: the largest sd of a reading */
+    double error;          /* of an entry, relative to that */
+} kg_regressors;
+
 /* Σ = K + R on the sites, under one model. */
 typedef struct {
     kg_system system;    /* its noise has one sd a site */
     const double *prior; /* diag K */
     const double *total; /* diag Σ */
     double error;        /* an entry of Σ is computed to within error·√(Σᵢᵢ·Σⱼⱼ) */
+    kg_regressors trend;
 } kg_field;
 
 /* Candidates come first, then existing sensors, then targets, each in the caller's order. */
@@ -24,12 +35,13 @@ typedef struct {
     const double *costs;  /* of the candidates; NULL unless there is a budget */
     size_t model_count;
     const kg_field *fields;
+    size_t terms; /* of the longest trend */
     const krigo_network *given;
 } kg_network;
 
 /* Borrows `given`. Notes the checks "dimensions", "noise" and "validity". */
 krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo_network *given,
-                            krigo_criterion criterion, kg_network *network);
+                            const krigo_place_options *options, kg_network *network);
 
 /* The network of the listed sites: `candidates` candidates, all existing sensors, and then the
  * targets, which may repeat sites of any role. */
@@ -53,6 +65,9 @@ void kg_explain_singular(krigo_context *context, const kg_network *network, size
 /* K between the `count` sites from `first` on and the points `columns`. */
 void kg_field_block(int threads, const kg_field *field, size_t first, size_t count,
                     const kg_points *columns, double *out, size_t ld);
+
+/* Writes F at the `count` sites from `first` on. */
+void kg_field_trend(const kg_field *field, size_t first, size_t count, double *out);
 
 /* The field on the listed sites alone. */
 krigo_status kg_field_gather(krigo_context *context, kg_arena *arena, const kg_field *field,

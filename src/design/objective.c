@@ -24,6 +24,31 @@ static krigo_status add_inverse(krigo_context *context, kg_arena *arena, const k
     return KRIGO_OK;
 }
 
+/* All of the border but J. */
+static krigo_status add_border(krigo_context *context, kg_arena *arena, const kg_network *network,
+                               const kg_sensors *existing, const kg_reach *reach, kg_part *part) {
+    const kg_field *field = existing->field;
+    const size_t n = network->candidates;
+    const size_t t = reach->targets.count;
+    const size_t p = field->trend.terms;
+    const int threads = kg_threads(context);
+    kg_border *border = &part->border;
+    KG_TRY(kg_border_new(context, arena, existing, existing->count, n, border));
+    border->targets = KG_NEW(arena, double, t *p);
+    KG_TRY(kg_allocated(context, arena));
+    kg_field_trend(field, 0, n, border->sides[0]);
+    kg_field_trend(field, network->focus, t, border->targets);
+    kg_sensors_detrend(threads, existing, 0, existing->count, n, part->sigma.factor,
+                       border->sides[0]);
+    kg_sensors_detrend(threads, existing, 0, existing->count, t, reach->factor, border->targets);
+    for (size_t i = 0; i < t * p; i++) {
+        border->targets[i] *= reach->shrink;
+    }
+    kg_syrk(threads, KG_TRANSPOSED, p, t, 1, border->targets, t, 0, border->corners[1], p);
+    kg_border_finish(field, t, part->unit, border);
+    return KRIGO_OK;
+}
+
 static krigo_status add_targets(krigo_context *context, kg_arena *arena, const kg_network *network,
                                 const kg_sensors *existing, const kg_demand *demand,
                                 kg_part *part) {
@@ -36,6 +61,7 @@ static krigo_status add_targets(krigo_context *context, kg_arena *arena, const k
                            .field = field,
                            .targets = kg_points_slice(&field->system.points, network->focus, t),
                            .factor = factor,
+                           .border = &part->border,
                            .held = held,
                            .b = KG_NEW(arena, double, network->candidates *held),
                            .row = KG_NEW(arena, double, held)};
@@ -51,6 +77,7 @@ static krigo_status add_targets(krigo_context *context, kg_arena *arena, const k
     part->targets = held == t ? reach->b : NULL;
     part->width = t;
     reach->shrink = 1 / (sqrt(part->unit) * sqrt((double)t));
+    KG_TRY(add_border(context, arena, network, existing, reach, part));
     return kg_gram_of_reach(context, arena, reach, demand->whole, &part->other);
 }
 
@@ -61,6 +88,8 @@ krigo_status kg_objective_build(krigo_context *context, kg_arena *arena, const k
     objective->costs = network->costs;
     objective->part_count = network->model_count;
     objective->parts = KG_NEW(arena, kg_part, network->model_count);
+    objective->terms = objective->criterion == KRIGO_MEAN_VARIANCE ? network->terms : 0;
+    kg_information information = kg_information_new(arena, objective->terms);
     KG_TRY(kg_allocated(context, arena));
     for (size_t model = 0; model < network->model_count; model++) {
         const kg_field *field = &network->fields[model];
@@ -74,6 +103,9 @@ krigo_status kg_objective_build(krigo_context *context, kg_arena *arena, const k
             KG_TRY(add_inverse(context, arena, network, field, demand, part));
         } else if (objective->criterion == KRIGO_MEAN_VARIANCE) {
             KG_TRY(add_targets(context, arena, network, &existing, demand, part));
+            double *const *corners = part->border.corners;
+            objective->open |= isinf(kg_border_variance(&part->border, corners[0], corners[1],
+                                                        &information, &(double){0}));
         } else {
             part->base += KG_HALF_LOG_2_PI_E * (double)existing.count;
         }
@@ -89,6 +121,17 @@ static krigo_status restrict_gram(krigo_context *context, kg_arena *arena, const
     return kg_gram_of_matrix(context, arena, count, block, gram);
 }
 
+static krigo_status restrict_border(krigo_context *context, kg_arena *arena, size_t n,
+                                    const size_t *sites, size_t count, kg_border *border) {
+    for (size_t side = 0; side < 2; side++) {
+        double *rows = KG_NEW(arena, double, count * border->terms);
+        KG_TRY(kg_allocated(context, arena));
+        kg_border_rows(border, side, n, sites, count, rows);
+        border->sides[side] = rows;
+    }
+    return KRIGO_OK;
+}
+
 krigo_status kg_objective_restrict(krigo_context *context, kg_arena *arena,
                                    const kg_objective *objective, const size_t *sites, size_t count,
                                    kg_objective *restricted) {
@@ -102,6 +145,8 @@ krigo_status kg_objective_restrict(krigo_context *context, kg_arena *arena,
         if (kg_has_other(objective)) {
             KG_TRY(restrict_gram(context, arena, sites, count, &restricted->parts[i].other));
         }
+        KG_TRY(restrict_border(context, arena, objective->n, sites, count,
+                               &restricted->parts[i].border));
     }
     return KRIGO_OK;
 }

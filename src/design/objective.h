@@ -7,14 +7,21 @@
  *     mutual information   ½ log det Σ + ½ log det P
  *     variance removed     unit · tr(Σ⁻¹G),  G = K_CT·K_TC / (|T|·unit) for the targets T
  *
- * averaged over the models, and over the ways in which sensors may fail. */
+ * averaged over the models, and over the ways in which sensors may fail.
+ *
+ * Under an unknown trend the variance removed still counts from what the existing sensors would
+ * leave with the mean known, and loses what the trend adds (see border.h). So it may be negative,
+ * and is −∞ if the trend is undetermined. Failures that leave it so are not averaged over. */
 #ifndef KG_DESIGN_OBJECTIVE_H
 #define KG_DESIGN_OBJECTIVE_H
 
 #include "design/gram.h"
 
 #define KG_HALF_LOG_2_PI_E 1.4189385332046727418
-#define KG_TIE 1e-9
+
+/* In choosing a design, failures that leave the trend undetermined count as a map whose sd is so
+ * many times the field's: enough to shun them, and too little to drown the other outcomes. */
+#define KG_POOR_SD 10.0
 
 typedef struct {
     kg_gram sigma;
@@ -25,6 +32,7 @@ typedef struct {
     const double *targets; /* B (candidates × width), with G = BBᵀ; NULL if streamed */
     size_t width;
     double target_scale; /* the mean of the targets' s² (see kg_sensors_whiten) */
+    kg_border border;
     const kg_inverse *inverse;
 } kg_part;
 
@@ -33,6 +41,8 @@ typedef struct {
     size_t n; /* candidates */
     size_t part_count;
     kg_part *parts; /* one a model */
+    size_t terms;   /* of the longest border */
+    bool open;      /* the existing sensors leave some border's trend undetermined */
     double failure;
     uint64_t seed;
 
@@ -64,6 +74,11 @@ double kg_objective_tie(const kg_objective *objective);
 
 static inline bool kg_has_other(const kg_objective *objective) {
     return objective->criterion != KRIGO_ENTROPY;
+}
+
+/* Whether merits are expectations given that the sensors that work determine the trend. */
+static inline bool kg_is_conditional(const kg_objective *objective) {
+    return objective->open && objective->failure > 0;
 }
 
 static inline double kg_cost(const kg_objective *objective, size_t site) {

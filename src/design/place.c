@@ -22,16 +22,17 @@ const char *krigo_criterion_name(krigo_criterion criterion) {
 }
 
 static krigo_status require_accuracy(krigo_context *context, const kg_course *course, size_t count,
-                                     double scale, const char *what) {
+                                     double scale, const char *what, bool trend) {
     const double allowed = context->settings.tolerance * scale;
     if (course->roundoff <= allowed && isfinite(course->values[count])) {
         return KRIGO_OK;
     }
     return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_ROUNDOFF,
-                     "The covariance of the readings is so nearly singular that round-off could "
+                     "The covariance of the readings is so nearly singular%s that round-off could "
                      "move the %s by %.2g, where the tolerance allows %.2g. State the noise of a "
-                     "reading, or more of it, or leave out sites that nearly repeat others.",
-                     what, course->roundoff, allowed);
+                     "reading, or more of it, or leave out sites that nearly repeat others%s.",
+                     trend ? ", or the trend so nearly undetermined," : "", what, course->roundoff,
+                     allowed, trend ? ", or use a simpler trend" : "");
 }
 
 static krigo_status assess(krigo_context *context, kg_arena *arena, kg_job *job) {
@@ -43,34 +44,47 @@ static krigo_status assess(krigo_context *context, kg_arena *arena, kg_job *job)
         KG_TRY(kg_assess_information(context, arena, &job->network, &job->objective, job->sites,
                                      count, &job->course));
         KG_TRY(require_accuracy(context, &job->course, count,
-                                fmax(fabs(job->course.values[count]), 1), "criterion"));
+                                fmax(fabs(job->course.values[count]), 1), "criterion", false));
+    }
+    const double variance = job->assessment.variance.values[count];
+    if (variance == INFINITY) {
+        return job->options->criterion == KRIGO_MEAN_VARIANCE
+                   ? kg_job_refuse_undetermined(context, job)
+                   : KRIGO_OK;
+    }
+    if (kg_is_conditional(&job->objective)) { /* a safer design may have been preferred */
+        const double shortfall = job->solution.ceiling - (job->course.base - variance);
+        job->optimal &= shortfall <= KG_TIE * job->assessment.prior;
     }
     double reading = 0; /* the scale where the field itself does not vary */
     for (size_t v = 0; job->assessment.prior == 0 && v < job->network.count; v++) {
         reading = fmax(reading, job->network.fields->total[v]);
     }
     return require_accuracy(context, &job->assessment.variance, count,
-                            job->assessment.prior + reading, "mean variance");
+                            fmax(job->assessment.prior + reading, variance), "mean variance",
+                            job->network.terms > 0);
 }
 
 static krigo_status bound(krigo_context *context, const kg_job *job, krigo_design *design) {
     const kg_course *course = &job->course;
     double merit = INFINITY;
+    /* A conditional expectation is no weighted sum of the sensors' parts, but no failure helps. */
+    kg_objective objective = job->objective;
+    objective.failure = kg_is_conditional(&objective) ? 0 : objective.failure;
     if (!job->pool) {
-        KG_TRY(
-            kg_bound_merit(context, &job->network, &job->objective, job->solution.ceiling, &merit));
+        KG_TRY(kg_bound_merit(context, &job->network, &objective, job->solution.ceiling, &merit));
     }
     merit +=
         2 * course->roundoff; /* that of the value before, and of the value it is set against */
     if (job->options->criterion != KRIGO_MEAN_VARIANCE) {
-        design->bound = course->values[0] + merit;
+        design->bound = course->base + merit;
         return KRIGO_OK;
     }
     double least = 0;
     if (job->pool || !isfinite(job->solution.ceiling)) {
-        KG_TRY(kg_bound_by_rank(context, &job->network, job->size, job->options->failure, &least));
+        KG_TRY(kg_bound_by_rank(context, &job->network, job->size, objective.failure, &least));
     }
-    design->bound = fmax(fmax(least - course->roundoff, course->values[0] - merit), 0);
+    design->bound = fmax(fmax(least - course->roundoff, course->base - merit), 0);
     return KRIGO_OK;
 }
 
@@ -87,8 +101,9 @@ static double share_of_best(const kg_job *job, const krigo_design *design) {
                    : fmin(exp((design->value - design->bound) / working), 1);
     }
     const double sign = job->options->criterion == KRIGO_MEAN_VARIANCE ? -1 : 1;
-    const double gained = sign * (design->value - design->value_before);
-    const double possible = sign * (design->bound - design->value_before);
+    const double before = isfinite(design->value_before) ? design->value_before : job->course.base;
+    const double gained = sign * (design->value - before);
+    const double possible = sign * (design->bound - before);
     return gained > design->roundoff && possible > 0 ? fmin(gained / possible, 1) : NAN;
 }
 
@@ -125,22 +140,22 @@ static krigo_status publish(krigo_context *context, kg_arena *arena, const kg_jo
     krigo_step *steps = KG_NEW(arena, krigo_step, count);
     double *before = KG_NEW(arena, double, network->count);
     double *after = KG_NEW(arena, double, network->count);
-    *design = (krigo_design){.count = count,
-                             .steps = steps,
-                             .value = fmax(course->values[count], least),
-                             .roundoff = course->roundoff,
-                             .optimal = job->optimal,
-                             .value_before = fmax(course->values[0], least),
-                             .mean_sd_before = root(context, variances[0]),
-                             .mean_sd = root(context, variances[count]),
-                             .next_gain = job->solution.next_gain,
-                             .sd_before = before,
-                             .sd_after = after,
-                             .model_values =
-                                 KG_COPY(arena, double, course->model_values, network->model_count),
-                             .engine = job->demand.engine,
-                             .approximation = job->approximation,
-                             .sampling_error = course->sampling_error};
+    *design = (krigo_design){
+        .count = count,
+        .steps = steps,
+        .value = fmax(course->values[count], least),
+        .roundoff = course->roundoff,
+        .optimal = job->optimal,
+        .value_before = fmax(course->values[0], least),
+        .mean_sd_before = root(context, variances[0]),
+        .mean_sd = root(context, variances[count]),
+        .next_gain = kg_is_conditional(&job->objective) ? NAN : job->solution.next_gain,
+        .sd_before = before,
+        .sd_after = after,
+        .model_values = KG_COPY(arena, double, course->model_values, network->model_count),
+        .engine = job->demand.engine,
+        .approximation = job->approximation,
+        .sampling_error = course->sampling_error};
     KG_TRY(kg_allocated(context, arena));
     double spent = 0;
     for (size_t i = 0; i < count; i++) {

@@ -145,7 +145,7 @@ krigo_status kg_job_prepare(krigo_context *context, kg_arena *arena, const krigo
                                   .budget = options->budget,
                                   .seed = context->settings.seed}};
     KG_TRY(check_options(context, given, options));
-    KG_TRY(kg_network_new(context, arena, given, options->criterion, &job->network));
+    KG_TRY(kg_network_new(context, arena, given, options, &job->network));
     KG_TRY(choose_size(context, arena, job));
     KG_TRY(choose_engine(context, engine, job));
     KG_TRY(choose_candidates(context, arena, job));

@@ -90,8 +90,9 @@ static double largest_gain(const double *gains, size_t n) {
 static bool consider(search *s, bool has_rival) {
     const kg_tableau *tableau = &s->tableau;
     const bool complete = s->objective->costs || tableau->count == s->objective->size;
-    const double merit =
+    const double scored =
         has_rival && complete ? kg_score_design(&s->scorer, tableau->sites, tableau->count) : NAN;
+    const double merit = kg_score_preference(&s->scorer, scored);
     if (!(merit > s->best_merit + s->tie) && s->best->count > 0) {
         return false;
     }

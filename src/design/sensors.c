@@ -34,11 +34,15 @@ krigo_status kg_sensors_new(krigo_context *context, kg_arena *arena, const kg_ne
     kg_field own;
     KG_TRY(kg_field_gather(context, arena, field, sites, count, &own));
     double *block = KG_NEW(arena, double, count *count);
+    sensors->trend = KG_COPY(arena, double, own.trend.columns, count *own.trend.terms);
     KG_TRY(kg_allocated(context, arena));
     kg_assemble(kg_threads(context), &own.system, block, NULL);
     sensors->field = field;
     sensors->points = own.system.points;
-    return kg_sensors_of_block(context, arena, network, sites, count, block, sensors);
+    KG_TRY(kg_sensors_of_block(context, arena, network, sites, count, block, sensors));
+    kg_trsm(kg_threads(context), KG_LEFT, KG_AS_IS, count, own.trend.terms, block, count,
+            sensors->trend, count);
+    return KRIGO_OK;
 }
 
 static krigo_status whiten(krigo_context *context, kg_arena *scratch, const kg_sensors *sensors,
@@ -85,6 +89,12 @@ krigo_status kg_sensors_explain(krigo_context *context, const kg_sensors *sensor
                    rows);
     memcpy(scale, sensors->field->total + first, rows * sizeof *scale);
     return kg_sensors_whiten(context, sensors, rows, factor, scale);
+}
+
+void kg_sensors_detrend(int threads, const kg_sensors *sensors, size_t from, size_t to, size_t rows,
+                        const double *factor, double *u) {
+    kg_gemm(threads, KG_AS_IS, KG_AS_IS, rows, sensors->field->trend.terms, to - from, -1,
+            factor + from * rows, rows, sensors->trend + from, sensors->count, 1, u, rows);
 }
 
 double kg_sensitivity(size_t rows, size_t columns, const double *a, const double *spread) {

@@ -6,8 +6,9 @@
 
 typedef struct {
     size_t count;
-    const kg_field *field; /* these two only where M is Σ */
+    const kg_field *field; /* these three only where M is Σ */
     kg_points points;
+    double *trend;  /* L⁻¹ times their rows of the trend, count × terms */
     double *root;   /* L, with LLᵀ = M on S */
     double *spread; /* √Mₛₛ */
 } kg_sensors;
@@ -32,6 +33,11 @@ krigo_status kg_sensors_whiten(krigo_context *context, const kg_sensors *sensors
 /* F and s² of the field's covariance K at the `rows` sites from `first` on. */
 krigo_status kg_sensors_explain(krigo_context *context, const kg_sensors *sensors, size_t first,
                                 size_t rows, double *factor, double *scale);
+
+/* Takes from `u`, some sites' rows of the trend, what sensors `from` up to `to` explain of them.
+ * `factor` is those sites' F. */
+void kg_sensors_detrend(int threads, const kg_sensors *sensors, size_t from, size_t to, size_t rows,
+                        const double *factor, double *u);
 
 /* The sum over columns c of (Σᵢ |Aᵢc|·spreadᵢ)². With AAᵀ the derivative of
  * a log det with respect to M, η times this bounds its response to such errors. */

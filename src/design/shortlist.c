@@ -1,5 +1,6 @@
 #include "design/shortlist.h"
 
+#include "design/trend.h"
 #include "geometry/tree.h"
 
 enum { SAMPLED_TARGETS = 3000, NEAR_TARGETS = 2000, LEAF = 2 };
@@ -64,8 +65,10 @@ krigo_status kg_shortlist(krigo_context *context, kg_arena *arena, const kg_netw
     const size_t t = network->count - network->focus;
     const size_t sampled = kg_min(t, SAMPLED_TARGETS);
     size_t *targets = KG_NEW(arena, size_t, t);
-    size_t *sites = KG_NEW(arena, size_t, n + network->existing + sampled);
+    const size_t spanning = network->terms * network->model_count;
+    size_t *sites = KG_NEW(arena, size_t, n + network->existing + sampled + spanning);
     bool *listed = KG_NEW(arena, bool, n);
+    bool *needed = KG_NEW(arena, bool, t);
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_spatial_order(context, network->fields, network->focus, t, targets));
     for (size_t i = 0; i < sampled; i++) {
@@ -76,16 +79,28 @@ krigo_status kg_shortlist(krigo_context *context, kg_arena *arena, const kg_netw
         mark(context, &scratch, network, kg_min(spread, n), targets, sampled, listed);
     kg_arena_free(&scratch);
     KG_TRY(status);
+    for (size_t m = 0; m < network->model_count;
+         m++) { /* a sample may miss a factor's rare level */
+        KG_TRY(kg_mark_spanning_sites(context, &network->fields[m], 0, n, listed));
+        KG_TRY(kg_mark_spanning_sites(context, &network->fields[m], network->focus, t, needed));
+    }
     size_t count = 0;
     for (size_t v = 0; v < n + network->existing; v++) {
         if (v >= n || listed[v]) {
             sites[count++] = v;
         }
     }
+    size_t end = count;
     for (size_t i = 0; i < sampled; i++) {
-        sites[count + i] = targets[i];
+        sites[end++] = targets[i];
+        needed[targets[i] - network->focus] = false;
+    }
+    for (size_t i = 0; i < t; i++) {
+        if (needed[i]) {
+            sites[end++] = network->focus + i;
+        }
     }
     *pool = sites;
-    return kg_network_select(context, arena, network, sites, count - network->existing,
-                             count + sampled, thinned);
+    return kg_network_select(context, arena, network, sites, count - network->existing, end,
+                             thinned);
 }

@@ -59,6 +59,9 @@ static krigo_status pursue(krigo_context *context, kg_job *job, size_t *needed) 
             return KRIGO_OK;
         }
         if (job->solution.count < size || size == most) {
+            if (isinf(reached)) {
+                return kg_job_refuse_undetermined(context, job);
+            }
             const bool limited = job->solution.count == most && most < job->network.candidates;
             return KG_REFUSE(
                 context, KRIGO_INVALID_INPUT, KG_TARGET,

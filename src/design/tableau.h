@@ -5,7 +5,7 @@
  * Adding or removing a site is one rank-one update, O(n·|S|).
  *
  * tr(Σ⁻¹G) is the derivative of log det(Σ + εG) at ε = 0, so for the variance the second sheet is
- * the derivative of the first. */
+ * the derivative of the first. An unknown trend's border goes through the same sweeps. */
 #ifndef KG_DESIGN_TABLEAU_H
 #define KG_DESIGN_TABLEAU_H
 
@@ -14,6 +14,9 @@
 typedef struct {
     double *columns; /* n × count: one for each site of the design */
     double *diagonal;
+    size_t terms;
+    double *side; /* n × terms, directly before `columns` */
+    double *corner;
 } kg_sheet;
 
 typedef struct kg_tableau kg_tableau;
@@ -30,6 +33,8 @@ struct kg_tableau {
     double *pivots[2];
     double *rows[2];
     bool *failed;
+    kg_information information;
+    double *products[2]; /* n × terms */
 };
 
 /* Empty, with room for objective->size sites. */

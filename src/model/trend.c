@@ -187,27 +187,27 @@ krigo_status kg_trend_columns(krigo_context *context, const kg_trend *trend,
     return KRIGO_OK;
 }
 
-/* The first column that the ones before it reproduce to within the rounding of the user's numbers,
- * by Gram–Schmidt with a second pass; p if there is none. Overwrites the n × p matrix q. */
-static size_t first_dependent(const kg_trend *trend, size_t n, double *q) {
+/* Gram–Schmidt with a second pass. */
+double kg_trend_orthonormalise(const kg_trend *trend, size_t term, size_t n, size_t count,
+                               double *q) {
     double coefficients[KRIGO_MAX_TREND_TERMS];
+    double *column = q + count * n;
     double magnitude = 0; /* of the entries before centring, in which their rounding is relative */
-    for (size_t j = 0; j < trend->count; j++) {
-        double *column = q + j * n;
+    for (size_t j = 0; j <= term; j++) {
         magnitude += 1 + fabs(trend->terms[j].centre) * trend->terms[j].scale;
-        for (int pass = 0; j > 0 && pass < 2; pass++) {
-            kg_gemv(1, KG_TRANSPOSED, n, j, 1, q, n, column, 0, coefficients);
-            kg_gemv(1, KG_AS_IS, n, j, -1, q, n, coefficients, 1, column);
-        }
-        const double norm = kg_norm(n, column);
-        if (j >= n || !(norm > 8 * KG_UNIT * sqrt((double)n) * magnitude)) {
-            return j;
-        }
-        for (size_t i = 0; i < n; i++) {
-            column[i] /= norm;
-        }
     }
-    return trend->count;
+    for (int pass = 0; count > 0 && pass < 2; pass++) {
+        kg_gemv(1, KG_TRANSPOSED, n, count, 1, q, n, column, 0, coefficients);
+        kg_gemv(1, KG_AS_IS, n, count, -1, q, n, coefficients, 1, column);
+    }
+    const double norm = kg_norm(n, column);
+    if (count >= n || !(norm > 8 * KG_UNIT * sqrt((double)n) * magnitude)) {
+        return 0;
+    }
+    for (size_t i = 0; i < n; i++) {
+        column[i] /= norm;
+    }
+    return norm;
 }
 
 krigo_status kg_trend_require_rank(krigo_context *context, const kg_trend *trend, size_t n,
@@ -221,7 +221,11 @@ krigo_status kg_trend_require_rank(krigo_context *context, const kg_trend *trend
     kg_arena scratch = {0};
     double *q = KG_COPY(&scratch, double, columns, n * trend->count);
     KG_TRY(kg_allocated(context, &scratch));
-    const size_t dependent = first_dependent(trend, n, q);
+    size_t dependent = 0;
+    while (dependent < trend->count &&
+           kg_trend_orthonormalise(trend, dependent, n, dependent, q) > 0) {
+        dependent++;
+    }
     kg_arena_free(&scratch);
     if (dependent == trend->count) {
         return KRIGO_OK;

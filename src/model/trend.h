@@ -31,6 +31,12 @@ krigo_status kg_trend_columns(krigo_context *context, const kg_trend *trend,
                               const krigo_sites *sites, const kg_points *points, double *high,
                               double *low);
 
+/* Makes column `count` of the n-row matrix q, which holds that `term`, orthonormal to those before
+ * it. Returns the norm that was left of it; 0 if they reproduce it to within the rounding of the
+ * user's numbers. */
+double kg_trend_orthonormalise(const kg_trend *trend, size_t term, size_t n, size_t count,
+                               double *q);
+
 /* Refuses a trend that the n readings with these columns do not determine, naming the term. */
 krigo_status kg_trend_require_rank(krigo_context *context, const kg_trend *trend, size_t n,
                                    const double *columns);

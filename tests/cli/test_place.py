@@ -296,7 +296,12 @@ def test_the_summary_gives_the_mean_and_noise_that_were_used():
     readings = write_points("r.csv", scatter(5), v=range(5))
     krigo("fit", readings, "--value", "v", *MODEL, out="m.json")
     run = place(scatter(5), "-k", 1, "--model", "m.json", "--noise-sd", 0.5)
-    assert run.summary["noise_sd"] == 0.5 and "unknown" not in run.stderr
+    assert run.summary["noise_sd"] == 0.5 and "an unknown constant" in run.stderr
+    run = place(scatter(5), "-k", 1, "--model", "m.json", "--known-mean")
+    assert "unknown" not in run.stderr
+    assert run["mean_sd"] ** 2 == pytest.approx(
+        defined("variance", field(scatter(5)), 0.1, chosen(run))
+    )
 
 
 def test_a_repeated_id_draws_a_warning():

@@ -8,13 +8,17 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST = 24, MODELS = 2, CANDIDATES = 8, SETS = 1 << CANDIDATES };
+enum { MOST = 24, MODELS = 2, TERMS = 3, CANDIDATES = 8, SETS = 1 << CANDIDATES };
 
 typedef struct {
     size_t count, candidates, existing;
     double xy[2 * MOST], noise[MOST], costs[MOST];
     krigo_role roles[MOST];
     krigo_model *models[MODELS];
+    const char *soils[MOST];
+    krigo_covariate soil;
+    size_t terms[MODELS];
+    double trend[MODELS][MOST][TERMS];
     double field[MODELS][MOST * MOST];
     krigo_network network;
     krigo_place_options options;
@@ -24,8 +28,32 @@ typedef struct {
     double merits[SETS], variances[SETS];
 } problem;
 
+typedef enum { KNOWN, CONSTANT, LINEAR, FACTOR, TRENDS } trend;
+
+/* The factor has a level that no target has. */
+static void take_trend(problem *p, size_t model, trend kind, krigo_model_spec *spec) {
+    static const char *const levels[] = {"clay", "sand", "clay", "peat"};
+    static const char *const name[] = {"soil"};
+    p->terms[model] = kind == KNOWN ? 0 : kind == CONSTANT ? 1 : TERMS;
+    p->soil = (krigo_covariate){.name = "soil", .labels = p->soils};
+    p->network.sites.covariate_count = 1;
+    p->network.sites.covariates = &p->soil;
+    for (size_t v = 0; v < p->count; v++) {
+        p->soils[v] = levels[v % (v < p->candidates ? 4 : 2)];
+        p->trend[model][v][0] = 1;
+        p->trend[model][v][1] = kind == FACTOR ? p->soils[v] == levels[1] : p->xy[2 * v];
+        p->trend[model][v][2] = kind == FACTOR ? p->soils[v] == levels[3] : p->xy[2 * v + 1];
+    }
+    spec->mean = kind == KNOWN    ? KRIGO_MEAN_KNOWN
+                 : kind == LINEAR ? KRIGO_MEAN_LINEAR
+                                  : KRIGO_MEAN_CONSTANT;
+    spec->covariate_count = kind == FACTOR;
+    spec->covariate_names = name;
+}
+
+/* A second model has the next simpler trend. */
 static void problem_new(krigo_context *context, kg_random *random, size_t candidates,
-                        size_t existing, size_t targets, size_t models, problem *p) {
+                        size_t existing, size_t targets, size_t models, trend kind, problem *p) {
     static const char *const families[] = {"exponential", "matern32", "gaussian"};
     *p = (problem){
         .count = candidates + existing + targets, .candidates = candidates, .existing = existing};
@@ -48,8 +76,8 @@ static void problem_new(krigo_context *context, kg_random *random, size_t candid
         const char *family = families[kg_random_below(random, 3)];
         snprintf(kernel, sizeof kernel, "%s(variance=%zu, length=%g)", family, 1 + 2 * m,
                  0.1 + kg_random_uniform(random));
-        const krigo_model_spec spec = {
-            .dimensions = 2, .kernel = kernel, .noise = KRIGO_NOISE_PER_SITE};
+        krigo_model_spec spec = {.dimensions = 2, .kernel = kernel, .noise = KRIGO_NOISE_PER_SITE};
+        take_trend(p, m, kind > KNOWN ? (trend)(kind - m) : KNOWN, &spec);
         const krigo_sites *sites = &p->network.sites;
         assert_ok(context, krigo_model_new(context, &spec, &p->models[m]));
         assert_ok(context, krigo_covariance(context, p->models[m], sites, sites, p->field[m]));
@@ -62,65 +90,118 @@ static void problem_free(problem *p) {
     }
 }
 
+/* uᵀQ⁻¹u by elimination; infinite unless u lies in the range of Q. */
+static long double trend_variance(size_t terms, const long double *information,
+                                  const long double *row) {
+    long double q[TERMS * TERMS];
+    long double u[TERMS];
+    long double variance = 0;
+    memcpy(q, information, sizeof q);
+    memcpy(u, row, sizeof u);
+    for (size_t j = 0; j < terms; j++) {
+        const long double pivot = q[j * TERMS + j];
+        if (pivot < 1e-13) {
+            variance += fabsl(u[j]) > 1e-8 ? INFINITY : 0;
+            continue;
+        }
+        variance += u[j] * u[j] / pivot;
+        for (size_t i = j + 1; i < terms; i++) {
+            const long double weight = q[i * TERMS + j] / pivot;
+            u[i] -= weight * u[j];
+            for (size_t c = j; c < terms; c++) {
+                q[i * TERMS + c] -= weight * q[j * TERMS + c];
+            }
+        }
+    }
+    return variance;
+}
+
 /* Conditions the field on readings at the sites of `set`, one after another. Returns the log det of
- * their covariance; *variance gets the mean variance that is left. */
+ * their covariance; *variance gets the mean variance that universal kriging leaves. */
 static double observe(const problem *p, size_t model, uint32_t set, double *variance) {
     const size_t n = p->count;
     long double k[MOST * MOST] = {0};
+    long double u[MOST][TERMS] = {0};
+    long double q[TERMS * TERMS] = {0};
     long double log_det = 0;
     for (size_t i = 0; i < n * n; i++) {
         k[i] = p->field[model][i];
+    }
+    for (size_t i = 0; i < n * TERMS; i++) {
+        u[i / TERMS][i % TERMS] = p->trend[model][i / TERMS][i % TERMS];
     }
     for (size_t s = 0; s < n; s++) {
         if (!(set >> s & 1)) {
             continue;
         }
         long double column[MOST] = {0};
+        long double row[TERMS];
         memcpy(column, k + s * n, n * sizeof *k);
+        memcpy(row, u[s], sizeof row);
         const long double pivot = column[s] + p->noise[s] * p->noise[s];
         log_det += logl(pivot);
+        for (size_t i = 0; i < TERMS * TERMS; i++) {
+            q[i] += row[i / TERMS] * row[i % TERMS] / pivot;
+        }
         for (size_t i = 0; i < n; i++) {
             const long double weight = column[i] / pivot;
             for (size_t j = 0; j < n; j++) {
                 k[i * n + j] -= weight * column[j];
+            }
+            for (size_t c = 0; c < TERMS; c++) {
+                u[i][c] -= weight * row[c];
             }
         }
     }
     const size_t first = p->candidates + p->existing < n ? p->candidates + p->existing : 0;
     *variance = 0;
     for (size_t t = first; t < n; t++) {
-        *variance += (double)k[t * n + t] / (double)(n - first);
+        *variance +=
+            (double)(k[t * n + t] + trend_variance(p->terms[model], q, u[t])) / (double)(n - first);
     }
     return (double)log_det;
 }
 
 /* The criterion by its definition, signed so that more is better. */
-static double defined(const problem *p, krigo_criterion criterion, uint32_t chosen) {
+static double defined(const problem *p, size_t model, krigo_criterion criterion, uint32_t chosen) {
     const uint32_t all = (1U << p->count) - 1;
     const uint32_t set = chosen | ((1U << p->existing) - 1) << p->candidates;
-    double sum = 0;
-    for (size_t m = 0; m < p->network.model_count; m++) {
-        double variance = 0;
-        const double own = observe(p, m, set, &variance);
-        if (criterion == KRIGO_MUTUAL_INFORMATION) {
-            sum += (own + observe(p, m, all & ~set, &variance) - observe(p, m, all, &variance)) / 2;
-        } else if (criterion == KRIGO_ENTROPY) {
-            sum += (own + __builtin_popcount(set) * log(2 * M_PI * M_E)) / 2;
-        } else {
-            sum -= variance;
-        }
+    double variance = 0;
+    const double own = observe(p, model, set, &variance);
+    if (criterion == KRIGO_MUTUAL_INFORMATION) {
+        return (own + observe(p, model, all & ~set, &variance) -
+                observe(p, model, all, &variance)) /
+               2;
     }
-    return sum / (double)p->network.model_count;
+    return criterion == KRIGO_ENTROPY ? (own + __builtin_popcount(set) * log(2 * M_PI * M_E)) / 2
+                                      : -variance;
 }
 
-/* The expected criterion of every set of candidates. */
-static void tabulate(const problem *p, krigo_criterion criterion, double *merits) {
-    for (uint32_t set = 0; set < SETS; set++) {
-        merits[set] = defined(p, criterion, set);
-    }
+static void average_over_failures(double failure, double *table) {
     for (uint32_t bit = 1; bit < SETS; bit *= 2) {
         for (uint32_t set = 0; set < SETS; set++) {
-            merits[set] += set & bit ? p->options.failure * (merits[set ^ bit] - merits[set]) : 0;
+            table[set] += set & bit ? failure * (table[set ^ bit] - table[set]) : 0;
+        }
+    }
+}
+
+/* The expected criterion of every set of candidates, given that it is finite. */
+static void tabulate(const problem *p, krigo_criterion criterion, double *merits) {
+    memset(merits, 0, SETS * sizeof *merits);
+    for (size_t m = 0; m < p->network.model_count; m++) {
+        double sums[SETS];
+        double chances[SETS];
+        for (uint32_t set = 0; set < SETS; set++) {
+            const double merit = defined(p, m, criterion, set);
+            chances[set] = isfinite(merit) ? 1 : 0;
+            sums[set] = isfinite(merit) ? merit : 0;
+        }
+        average_over_failures(p->options.failure, sums);
+        average_over_failures(p->options.failure, chances);
+        for (uint32_t set = 0; set < SETS; set++) {
+            merits[set] += chances[set] > 0
+                               ? sums[set] / chances[set] / (double)p->network.model_count
+                               : -INFINITY;
         }
     }
 }
@@ -143,10 +224,10 @@ static double best_of(const problem *p) {
 }
 
 /* Trial number `index` of a family that combines all options. */
-static void trial_new(krigo_context *context, size_t index, problem *p) {
+static void trial_new(krigo_context *context, size_t index, trend kind, problem *p) {
     kg_random random = kg_random_new(7, index);
-    problem_new(context, &random, CANDIDATES, index / 3 % 2 * 2, index / 6 % 2 * 2,
-                1 + index / 12 % 2, p);
+    problem_new(context, &random, CANDIDATES, index / 3 % 2 * (2 + index / 96 % 2),
+                index / 6 % 2 * 2, 1 + index / 12 % 2, kind, p);
     p->options.criterion = (krigo_criterion)(index % 3);
     p->options.failure = index / 24 % 2 ? 0.3 : 0;
     if (index / 48 % 2) {
@@ -161,33 +242,48 @@ static void trial_new(krigo_context *context, size_t index, problem *p) {
 
 enum { TRIALS = 192 };
 
+/* Under a trend, numbers may be large or infinite, and gains undefined. */
+static void assert_agree(double got, double wanted) {
+    if (isfinite(wanted)) {
+        assert_near(got, wanted, 1e-9 * fmax(1, wanted * wanted));
+    } else {
+        assert_true(isnan(wanted) ? isnan(got) : got == wanted);
+    }
+}
+
+/* Whether failures can leave the trend undetermined. */
+static bool is_conditional(const problem *p) {
+    return p->options.criterion == KRIGO_MEAN_VARIANCE && p->options.failure > 0 &&
+           isinf(p->merits[0]);
+}
+
 /* Checks all that a design claims, and returns its set. */
 static uint32_t check_design(const problem *p, const krigo_design *design) {
     const double *merits = p->merits;
     const double sign = p->options.criterion == KRIGO_MEAN_VARIANCE ? -1 : 1;
     uint32_t set = 0;
-    assert_near(sign * design->value_before, merits[0], 1e-9);
+    assert_agree(sign * design->value_before, merits[0]);
     for (size_t i = 0; i < design->count; i++) {
         const krigo_step *step = &design->steps[i];
         const uint32_t grown = set | 1U << step->site;
         assert_true(grown != set && grown < SETS);
-        assert_near(step->gain, merits[grown] - merits[set], 1e-9);
-        assert_near(sign * step->value, merits[grown], 1e-9);
-        assert_near(step->mean_sd, sqrt(-p->variances[grown]), 1e-9);
+        assert_agree(step->gain, merits[grown] - merits[set]);
+        assert_agree(sign * step->value, merits[grown]);
+        assert_agree(step->mean_sd, sqrt(-p->variances[grown]));
         set = grown;
     }
     const double best = best_of(p);
     assert_true(allowed(p, set));
     assert_near(sign * design->value, merits[set], design->roundoff + 1e-14);
     assert_true(sign * design->bound >= best);
-    if (p->options.criterion != KRIGO_ENTROPY && !isnan(design->share)) {
+    if (p->options.criterion != KRIGO_ENTROPY && !isnan(design->share) && isfinite(merits[0])) {
         assert_true(merits[set] - merits[0] >= design->share * (best - merits[0]) - 1e-8);
     }
     double next = NAN;
     for (uint32_t bit = 1; bit < SETS; bit *= 2) {
         next = set & bit ? next : fmax(next, merits[set | bit] - merits[set]);
     }
-    assert_true(isnan(next) ? isnan(design->next_gain) : fabs(design->next_gain - next) < 1e-8);
+    assert_agree(design->next_gain, is_conditional(p) ? NAN : next);
     return set;
 }
 
@@ -195,7 +291,7 @@ static void check_greedy_steps(const krigo_design *design, const double *merits)
     uint32_t set = 0;
     for (size_t i = 0; i < design->count; i++) {
         for (uint32_t bit = 1; bit < SETS; bit *= 2) {
-            assert_true(set & bit ||
+            assert_true(set & bit || isinf(merits[set]) ||
                         merits[set | bit] - merits[set] < design->steps[i].gain + 1e-8);
         }
         set |= 1U << design->steps[i].site;
@@ -210,8 +306,8 @@ static uint32_t searched(krigo_context *context, const problem *p) {
     kg_solution solution = {.sites = sites};
     assert_ok(context,
               kg_job_prepare(context, &arena, &p->network, &p->options, &p->options.engine, &job));
-    assert_ok(context,
-              kg_search(context, &job.objective, p->options.failure > 0 ? 1e7 : 1e6, &solution));
+    const double effort = (p->options.failure > 0 ? 1e7 : 1e6) * (double)(1 + job.objective.terms);
+    assert_ok(context, kg_search(context, &job.objective, effort, &solution));
     kg_arena_free(&arena);
     uint32_t set = 0;
     for (size_t i = 0; i < solution.count; i++) {
@@ -220,30 +316,58 @@ static uint32_t searched(krigo_context *context, const problem *p) {
     return set;
 }
 
+static void check_trial(krigo_context *context, problem *p) {
+    const double best = best_of(p);
+    krigo_design *design = NULL;
+    if (isinf(best)) {
+        assert_status(context, krigo_place(context, &p->network, &p->options, &design),
+                      KRIGO_INVALID_INPUT);
+        assert_mentions(krigo_message(context), "cannot determine");
+        return;
+    }
+    assert_ok(context, krigo_place(context, &p->network, &p->options, &design));
+    const uint32_t chosen = check_design(p, design);
+    assert_true(design->optimal || is_conditional(p)); /* where a safer design may be preferred */
+    assert_true(!design->optimal || fabs(p->merits[chosen] - best) < 1e-8);
+    assert_near(fabs(design->bound), fabs(best), 1e-6 + 4 * design->roundoff);
+    krigo_design_free(design);
+
+    const uint32_t found = searched(context, p);
+    assert_true(allowed(p, found) && isfinite(p->merits[found]));
+    assert_true(is_conditional(p) || fabs(p->merits[found] - best) < 1e-8);
+
+    p->options.greedy = true;
+    assert_ok(context, krigo_place(context, &p->network, &p->options, &design));
+    check_design(p, design);
+    if (!p->network.costs && !is_conditional(p)) {
+        check_greedy_steps(design, p->merits);
+    }
+    krigo_design_free(design);
+}
+
 static void designs_and_bounds_match_brute_force(void **state) {
-    krigo_context *context = *state;
     for (size_t index = 0; index < TRIALS; index++) {
         problem p;
-        trial_new(context, index, &p);
-        krigo_design *design = NULL;
-        assert_ok(context, krigo_place(context, &p.network, &p.options, &design));
-        assert_near(p.merits[check_design(&p, design)], best_of(&p), 1e-8);
-        assert_true(design->optimal);
-        assert_near(design->bound, design->value, 1e-6);
-        krigo_design_free(design);
-
-        const uint32_t found = searched(context, &p);
-        assert_true(allowed(&p, found));
-        assert_near(p.merits[found], best_of(&p), 1e-8);
-
-        p.options.greedy = true;
-        assert_ok(context, krigo_place(context, &p.network, &p.options, &design));
-        check_design(&p, design);
-        if (!p.network.costs) {
-            check_greedy_steps(design, p.merits);
-        }
-        krigo_design_free(design);
+        trial_new(*state, index, KNOWN, &p);
+        check_trial(*state, &p);
         problem_free(&p);
+    }
+}
+
+/* The other criteria meet a trend only in their sds, so fewer of their trials are taken. */
+static void they_do_so_under_an_unknown_trend(void **state) {
+    krigo_context *context = *state;
+    context->settings.tolerance =
+        1e-4; /* failures leave some designs three sites all but in line */
+    for (trend kind = CONSTANT; kind < TRENDS; kind++) {
+        for (size_t index = 0; index < TRIALS; index++) {
+            if (index % 3 == KRIGO_MEAN_VARIANCE || index % 13 == kind) {
+                problem p;
+                trial_new(*state, index, kind, &p);
+                check_trial(*state, &p);
+                problem_free(&p);
+            }
+        }
     }
 }
 
@@ -251,7 +375,7 @@ static void exchange_gains_are_exact(void **state) {
     krigo_context *context = *state;
     for (size_t index = 0; index < 48; index++) {
         problem p;
-        trial_new(context, index, &p);
+        trial_new(context, index, index / 24 ? KNOWN : (trend)(index / 6 % FACTOR), &p);
         p.options.count = 5;
         kg_arena arena = {0};
         kg_job job;
@@ -283,12 +407,12 @@ static void a_design_of_nearly_all_candidates_is_solved(void **state) {
     for (size_t index = 0; index < 3; index++) {
         kg_random random = kg_random_new(3, index);
         problem p;
-        problem_new(context, &random, 21, 1, 2, 1, &p);
+        problem_new(context, &random, 21, 1, 2, 1, KNOWN, &p);
         p.options = (krigo_place_options){.criterion = (krigo_criterion)index, .count = 19};
         double best = -INFINITY;
         for (uint32_t a = 1; a < 1U << 21; a *= 2) {
             for (uint32_t b = 1; b < a; b *= 2) {
-                best = fmax(best, defined(&p, p.options.criterion, (1U << 21) - 1 - a - b));
+                best = fmax(best, defined(&p, 0, p.options.criterion, (1U << 21) - 1 - a - b));
             }
         }
         const double sign = p.options.criterion == KRIGO_MEAN_VARIANCE ? -1 : 1;
@@ -306,7 +430,7 @@ static void a_target_sd_takes_the_fewest_sensors(void **state) {
     krigo_context *context = *state;
     for (size_t index = 2; index < 48; index += 3) {
         problem p;
-        trial_new(context, index, &p);
+        trial_new(context, index, (trend)(index % 2), &p);
         const size_t fewest = p.options.count;
         p.options.target_sd = sqrt(-best_of(&p)) * (1 + 1e-7);
         p.options.count = 0;
@@ -327,7 +451,7 @@ static void a_given_design_is_scored_in_its_own_order(void **state) {
     krigo_context *context = *state;
     for (size_t index = 0; index < 48; index += 5) {
         problem p;
-        trial_new(context, index, &p);
+        trial_new(context, index, (trend)(index % TRENDS), &p);
         krigo_place_options options = p.options;
         options.count = 0;
         options.evaluate = (const size_t[]){6, 1, 4, 1};
@@ -367,6 +491,7 @@ static void a_singular_matrix_is_refused_with_noise_as_the_cure(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(designs_and_bounds_match_brute_force),
+        test_with_context(they_do_so_under_an_unknown_trend),
         test_with_context(exchange_gains_are_exact),
         test_with_context(a_design_of_nearly_all_candidates_is_solved),
         test_with_context(a_target_sd_takes_the_fewest_sensors),
