@@ -4,8 +4,24 @@ find_package(Threads REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
 
-# OpenBLAS's OpenMP build shares our threads and runs serially inside our parallel regions. Debian
-# keeps it in a folder of its own, Fedora under the name openblaso.
-find_library(OPENBLAS_LIBRARY NAMES openblaso openblas PATH_SUFFIXES openblas-openmp REQUIRED)
-find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-openmp openblas REQUIRED)
+# OpenBLAS is linked in, from its build without threads. A shared one would be whichever build the
+# host program had loaded, with a thread count and a choice of kernels that are not ours to change.
+find_library(OPENBLAS_ARCHIVE libopenblas.a PATH_SUFFIXES openblas-serial REQUIRED)
+find_path(CBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-serial openblas REQUIRED)
 find_path(LAPACK_INCLUDE_DIR lapack.h PATH_SUFFIXES openblas REQUIRED)
+find_library(FORTRAN_LIBRARY NAMES libgfortran.so.5 gfortran REQUIRED)
+
+file(STRINGS ${OPENBLAS_ARCHIVE} threaded REGEX "^exec_blas$" LIMIT_COUNT 1 LIMIT_INPUT 4000000)
+if(threaded)
+  message(FATAL_ERROR "${OPENBLAS_ARCHIVE} has threads of its own. Install OpenBLAS's serial build "
+    "(Debian: libopenblas-serial-dev; from source: USE_THREAD=0), and name its libopenblas.a with "
+    "-DOPENBLAS_ARCHIVE.")
+endif()
+
+# src/numeric/blas.c answers the wrapped calls. gotoblas_init is OpenBLAS's constructor.
+add_library(openblas INTERFACE)
+target_include_directories(openblas SYSTEM INTERFACE ${CBLAS_INCLUDE_DIR} ${LAPACK_INCLUDE_DIR})
+target_link_libraries(openblas INTERFACE ${OPENBLAS_ARCHIVE} ${FORTRAN_LIBRARY})
+target_link_options(openblas INTERFACE
+  LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free,--wrap=getenv
+  LINKER:--undefined=__wrap_getenv,--undefined=gotoblas_init,-z,noexecstack)

@@ -2,8 +2,8 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# The loader would otherwise take whichever build of OpenBLAS the system prefers. Linking with the
-# final path also keeps CMake from padding it with empty entries, which mean the working folder.
+# Dependencies outside the system's folders are found where they were at the build. Linking with the
+# final path keeps CMake from padding it with empty entries, which mean the working folder.
 set_target_properties(krigo krigo_shared PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 

@@ -27,7 +27,7 @@ wheel: installable $(WHEEL_TOOLS)/ready
 	CC="$${CC:-cc}" $(WHEEL_TOOLS)/bin/pip wheel -q --no-deps \
 		--no-build-isolation -C build-dir=$(WHEEL_BUILD) -w $(WHEEL_BUILD)/plain .
 	PATH="$(WHEEL_TOOLS)/bin:$$PATH" python scripts/repair_wheel.py \
-		$(WHEEL_BUILD)/plain/*.whl $(DIST)
+		$(WHEEL_BUILD) $(WHEEL_BUILD)/plain/*.whl $(DIST)
 
 # The package is tested as installed, with the checkout on nobody's path.
 test-package: wheel

@@ -1,4 +1,4 @@
-"""Makes a wheel stand alone: repair_wheel.py WHEEL FOLDER
+"""Makes a wheel stand alone: repair_wheel.py BUILD_FOLDER WHEEL FOLDER
 
 auditwheel copies the system's libraries into it, and this adds their licences, which it finds
 through Debian's package database.
@@ -30,6 +30,12 @@ def libraries_of(tree: Path) -> set[Path]:
     return {Path(path).resolve() for name, path in found if not BASE.fullmatch(name)}
 
 
+def linked_in(build: Path) -> Path:
+    """OpenBLAS, which is inside both binaries."""
+    cache = (build / "CMakeCache.txt").read_text()
+    return Path(re.findall(r"(?m)^OPENBLAS_ARCHIVE:\w+=(.*)", cache)[0])
+
+
 def package_of(library: Path) -> list[str]:
     """The name of the binary package, and the name and version of its source."""
     # dpkg may know the file under /lib or under /usr/lib.
@@ -38,14 +44,15 @@ def package_of(library: Path) -> list[str]:
     return run("dpkg-query", "-W", "-f", fields, package).split()
 
 
-def add_licences(tree: Path) -> None:
+def add_licences(tree: Path, build: Path) -> None:
     folder = next(tree.glob("*.dist-info")) / "licenses" / "bundled"
     folder.mkdir(parents=True)
     lines = [
         "The libraries in krigo.libs are unchanged but for their names and search paths, and may",
-        "be replaced. Each line gives one, its licence file and the system's source package.\n",
+        "be replaced; OpenBLAS is linked in. Each line gives a library, its licence file and the",
+        "system's source package.\n",
     ]
-    for library in sorted(libraries_of(tree)):
+    for library in sorted({*libraries_of(tree), linked_in(build)}):
         package, source, version = package_of(library)
         text = Path("/usr/share/doc", package, "copyright").read_text()
         (folder / f"{package}.txt").write_text(text)
@@ -66,12 +73,12 @@ def narrow_policy(scratch: Path) -> None:
     files[Libc.GLIBC].write_text(json.dumps(policies))
 
 
-def main(wheel: str, destination: str) -> int:
+def main(build: str, wheel: str, destination: str) -> int:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         run(sys.executable, "-m", "wheel", "unpack", "-d", scratch, wheel)
         tree = next(scratch.iterdir())
-        add_licences(tree)
+        add_licences(tree, Path(build))
         run(sys.executable, "-m", "wheel", "pack", "-d", scratch, tree)
         narrow_policy(scratch)
         sys.argv[1:] = ["repair", "-w", destination, str(next(scratch.glob("*.whl")))]

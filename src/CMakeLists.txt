@@ -14,9 +14,8 @@ endforeach()
 add_library(krigo_objects OBJECT ${sources})
 target_compile_definitions(krigo_objects PRIVATE KRIGO_VERSION="${PROJECT_VERSION}")
 target_include_directories(krigo_objects PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_include_directories(krigo_objects SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${LAPACK_INCLUDE_DIR})
 target_link_libraries(krigo_objects PUBLIC
-  ${OPENBLAS_LIBRARY} ${SLEEF_LIBRARY} PkgConfig::JANSSON OpenMP::OpenMP_C Threads::Threads m)
+  openblas ${SLEEF_LIBRARY} PkgConfig::JANSSON OpenMP::OpenMP_C Threads::Threads m)
 
 add_library(krigo_static STATIC)
 target_link_libraries(krigo_static PUBLIC krigo_objects)

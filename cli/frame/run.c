@@ -7,13 +7,11 @@
 #include "report/report.h"
 
 #include <fcntl.h>
-#include <omp.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { MAX_THREADS = 64 };
 
 const cli_command *const cli_commands[] = {
 #define COMMAND(name) &cli_##name##_command,
@@ -42,22 +40,25 @@ static krigo_status unknown_command(cli_job *job) {
 
 static void free_page(void *page) { report_free(page); }
 
-static void create_context(cli_job *job) {
-    const size_t threads = cli_count(job, "--threads", (size_t)omp_get_max_threads());
-    job->threads = (int)cli_min(threads, MAX_THREADS);
+static bool create_context(cli_job *job) {
     job->encoding = cli_text(job, "--encoding");
-    krigo_settings settings = {.threads = job->threads,
+    krigo_settings settings = {.threads = (int)cli_min(cli_count(job, "--threads", 0), INT_MAX),
                                .seed = cli_count(job, "--seed", 0),
                                .tolerance = cli_number(job, "--tolerance", 0)};
     cli_progress_start(job, &settings);
     job->context = krigo_context_new(&settings);
-    job->page = cli_given(job, "--report") ? report_new(&settings) : NULL;
-    if (!job->context || (cli_given(job, "--report") && !job->page)) {
-        cli_out_of_memory(job);
+    if (!job->context) {
+        return false;
     }
-    if (job->page) {
+    job->threads = krigo_threads(job->context);
+    if (cli_given(job, "--report")) {
+        job->page = report_new(&settings);
+        if (!job->page) {
+            cli_out_of_memory(job);
+        }
         cli_defer(job, free_page, job->page);
     }
+    return true;
 }
 
 /* Opens the output that option number `index` names, unless it would replace another file of the
@@ -89,7 +90,11 @@ static krigo_status prepare(cli_job *job) {
     if (!job->command) {
         status = unknown_command(job);
     }
-    create_context(job);
+    if (!create_context(job)) {
+        (void)open_output(job, 0); /* --json alone can be written without one */
+        job->message = krigo_message(NULL);
+        return KRIGO_FAILED;
+    }
     for (size_t i = 0; i < 3; i++) {
         const char *first_fault = job->message;
         const krigo_status opened = open_output(job, i);
@@ -165,7 +170,8 @@ static int finish(cli_job *job, krigo_status status) {
 }
 
 void cli_out_of_memory(cli_job *job) {
-    static const char message[] = "Memory ran out. Close other programs, or try a smaller job.";
+    static const char message[] = "Memory ran out. Close other programs, raise any limit such as "
+                                  "`ulimit -v`, or try a smaller job.";
     if (job->message != message) {
         job->message = message;
         finish(job, KRIGO_FAILED);

@@ -37,7 +37,7 @@ typedef bool (*krigo_progress)(void *data, const char *stage, double fraction);
 
 /* Zero in any field selects its default. */
 typedef struct {
-    int threads;         /* default: OpenMP's; no more than 64 are used */
+    int threads;         /* the most to use; default: OpenMP's; see krigo_threads() */
     uint64_t seed;       /* the same seed and input give the same result */
     double tolerance;    /* largest relative round-off bound that is accepted; default 1e-6 */
     size_t memory_limit; /* bytes a call may plan to use; default: what the process can have */
@@ -64,7 +64,11 @@ KRIGO_API void krigo_context_free(krigo_context *context);
 /* Forgets the audit, the message and the witness; keeps the settings. */
 KRIGO_API void krigo_context_clear(krigo_context *context);
 
-/* Why the last refused call was refused; "" if none was. */
+/* The most threads that its calls use: as the settings ask, but no more than 64, nor than OpenMP
+ * and the limits on the process allow. */
+KRIGO_API int krigo_threads(const krigo_context *context);
+
+/* Why the last refused call was refused; "" if none was. For NULL: why there is no context. */
 KRIGO_API const char *krigo_message(const krigo_context *context);
 
 /* The audit. It always starts with five checks, in this order: "target", "dimensions", "noise",

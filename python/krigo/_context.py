@@ -105,7 +105,7 @@ class Context:
         self.native = Owned(lib.krigo_context_free)
         self.native.slot[0] = lib.krigo_context_new(native)
         if not self.native.slot[0]:
-            raise FailedError("Memory ran out.")
+            raise FailedError(c.decoded(lib.krigo_message(None)))
         for finding in earlier:
             if finding.status != "skipped":
                 self.note(finding.name, finding.status, finding.message)

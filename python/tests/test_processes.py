@@ -94,30 +94,66 @@ if __name__ == "__main__":
 
 
 def test_a_fork_while_another_thread_factors(script):
+    """The other thread spends most of its time in the library, on the children's model."""
     code = """
-import multiprocessing, pickle, sys, threading
+import os, pickle, signal, sys, threading, time
 sys.modules["sklearn"] = None
+import numpy as np
 import krigo
 
-fitted = krigo.Kriging("exponential(variance=1, length=1)", 0).fit([[0], [2]], [1, 3])
-model, lib = pickle.loads(pickle.dumps(fitted)), krigo._capi.lib
-factor, entered = lib.krigo_posterior_new, threading.Event()
+X = np.random.default_rng(0).uniform(size=(900, 2))
+fitted = krigo.Kriging("exponential(variance=1, length=1)", 0.1, threads=2).fit(X, X[:, 0])
+saved, expected, done = pickle.dumps(fitted), fitted.predict(X[:5]), threading.Event()
+model = pickle.loads(saved)
 
-def stuck(*arguments):
-    lib.krigo_posterior_new = factor
-    entered.set()
-    threading.Event().wait()
+def factor():
+    global model
+    while not done.is_set():
+        model = pickle.loads(saved)
+        model.predict(X[:5])
 
-def inherited():
-    return model.predict([[1]]).round(9)
-
-lib.krigo_posterior_new = stuck
-threading.Thread(target=inherited, daemon=True).start()
-entered.wait()
-with multiprocessing.get_context("fork").Pool(1) as pool:
-    print(pool.apply_async(inherited).get(60))
+other = threading.Thread(target=factor)
+other.start()
+for _ in range(10):
+    time.sleep(0.01)
+    if os.fork() == 0:
+        signal.alarm(10)
+        os._exit(int((model.predict(X[:5]) != expected).any()))
+    print(os.wait()[1])
+done.set()
+other.join()
 """
-    assert script(code) == "[2.]\n"
+    assert script(code).split() == ["0"] * 10
+
+
+def test_callers_with_different_threads_get_their_own_answers():
+    X = np.random.default_rng(0).uniform(size=(400, 2))
+    K = np.exp(-np.linalg.norm(X[:, None] - X, axis=2)) + np.eye(400) / 100
+    weights = np.linalg.solve(K[:350, :350], K[:350, 350:]).T
+
+    def worst_error(threads):
+        blocks = K[:350, :350], K[350:, :350], K[350:, 350:], X[:350, 0]
+        results = (krigo.condition(*blocks, noise_sd=0, threads=threads) for _ in range(25))
+        return max(abs(result.weights - weights).max() for result in results)
+
+    with ThreadPoolExecutor(3) as pool:
+        assert max(pool.map(worst_error, [8, 2, 1])) < 1e-9
+
+
+def test_no_room_under_a_cap_on_addresses_is_an_error_that_passes(script):
+    code = """
+import resource
+import krigo
+
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+for room in (50, 200):
+    resource.setrlimit(resource.RLIMIT_AS, (used + (room << 20), -1))
+    try:
+        print(krigo.check([[2, 1], [1, 2]]).rank)
+    except krigo.FailedError as error:
+        print("ulimit -v" in str(error))
+"""
+    assert script(code).split() == ["True", "2"]
 
 
 def test_numpy_is_all_that_it_needs(script):

@@ -1,7 +1,9 @@
 #include "base/context.h"
 
+#include "base/machine.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/workspace.h"
 
 #include <omp.h>
 #include <stdarg.h>
@@ -12,11 +14,8 @@
 static const char *const five_checks[] = {KG_TARGET, KG_DIMENSIONS, KG_NOISE, KG_VALIDITY,
                                           KG_OUTPUT};
 
-/* OpenBLAS keeps a fixed table of work buffers, about two for each of its 64 threads. */
-enum { MAX_THREADS = 64 };
-
 krigo_context *krigo_context_new(const krigo_settings *settings) {
-    krigo_context *context = calloc(1, sizeof *context);
+    krigo_context *context = kg_workspace_reserve() ? calloc(1, sizeof *context) : NULL;
     if (!context) {
         return NULL;
     }
@@ -24,12 +23,7 @@ krigo_context *krigo_context_new(const krigo_settings *settings) {
     if (settings) {
         *own = *settings;
     }
-    if (own->threads <= 0) {
-        own->threads = omp_get_max_threads();
-    }
-    if (own->threads > MAX_THREADS) {
-        own->threads = MAX_THREADS;
-    }
+    own->threads = kg_machine_threads(own->threads > 0 ? own->threads : omp_get_max_threads());
     if (!(own->tolerance > 0)) {
         own->tolerance = 1e-6;
     }
@@ -76,7 +70,13 @@ void krigo_context_clear(krigo_context *context) {
     }
 }
 
-const char *krigo_message(const krigo_context *context) { return context->message; }
+int krigo_threads(const krigo_context *context) { return kg_threads(context); }
+
+const char *krigo_message(const krigo_context *context) {
+    return context ? context->message
+                   : "Out of memory: there is no room for the workspace of the linear algebra. "
+                     "Raise `ulimit -v` and `ulimit -d` by 300 MB, or close other programs.";
+}
 
 size_t krigo_finding_count(const krigo_context *context) { return context->finding_count; }
 

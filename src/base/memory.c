@@ -2,12 +2,9 @@
 
 #include "krigo/model.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -61,7 +58,8 @@ char *kg_copy_text(kg_arena *arena, const char *text) {
 
 krigo_status kg_out_of_memory(krigo_context *context) {
     return KG_REFUSE(context, KRIGO_FAILED, NULL,
-                     "Out of memory. Close other programs, or work on less at a time.");
+                     "Out of memory. Close other programs, raise any limit such as `ulimit -v`, or "
+                     "work on less at a time.");
 }
 
 krigo_status kg_allocated(krigo_context *context, const kg_arena *arena) {
@@ -79,23 +77,3 @@ void kg_arena_free(kg_arena *arena) {
 }
 
 void krigo_free(void *memory) { free(memory); }
-
-static size_t cgroup_limit(void) {
-    char text[32] = "";
-    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
-    if (!file) {
-        return SIZE_MAX;
-    }
-    const size_t bytes = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
-    (void)fclose(file);
-    return bytes ? bytes : SIZE_MAX; /* "max" reads as 0 */
-}
-
-size_t kg_machine_memory(void) {
-    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    struct rlimit address_space;
-    if (getrlimit(RLIMIT_AS, &address_space) == 0) {
-        bytes = kg_min(bytes, address_space.rlim_cur);
-    }
-    return kg_min(bytes, cgroup_limit());
-}

@@ -36,10 +36,6 @@ krigo_status kg_allocated(krigo_context *context, const kg_arena *arena);
 /* Frees everything and leaves the arena ready for use. The arena may lie in its own memory. */
 void kg_arena_free(kg_arena *arena);
 
-/* Bytes this process can expect to get: the least of RAM and its cgroup and address-space limits.
- */
-size_t kg_machine_memory(void);
-
 static inline size_t kg_min(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t kg_max(size_t a, size_t b) { return a > b ? a : b; }
 

@@ -1,110 +1,37 @@
-/* What the library sets right as it is loaded: OpenBLAS's choice of kernels, its workspace
- * under a cap on addresses, and OpenMP's threads across a fork. */
-#include "base/memory.h"
+/* krigo links a copy of OpenBLAS that has no threads and that nothing else in the process sees. The
+ * linker sends three of its calls here (cmake/dependencies.cmake). */
+#include "base/workspace.h"
+#include "krigo/context.h"
 #include "numeric/cpu.h"
 
 #include <cblas.h>
-#include <omp.h>
-#include <pthread.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-/* Only an OpenBLAS built for many CPUs has these; otherwise their addresses are null. */
-#define OPTIONAL extern __attribute__((weak, visibility("default")))
-OPTIONAL char gotoblas_HASWELL[], gotoblas_SKYLAKEX[];
-OPTIONAL void gotoblas_dynamic_init(void);
-OPTIONAL void gotoblas_dynamic_quit(void);
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
+void *__wrap_blas_memory_alloc(int purpose);
+void __wrap_blas_memory_free(void *workspace);
+char *__wrap_getenv(const char *name);
+char *__real_getenv(const char *name);
 
-/* Only some builds export these. */
-OPTIONAL void *blas_memory_alloc(int position);
-OPTIONAL void blas_memory_free(void *workspace);
+/* Its own allocator has no lock in this build, and tries forever when there is no room. */
+void *__wrap_blas_memory_alloc(int purpose) {
+    (void)purpose;
+    return kg_workspace_take();
+}
 
-enum { WORKSPACE_BYTES = 129 << 20 };
+void __wrap_blas_memory_free(void *workspace) { kg_workspace_give_back(workspace); }
+
+/* Unless the user names its kernels, they go by what the CPU can do. OpenBLAS would go by the model
+ * number, which a virtual machine may disguise, and 0.3.20 multiplies wrongly with Cooperlake,
+ * whose kernels for doubles are otherwise SkylakeX's. */
+char *__wrap_getenv(const char *name) {
+    char *value = __real_getenv(name);
+    if ((value && *value) || strcmp(name, "OPENBLAS_CORETYPE") != 0) {
+        return value;
+    }
+    const kg_cpu_level level = kg_cpu();
+    return level == KG_CPU_AVX512 ? "SkylakeX" : level == KG_CPU_AVX2 ? "Haswell" : NULL;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 const char *krigo_blas_name(void) { return openblas_get_corename(); }
-
-/* The widest vectors that the kernels in use know. A name that is not listed is left alone. */
-static kg_cpu_level kernel_level(void) {
-    static const char *const old[] = {"Prescott", "Core2",     "Penryn",  "Dunnington", "Nehalem",
-                                      "Atom",     "Barcelona", "Opteron", "Sandybridge"};
-    const char *name = krigo_blas_name();
-    for (size_t i = 0; i < KG_COUNT(old); i++) {
-        if (!strcasecmp(name, old[i])) {
-            return KG_CPU_BASELINE;
-        }
-    }
-    return !strcasecmp(name, "Haswell") || !strcasecmp(name, "Zen") ? KG_CPU_AVX2 : KG_CPU_AVX512;
-}
-
-/* OpenBLAS takes the name of its kernels only from the environment, so for one call it is shown a
- * copy that starts with `setting`. The process's own environment is not written to. */
-static void choose_kernels(char *setting) {
-    char **const own = environ;
-    size_t count = 0;
-    while (own && own[count]) {
-        count++;
-    }
-    kg_arena scratch = {0};
-    char **shown = KG_NEW(&scratch, char *, count + 2);
-    if (!shown) {
-        return;
-    }
-    shown[0] = setting;
-    for (size_t i = 0; i < count; i++) {
-        shown[i + 1] = own[i];
-    }
-    environ = shown;
-    gotoblas_dynamic_quit();
-    gotoblas_dynamic_init();
-    environ = own;
-    kg_arena_free(&scratch);
-}
-
-/* OpenBLAS goes by the CPU's model number, and takes one newer than itself for a Pentium 4. */
-static void upgrade_kernels(void) {
-    if (!gotoblas_dynamic_init || !gotoblas_dynamic_quit) {
-        return;
-    }
-    const kg_cpu_level have = kernel_level();
-    if (kg_cpu() >= KG_CPU_AVX512 && have < KG_CPU_AVX512 && gotoblas_SKYLAKEX) {
-        choose_kernels("OPENBLAS_CORETYPE=SkylakeX");
-    } else if (kg_cpu() >= KG_CPU_AVX2 && have < KG_CPU_AVX2 && gotoblas_HASWELL) {
-        choose_kernels("OPENBLAS_CORETYPE=Haswell");
-    }
-}
-
-static bool has_room(size_t bytes) {
-    void *trial = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
-}
-
-/* OpenBLAS maps a workspace for each thread on first use, keeps it, and tries forever if there is
- * no room. Under `ulimit -v` they are mapped now, so that it is our own allocations that fail. */
-static void reserve_workspaces(void) {
-    struct rlimit cap;
-    if (!blas_memory_alloc || !blas_memory_free || getrlimit(RLIMIT_AS, &cap) != 0 ||
-        cap.rlim_cur == RLIM_INFINITY) {
-        return;
-    }
-    void *held[64];
-    const size_t wanted = kg_min((size_t)omp_get_max_threads(), KG_COUNT(held));
-    size_t count = 0;
-    while (count < wanted && has_room(WORKSPACE_BYTES)) {
-        held[count++] = blas_memory_alloc(0);
-    }
-    while (count > 0) {
-        blas_memory_free(held[--count]);
-    }
-}
-
-/* A child has none of its parent's threads, but libgomp would wait for them forever. */
-static void release_threads(void) { (void)omp_pause_resource_all(omp_pause_soft); }
-
-__attribute__((constructor)) static void on_load(void) {
-    upgrade_kernels();
-    reserve_workspaces();
-    (void)pthread_atfork(release_threads, NULL, NULL);
-}

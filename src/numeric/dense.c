@@ -1,51 +1,213 @@
+/* Products and triangular solves. BLAS itself has no threads: each result is cut into independent
+ * pieces, by the threads asked for and not those granted, and each piece is one call. */
 #include "numeric/dense.h"
 
 #include <cblas.h>
-#include <lapack.h>
 #include <math.h>
-#include <omp.h>
 
-/* Brings blas.c, and so its work at load time, into every static link. */
-__attribute__((used)) static const char *(*const keep_blas)(void) = krigo_blas_name;
+/* The least work that repays a thread, as in OpenBLAS's own drivers: multiply-adds of a matrix
+ * product, and entries of a matrix that is read once. */
+enum { PIECE_PRODUCTS = 1 << 18, PIECE_ENTRIES = 1 << 14 };
 
-/* OpenBLAS's OpenMP build takes its thread count from the calling thread's OpenMP setting, so
- * changing that setting for one call disturbs no other thread and no other library. */
-#define WITH_THREADS(threads, call)                                                                \
-    do {                                                                                           \
-        const int before_ = omp_get_max_threads();                                                 \
-        omp_set_num_threads(threads);                                                              \
-        call;                                                                                      \
-        omp_set_num_threads(before_);                                                              \
-    } while (0)
+/* Pieces start on a cache line, and at a whole number of the kernels' unrolled rows or columns. */
+enum { GRAIN = 8 };
+
+typedef struct {
+    size_t first;
+    int count;
+} span;
+
+static size_t pieces_for(int threads, size_t length, double worth) {
+    const size_t most = kg_min((size_t)threads, (length + GRAIN - 1) / GRAIN);
+    return worth < (double)most ? kg_max(1, (size_t)worth) : kg_max(1, most);
+}
+
+static double products(size_t m, size_t n, size_t k) {
+    return (double)m * (double)n * (double)k / PIECE_PRODUCTS;
+}
+
+static span piece_of(size_t length, size_t pieces, size_t index) {
+    const size_t grains = (length + GRAIN - 1) / GRAIN;
+    const size_t first = grains * index / pieces * GRAIN;
+    return (span){first, (int)(kg_min(length, grains * (index + 1) / pieces * GRAIN) - first)};
+}
+
+/* The operands of one of the calls below. */
+typedef struct {
+    kg_side side;
+    kg_op op_a, op_b;
+    size_t m, n, k;
+    double alpha, beta;
+    const double *a, *b;
+    double *c;
+    size_t lda, ldb, ldc;
+    size_t down, across; /* pieces of the result */
+    bool solve;
+} operands;
+
+/* The whole team starts even for a few pieces, since OpenMP ends the threads that are left out. */
+static void run(int threads, size_t pieces, void (*piece)(const operands *, size_t),
+                const operands *o) {
+    if (pieces == 1) {
+        piece(o, 0);
+        return;
+    }
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t i = 0; i < pieces; i++) {
+        piece(o, i);
+    }
+}
 
 static CBLAS_TRANSPOSE blas_op(kg_op op) { return op == KG_TRANSPOSED ? CblasTrans : CblasNoTrans; }
-static CBLAS_SIDE blas_side(kg_side side) { return side == KG_LEFT ? CblasLeft : CblasRight; }
+static kg_op other_op(kg_op op) { return op == KG_TRANSPOSED ? KG_AS_IS : KG_TRANSPOSED; }
 
 /* BLAS rejects a leading dimension of 0 even for an empty matrix. */
 static int lead(size_t dimension) { return dimension ? (int)dimension : 1; }
 
-/* LAPACK is called directly, with arguments by address: LAPACKE's scan for NaN overflows past 2³¹
- * entries, and its library would load a second BLAS. */
-#define INT(value) (&(int){(int)(value)})
+/* Where row i of op(A) starts. */
+static const double *row_of(kg_op op, const double *a, size_t lda, size_t i) {
+    return i ? a + (op == KG_AS_IS ? i : i * lda) : a;
+}
+
+static void multiply_block(const operands *o, span rows, span columns) {
+    cblas_dgemm(CblasColMajor, blas_op(o->op_a), blas_op(o->op_b), rows.count, columns.count,
+                (int)o->k, o->alpha, row_of(o->op_a, o->a, o->lda, rows.first), lead(o->lda),
+                row_of(other_op(o->op_b), o->b, o->ldb, columns.first), lead(o->ldb), o->beta,
+                o->c + rows.first + columns.first * o->ldc, lead(o->ldc));
+}
+
+static void gemm_piece(const operands *o, size_t i) {
+    multiply_block(o, piece_of(o->m, o->down, i % o->down), piece_of(o->n, o->across, i / o->down));
+}
 
 void kg_gemm(int threads, kg_op op_a, kg_op op_b, size_t m, size_t n, size_t k, double alpha,
              const double *a, size_t lda, const double *b, size_t ldb, double beta, double *c,
              size_t ldc) {
-    WITH_THREADS(threads,
-                 cblas_dgemm(CblasColMajor, blas_op(op_a), blas_op(op_b), (int)m, (int)n, (int)k,
-                             alpha, a, lead(lda), b, lead(ldb), beta, c, lead(ldc)));
+    /* A piece packs its rows of A and its columns of B, so the squarest pieces pack least. */
+    const size_t pieces = pieces_for(threads, kg_max(m, n), products(m, n, k));
+    size_t down = 1;
+    for (size_t d = 2; d <= pieces; d++) {
+        if (pieces % d == 0 && m * (pieces / d) + n * d < m * (pieces / down) + n * down) {
+            down = d;
+        }
+    }
+    run(threads, pieces, gemm_piece,
+        &(operands){.op_a = op_a,
+                    .op_b = op_b,
+                    .m = m,
+                    .n = n,
+                    .k = k,
+                    .alpha = alpha,
+                    .beta = beta,
+                    .a = a,
+                    .b = b,
+                    .c = c,
+                    .lda = lda,
+                    .ldb = ldb,
+                    .ldc = ldc,
+                    .down = down,
+                    .across = pieces / down});
+}
+
+static void gemv_piece(const operands *o, size_t i) {
+    const bool as_is = o->op_a == KG_AS_IS;
+    const span part = piece_of(as_is ? o->m : o->n, o->down, i);
+    cblas_dgemv(CblasColMajor, blas_op(o->op_a), as_is ? part.count : (int)o->m,
+                as_is ? (int)o->n : part.count, o->alpha, row_of(o->op_a, o->a, o->lda, part.first),
+                lead(o->lda), o->b, 1, o->beta, o->c + part.first, 1);
 }
 
 void kg_gemv(int threads, kg_op op, size_t m, size_t n, double alpha, const double *a, size_t lda,
              const double *x, double beta, double *y) {
-    WITH_THREADS(threads, cblas_dgemv(CblasColMajor, blas_op(op), (int)m, (int)n, alpha, a,
-                                      lead(lda), x, 1, beta, y, 1));
+    const size_t pieces =
+        pieces_for(threads, op == KG_AS_IS ? m : n, (double)m * (double)n / PIECE_ENTRIES);
+    run(threads, pieces, gemv_piece,
+        &(operands){.op_a = op,
+                    .m = m,
+                    .n = n,
+                    .alpha = alpha,
+                    .beta = beta,
+                    .a = a,
+                    .b = x,
+                    .c = y,
+                    .lda = lda,
+                    .down = pieces});
+}
+
+/* The squares below the diagonal come first, and the triangles, half as long, fill in the end. */
+static void syrk_piece(const operands *o, size_t i) {
+    const size_t side = o->down;
+    for (size_t row = 1; row < side; i -= row++) {
+        if (i < row) {
+            multiply_block(o, piece_of(o->n, side, row), piece_of(o->n, side, i));
+            return;
+        }
+    }
+    const span part = piece_of(o->n, side, i);
+    cblas_dsyrk(CblasColMajor, CblasLower, blas_op(o->op_a), part.count, (int)o->k, o->alpha,
+                row_of(o->op_a, o->a, o->lda, part.first), lead(o->lda), o->beta,
+                o->c + part.first * (o->ldc + 1), lead(o->ldc));
+}
+
+/* A triangle with `side` pieces a side is the work of side²/2 squares, which the threads do in
+ * rounds. This is the least side that leaves them idle for at most a tenth of the time. */
+static size_t triangle_side(size_t threads) {
+    size_t side = threads > 1 ? 2 : 1;
+    while (threads > 1) {
+        const size_t rounds = (side * side + 2 * threads - 1) / (2 * threads);
+        if (10 * side * side >= 9 * 2 * threads * rounds) {
+            break;
+        }
+        side++;
+    }
+    return side;
 }
 
 void kg_syrk(int threads, kg_op op, size_t n, size_t k, double alpha, const double *a, size_t lda,
              double beta, double *c, size_t ldc) {
-    WITH_THREADS(threads, cblas_dsyrk(CblasColMajor, CblasLower, blas_op(op), (int)n, (int)k, alpha,
-                                      a, lead(lda), beta, c, lead(ldc)));
+    const size_t side = triangle_side(pieces_for(threads, n, products(n, n, k) / 2));
+    run(threads, side * (side + 1) / 2, syrk_piece,
+        &(operands){.op_a = op,
+                    .op_b = other_op(op),
+                    .n = n,
+                    .k = k,
+                    .alpha = alpha,
+                    .beta = beta,
+                    .a = a,
+                    .b = a,
+                    .c = c,
+                    .lda = lda,
+                    .ldb = lda,
+                    .ldc = ldc,
+                    .down = side});
+}
+
+/* From the left a triangle treats each column apart, and from the right each row. */
+static void triangle_piece(const operands *o, size_t i) {
+    const span rows = piece_of(o->m, o->down, i % o->down);
+    const span columns = piece_of(o->n, o->across, i / o->down);
+    (o->solve ? cblas_dtrsm : cblas_dtrmm)(
+        CblasColMajor, o->side == KG_LEFT ? CblasLeft : CblasRight, CblasLower, blas_op(o->op_a),
+        CblasNonUnit, rows.count, columns.count, 1, o->a, lead(o->lda),
+        o->c + rows.first + columns.first * o->ldc, lead(o->ldc));
+}
+
+static void apply_triangle(int threads, bool solve, kg_side side, kg_op op, size_t m, size_t n,
+                           const double *l, size_t ldl, double *b, size_t ldb) {
+    const bool left = side == KG_LEFT;
+    const size_t pieces = pieces_for(threads, left ? n : m, products(m, n, left ? m : n) / 2);
+    run(threads, pieces, triangle_piece,
+        &(operands){.solve = solve,
+                    .side = side,
+                    .op_a = op,
+                    .m = m,
+                    .n = n,
+                    .a = l,
+                    .c = b,
+                    .lda = ldl,
+                    .ldc = ldb,
+                    .down = left ? 1 : pieces,
+                    .across = left ? pieces : 1});
 }
 
 void kg_trsm(int threads, kg_side side, kg_op op, size_t m, size_t n, const double *l, size_t ldl,
@@ -55,101 +217,12 @@ void kg_trsm(int threads, kg_side side, kg_op op, size_t m, size_t n, const doub
                     1);
         return;
     }
-    WITH_THREADS(threads, cblas_dtrsm(CblasColMajor, blas_side(side), CblasLower, blas_op(op),
-                                      CblasNonUnit, (int)m, (int)n, 1, l, lead(ldl), b, lead(ldb)));
+    apply_triangle(threads, true, side, op, m, n, l, ldl, b, ldb);
 }
 
 void kg_trmm(int threads, kg_side side, kg_op op, size_t m, size_t n, const double *l, size_t ldl,
              double *b, size_t ldb) {
-    WITH_THREADS(threads, cblas_dtrmm(CblasColMajor, blas_side(side), CblasLower, blas_op(op),
-                                      CblasNonUnit, (int)m, (int)n, 1, l, lead(ldl), b, lead(ldb)));
-}
-
-size_t kg_cholesky(int threads, size_t n, double *a, size_t lda) {
-    int info = 0;
-    WITH_THREADS(threads, LAPACK_dpotrf("L", INT(n), a, INT(lead(lda)), &info));
-    const size_t reached = info > 0 ? (size_t)info - 1 : n;
-    for (size_t i = 0; i < reached; i++) { /* OpenBLAS lets a NaN pivot pass */
-        if (!isfinite(a[i + i * lda])) {
-            return i;
-        }
-    }
-    return reached;
-}
-
-void kg_cholesky_solve(int threads, size_t n, size_t count, const double *l, size_t ldl, double *b,
-                       size_t ldb) {
-    kg_trsm(threads, KG_LEFT, KG_AS_IS, n, count, l, ldl, b, ldb);
-    kg_trsm(threads, KG_LEFT, KG_TRANSPOSED, n, count, l, ldl, b, ldb);
-}
-
-void kg_triangle_invert(int threads, size_t n, double *l, size_t ldl) {
-    WITH_THREADS(threads, LAPACK_dtrtri("L", "N", INT(n), l, INT(lead(ldl)), INT(0)));
-}
-
-void kg_cholesky_invert(int threads, size_t n, double *l, size_t ldl) {
-    WITH_THREADS(threads, LAPACK_dpotri("L", INT(n), l, INT(lead(ldl)), INT(0)));
-}
-
-double kg_cholesky_log_det(size_t n, const double *l, size_t ldl) {
-    double sum = 0;
-    for (size_t i = 0; i < n; i++) {
-        sum += log(l[i + i * ldl]);
-    }
-    return 2 * sum;
-}
-
-krigo_status kg_cholesky_pivoted(krigo_context *context, size_t n, double *a, size_t lda,
-                                 double floor, size_t *order, size_t *rank) {
-    kg_arena scratch = {0};
-    int *pivots = KG_NEW(&scratch, int, n);
-    double *work = KG_NEW(&scratch, double, 2 * n);
-    const krigo_status status = kg_allocated(context, &scratch);
-    if (status == KRIGO_OK) {
-        double largest = 0;
-        for (size_t i = 0; i < n; i++) {
-            largest = fmax(largest, a[i + i * lda]);
-            pivots[i] = (int)i + 1;
-        }
-        int found = 0;
-        if (largest > floor) { /* LAPACK takes its first pivot whatever the floor */
-            WITH_THREADS(kg_threads(context), LAPACK_dpstrf("L", INT(n), a, INT(lead(lda)), pivots,
-                                                            &found, &floor, work, INT(0)));
-        }
-        *rank = (size_t)found;
-        for (size_t i = 0; i < n; i++) {
-            order[i] = (size_t)pivots[i] - 1;
-        }
-    }
-    kg_arena_free(&scratch);
-    return status;
-}
-
-krigo_status kg_eigen(krigo_context *context, size_t n, double *a, size_t lda, bool vectors,
-                      double *values) {
-    const char *job = vectors ? "V" : "N";
-    double work_size = 0;
-    int index_size = 0;
-    LAPACK_dsyevd(job, "L", INT(n), a, INT(lead(lda)), values, &work_size, INT(-1), &index_size,
-                  INT(-1), INT(0));
-    kg_arena scratch = {0};
-    double *work = KG_NEW(&scratch, double, (size_t)work_size);
-    int *indices = KG_NEW(&scratch, int, (size_t)index_size);
-    const krigo_status status = kg_allocated(context, &scratch);
-    int info = 0;
-    if (status == KRIGO_OK) {
-        WITH_THREADS(kg_threads(context),
-                     LAPACK_dsyevd(job, "L", INT(n), a, INT(lead(lda)), values, work,
-                                   INT(work_size), indices, &index_size, &info));
-    }
-    kg_arena_free(&scratch);
-    if (info != 0) {
-        return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_VALIDITY,
-                         "The eigenvalues of a %zu × %zu matrix did not converge. Rescale the data "
-                         "to numbers nearer 1.",
-                         n, n);
-    }
-    return status;
+    apply_triangle(threads, false, side, op, m, n, l, ldl, b, ldb);
 }
 
 void kg_mirror_lower(size_t n, double *a, size_t lda) {
@@ -163,10 +236,6 @@ void kg_mirror_lower(size_t n, double *a, size_t lda) {
     }
 }
 
-double kg_dot(size_t n, const double *x, const double *y) {
-    double sum = 0;
-    WITH_THREADS(1, sum = cblas_ddot((int)n, x, 1, y, 1));
-    return sum;
-}
+double kg_dot(size_t n, const double *x, const double *y) { return cblas_ddot((int)n, x, 1, y, 1); }
 
 double kg_norm(size_t n, const double *x) { return cblas_dnrm2((int)n, x, 1); }

@@ -33,6 +33,9 @@ void kg_trmm(int threads, kg_side side, kg_op op, size_t m, size_t n, const doub
 /* A = LLᵀ in place. Returns n, or the index of the first pivot that is not positive. */
 size_t kg_cholesky(int threads, size_t n, double *a, size_t lda);
 
+/* The same for the first `width` columns, which leaves their Schur complement in the rest. */
+size_t kg_cholesky_panel(int threads, size_t n, size_t width, double *a, size_t lda);
+
 /* B (n × count) = (LLᵀ)⁻¹·B. */
 void kg_cholesky_solve(int threads, size_t n, size_t count, const double *l, size_t ldl, double *b,
                        size_t ldb);

@@ -4,7 +4,7 @@
 
 #include <cblas.h>
 
-/* A stretch of x this long stays in the cache, and OpenBLAS starts no threads of its own for it. */
+/* A stretch of x this long stays in the cache. */
 enum { ROWS = 4096 };
 
 static void update(size_t m, size_t n, double alpha, const double *x, const double *y, double *a,

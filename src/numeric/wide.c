@@ -192,14 +192,7 @@ static size_t factor_panel_extended(int threads, size_t n, size_t width, kg_wide
 }
 
 static size_t factor_panel_doubles(int threads, size_t n, size_t width, kg_wide a) {
-    const size_t reached = kg_cholesky(threads, width, a.hi, a.ld);
-    if (reached == width && width < n) {
-        double *below = a.hi + width;
-        kg_trsm(threads, KG_RIGHT, KG_TRANSPOSED, n - width, width, a.hi, a.ld, below, a.ld);
-        kg_syrk(threads, KG_AS_IS, n - width, width, -1, below, a.ld, 1, below + width * a.ld,
-                a.ld);
-    }
-    return reached;
+    return kg_cholesky_panel(threads, n, width, a.hi, a.ld);
 }
 
 /* By panels, so that a long factorisation shows progress and can be cancelled. */

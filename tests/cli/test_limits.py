@@ -5,7 +5,6 @@ is quick enough to test.
 """
 
 import json
-import os
 import resource
 from pathlib import Path
 
@@ -29,8 +28,7 @@ def cap():
 
 
 def capped(words, code):
-    """With one thread, since OpenBLAS takes addresses for each."""
-    return krigo(*words, code=code, preexec_fn=cap, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    return krigo(*words, code=code, preexec_fn=cap)
 
 
 @pytest.fixture(autouse=True)
@@ -227,5 +225,5 @@ def test_work_that_memory_cannot_hold_is_refused_with_its_size(words):
 
 @pytest.mark.skipif(SANITIZED, reason="the memory cannot be capped")
 def test_a_matrix_that_would_leave_the_blas_no_room_does_not_hang_it():
-    lattice("obs.csv", 10_000)
+    lattice("obs.csv", 11_000)  # 968 MB, which is under the cap
     assert "emory" in capped([*PREDICT, *HERE, "--engine", "exact"], code=1).message

@@ -74,12 +74,10 @@ def test_the_library_exports_its_headers_calls_and_nothing_else(prefix, library)
     assert "soname: [libkrigo.so.0]" in shell(f"readelf -d {library}")
 
 
-def test_both_binaries_find_the_openmp_build_of_openblas(prefix, library):
+def test_both_binaries_keep_their_blas_to_themselves(prefix, library):
     for binary in (prefix / "bin/krigo", library):
-        blas = re.search(r"libopenblas\S* => (\S+)", shell(f"ldd {binary}"))[1]
-        assert "libgomp" in shell(f"readelf -d {blas}")
-        for path in re.findall(r"runpath: \[(.*)\]", shell(f"readelf -d {binary}")):
-            assert path == str(Path(blas).parent)
+        assert not re.search("blas|lapack", shell(f"ldd {binary}"))
+        assert not re.search("cblas_|gotoblas|dpotrf", shell(f"nm -D {binary}"))
 
 
 def test_the_program_writes_a_geotiff(prefix, tmp_path):

@@ -35,8 +35,8 @@ def test_it_needs_only_what_every_linux_has():
 def test_it_holds_licences_but_neither_gdal_nor_the_example_data():
     index = next(file for file in FILES if file.parts[-2:] == ("bundled", "README"))
     licences = dict(re.findall(r"(?m)^(lib[^. ]+)\S*  (\S+)", index.read_text()))
-    assert len(BUNDLED) == len(licences) > 5
-    for library in BUNDLED:
+    assert len(BUNDLED) + 1 == len(licences) > 5
+    for library in [*BUNDLED, Path("libopenblas.a")]:
         name = re.sub(r"-[0-9a-f]{8}$", "", library.name.split(".")[0])
         assert (index.parent / licences[name]).stat().st_size > 500
     assert [f for f in FILES if "gdal" in f.name or f.suffix in (".csv", ".geojson")] == []
@@ -44,10 +44,10 @@ def test_it_holds_licences_but_neither_gdal_nor_the_example_data():
 
 
 @pytest.mark.skipif("avx2" not in Path("/proc/cpuinfo").read_text(), reason="an old or other CPU")
-def test_the_blas_kernels_suit_the_cpu_even_if_openblas_does_not_know_it():
+def test_the_blas_kernels_are_those_that_the_user_names():
     code = "import krigo; print(krigo.build_info()['blas'])"
     for command in ([sys.executable, "-c", code], [PROGRAM, "--version"]):
-        assert re.search("Haswell|SkylakeX", run(*command, OPENBLAS_CORETYPE="Prescott"))
+        assert "Sandybridge" in run(*command, OPENBLAS_CORETYPE="Sandybridge")
 
 
 @pytest.mark.parametrize("modules", ["krigo._capi, sklearn.cluster", "sklearn.cluster, krigo"])
@@ -63,7 +63,7 @@ for _ in range(2):
 pools = threadpoolctl.threadpool_info()
 print(*(pool["user_api"] for pool in pools if "krigo.libs" in pool["filepath"]))
 """
-    assert sorted(run(sys.executable, "-c", code).split()) == ["blas", "openmp"]
+    assert run(sys.executable, "-c", code).split() == ["openmp"]
 
 
 def test_the_command_uses_the_systems_gdal(tmp_path):
