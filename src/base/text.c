@@ -3,9 +3,16 @@
 #include <stdio.h>
 #include <string.h>
 
+/* glibc and musl hand out a static object for this locale, so it cannot fail. */
+locale_t kg_enter_c_locale(void) { return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0)); }
+
+void kg_leave_c_locale(locale_t before) { freelocale(uselocale(before)); }
+
 void kg_append_list(char *buffer, size_t size, const char *format, va_list arguments) {
     const size_t used = strlen(buffer);
+    const locale_t before = kg_enter_c_locale();
     const int wanted = vsnprintf(buffer + used, size - used, format, arguments);
+    kg_leave_c_locale(before);
     if (wanted >= 0 && (size_t)wanted < size - used) {
         return;
     }

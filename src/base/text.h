@@ -4,9 +4,16 @@
 
 #include "base/context.h"
 
+#include <locale.h>
 #include <stdarg.h>
 
-/* Appends to the string in `buffer`. What does not fit is cut at a whole UTF-8 character. */
+/* Between these two the calling thread reads and writes numbers with a decimal point, whatever
+ * locale the host has set. The second takes what the first returned. */
+locale_t kg_enter_c_locale(void);
+void kg_leave_c_locale(locale_t before);
+
+/* Appends to the string in `buffer`, in the C locale. What does not fit is cut at a whole UTF-8
+ * character. */
 void kg_append(char *buffer, size_t size, const char *format, ...) KG_PRINTF(3);
 void kg_append_list(char *buffer, size_t size, const char *format, va_list arguments);
 

@@ -285,9 +285,11 @@ krigo_status krigo_model_from_json(krigo_context *context, const char *json, siz
     const size_t mark = length >= 3 && memcmp(json, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     json_error_t error = {0};
     source bytes = {length ? json + mark : "", length - mark, false};
+    const locale_t before = kg_enter_c_locale(); /* Jansson knows decimal marks of one byte only */
     errno = 0;
     json_t *root = json_load_callback(next_byte, &bytes,
                                       JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    kg_leave_c_locale(before);
     if (bytes.starved || errno == ENOMEM) {
         json_decref(root);
         return kg_out_of_memory(context);

@@ -2,6 +2,8 @@
  * accept NULL and fail, so a failure travels up and nothing leaks. */
 #include "model/file.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 
 const kg_file_choice kg_file_geometry = {"geometry",
@@ -124,9 +126,11 @@ krigo_status krigo_model_to_json(krigo_context *context, const krigo_model *mode
     }
     /* Our own buffer, since another user of jansson in this process may have changed its malloc. */
     const size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(17);
+    const locale_t before = kg_enter_c_locale(); /* Jansson knows decimal marks of one byte only */
     const size_t length = json_dumpb(root, NULL, 0, flags);
     char *buffer = length ? calloc(length + 2, 1) : NULL;
     const bool written = buffer && json_dumpb(root, buffer, length, flags) == length;
+    kg_leave_c_locale(before);
     json_decref(root);
     if (!written) {
         free(buffer);
