@@ -9,6 +9,7 @@ import numpy as np
 
 from ._arrays import is_missing
 from ._audit import AuditWarning, Floats, InvalidInputError, warn
+from ._cf import decoded, reference_system
 from ._context import announce
 from ._posterior import Posterior, Request
 from ._table import Layout, Table, require_rows, usual_pair
@@ -148,15 +149,7 @@ def _variables(grid: Any, layout: Layout, mask: Any) -> tuple[list[Any], list[An
     if not isinstance(mask, xr.Variable) or not set(mask.dims) <= set(dims):
         sizes = " by ".join(f"{grid.sizes[dim]} ({dim})" for dim in dims)
         raise InvalidInputError(f"mask does not fit the grid, which is {sizes}.")
-    return [_decoded(variable) for variable in (mask, *variables)], dims
-
-
-def _decoded(variable: Any) -> Any:
-    """A raster that was opened raw holds its no-data value and its scale as attributes."""
-    import xarray as xr
-
-    alone = xr.Dataset({"_": variable.to_base_variable()})
-    return xr.decode_cf(alone, decode_times=False, decode_coords=False).variables["_"]
+    return [mask, *variables], dims
 
 
 def predict_grid(
@@ -174,21 +167,26 @@ def predict_grid(
         grid = xr.Dataset(coords=grid)
     layout = _named(layout, [str(name) for name in grid.variables])
     variables, dims = _variables(grid, layout, mask)
+    system, tie = reference_system(grid, variables[::-1])
+    names = ["mask", *(layout.names[index] for index in layout.used)]
+    # A coordinate's valid range, such as ±180°, says nothing of where there are data.
+    axes = {layout.names[index] for index in layout.coordinates}
     # Each array gets every axis, but only of length 1 where it does not vary.
-    arrays = [variable.set_dims(dims).data for variable in variables]
+    arrays = [
+        decoded(name, variable, limited=name not in axes).set_dims(dims).data
+        for name, variable in zip(names, variables, strict=True)
+    ]
     if chunks is None and not any(map(is_lazy, arrays)):
         stacked = _cells(Parcel(posterior), *arrays, layout=layout, request=request, lazy=False)
     else:
         sizes = {dim: grid.sizes[dim] for dim in dims}
         stacked = _lazy_cells(posterior, layout, request, arrays, _blocks(arrays, sizes, chunks))
     coords = {name: axis for name, axis in grid.coords.items() if set(axis.dims) <= set(dims)}
-    # CF's way of tying a variable to its reference system, under the names that are in use.
-    mapping = [{"grid_mapping": name} for name in ("spatial_ref", "crs") if name in coords]
     model = posterior.model
     about = {"kernel": model.kernel, "noise_sd": model.noise_sd, "engine": posterior.engine.name}
     return xr.Dataset(
-        {name: (dims, stacked[i], *mapping[:1]) for i, name in enumerate(request.columns)},
-        coords,
+        {name: (dims, stacked[i], tie) for i, name in enumerate(request.columns)},
+        coords | system,
         {name: value for name, value in about.items() if value is not None},
     )
 

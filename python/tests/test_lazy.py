@@ -90,6 +90,86 @@ def test_rasters_of_covariates_and_a_mask(field, lazy):
     assert_allclose(mean[known], model.predict(cells[known]), atol=1e-9)
 
 
+@pytest.fixture
+def sloped(field):
+    X, y, _ = field
+    frame = pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "h": X.prod(axis=1)})
+    return krigo.Kriging(KERNEL, 0.1, covariates=["h"]).fit(frame, y)
+
+
+def strip(values, **attributes):
+    return xr.Dataset({"h": (("y", "x"), [values], attributes)}, {"y": [5], "x": [1, 2, 3]})
+
+
+PACKED = {"scale_factor": np.float32(0.1), "add_offset": np.float32(20)}
+LOWEST = np.finfo(np.float32).min
+
+
+@pytest.mark.filterwarnings("ignore:sensitivity")
+@pytest.mark.parametrize("opened", ["raw", "decoded", "lazy"])
+@pytest.mark.parametrize(
+    ("stored", "attributes", "meant"),
+    [
+        (np.int16([-9999, 0, 7]), {"nodata": -9999}, [np.nan, 0, 7]),
+        (np.float32([LOWEST, 0, 7]), {"nodata": -3.4028235e38}, [np.nan, 0, 7]),
+        (np.float32([-99.9, 0, 7]), {"nodatavals": (-99.9, None)}, [np.nan, 0, 7]),
+        ([1.0, 2, 3], {"nodata": "2", "_FillValue": 3}, [1, np.nan, np.nan]),
+        ([1.0, 2, 3], {"nodata": None, "missing_value": 1}, [np.nan, 2, 3]),
+        ([-1, 0.5, 101], {"valid_range": [0, 100]}, [np.nan, 0.5, np.nan]),
+        (np.float32([0.1, 0.3, 0.4]), {"valid_max": 0.3}, [0.1, 0.3, np.nan]),
+        (np.int8([-1, 0, 1]), {"valid_min": 0}, [np.nan, 0, 1]),
+        (np.int16([-7, 3, 5]), {"nodata": -7, **PACKED}, [np.nan, 20.3, 20.5]),
+        (
+            np.int16([2, 3, 901]),
+            {"valid_range": np.int16([3, 900]), **PACKED},
+            [np.nan, 20.3, np.nan],
+        ),
+        (np.int16([2, 3, 4]), {"valid_max": np.float32(20.3), **PACKED}, [20.2, 20.3, np.nan]),
+        (np.int16([2, 3, 4]), {"valid_max": np.int16(3), "scale_factor": -2.0}, [-4, -6, np.nan]),
+        (np.int8([1, -56, -1]), {"_Unsigned": "true", "valid_max": np.int8(-6)}, [1, 200, np.nan]),
+        ([30.5, 31, 32], {"valid_range": np.uint16([7500, 65535])}, [30.5, 31, 32]),
+    ],
+)
+def test_cells_without_data_stay_empty(sloped, stored, attributes, meant, opened):
+    grid = strip(stored, **attributes)
+    grid = {"raw": grid, "decoded": xr.decode_cf(grid), "lazy": grid.chunk()}[opened]
+    result = sloped.predict_grid(grid)
+    assert bool(result.chunks) == (opened == "lazy")
+    cells = pd.DataFrame({"x": [1, 2, 3], "y": 5, "h": meant})
+    expected = np.where(cells.h.isna(), np.nan, sloped.predict(cells.fillna(0)))
+    assert_allclose(result["mean"].compute(scheduler="threads")[0], expected, atol=1e-6)
+
+
+def test_the_attributes_of_masks_and_axes(sloped):
+    grid = strip([1, 2, 3])
+    grid.x.attrs["valid_range"] = [0, 2]
+    land = strip(np.uint8([255, 1, 0]), nodata=255).h
+    compared = (land == 1).assign_attrs(valid_min=5, add_offset=1.0)
+    for mask in land, compared:
+        assert_array_equal(sloped.predict_grid(grid, mask=mask)["sd"].notnull(), [[0, 1, 0]])
+    assert sloped.predict_grid(grid)["sd"].notnull().all()
+    with pytest.raises(krigo.InvalidInputError, match="valid_range of h .* two numbers"):
+        sloped.predict_grid(strip([1, 2, 3], valid_range="0 to 9"))
+
+
+@pytest.mark.parametrize("as_coordinate", [False, True])
+@pytest.mark.parametrize(
+    ("name", "mapping"),
+    [("crs", "crs"), ("crs", None), ("rd", "rd"), ("rd", None), ("rd", "rd: x y")],
+)
+def test_the_reference_system_is_kept(sloped, name, mapping, as_coordinate):
+    system = {"grid_mapping_name": "oblique_stereographic", "crs_wkt": "PROJCRS[…]"}
+    grid = strip([1, 2, 3], **{"grid_mapping": mapping} if mapping else {})
+    grid[name] = xr.Variable("time", [0, 0], system)
+    if as_coordinate:
+        grid = xr.decode_cf(grid.isel(time=0), decode_coords="all").set_coords(name)
+    result = sloped.predict_grid(grid)
+    assert list(result) == ["mean", "sd"]
+    assert result["sd"].attrs == {"grid_mapping": mapping or name}
+    assert result["sd"][name].attrs == system
+    assert sloped.predict_grid(strip([1, 2, 3], crs="EPSG:28992"))["sd"].crs == "EPSG:28992"
+
+
 @pytest.mark.parametrize("engine", ["exact", "vecchia", "hilbert"])
 def test_a_cluster_gives_the_local_numbers(client, field, engine):
     model = krigo.Kriging("gaussian(variance=1, length=2)", 0.1, engine=engine).fit(*field[:2])
