@@ -35,15 +35,15 @@ static krigo_status read_blocks(cli_job *job, krigo_blocks *blocks) {
                  {"--claimed-mean", &blocks->claimed_mean, NULL},
                  {"--claimed-cov", &blocks->claimed_cov, NULL}};
     CLI_TRY(cli_at_most_one(job, (const char *[]){"--noise-sd", "--noise-cov", NULL}));
-    if (!cli_given(job, "--noise-sd") && !cli_given(job, "--noise-cov")) {
-        return CLI_INVALID(job, "State the noise: --noise-sd X, which is 0 for exact readings or "
-                                "if --kxx already includes it, or --noise-cov FILE.");
-    }
     for (size_t i = 0; i < CLI_LENGTH(files); i++) {
         if (files[i].purpose) {
             CLI_TRY(cli_require(job, files[i].option, files[i].purpose));
         }
-        CLI_TRY(cli_matrix_read(job, cli_text(job, files[i].option), files[i].matrix));
+        CLI_TRY(cli_matrix_read_or_empty(job, cli_text(job, files[i].option), files[i].matrix));
+    }
+    if (blocks->kxx.rows > 0 && !cli_given(job, "--noise-sd") && !cli_given(job, "--noise-cov")) {
+        return CLI_INVALID(job, "State the noise: --noise-sd X, which is 0 for exact readings or "
+                                "if --kxx already includes it, or --noise-cov FILE.");
     }
     return compare_ids(job, blocks);
 }
@@ -115,7 +115,7 @@ const cli_command cli_condition_command = {
     .usage = "--kxx F --ksx F --kss F --y F (--noise-sd X | --noise-cov F)",
     .about = "Tests each matrix and their joint one, then writes each target's mean and sd. --json "
              "also holds the full covariance and the weights. Matrices are tables of numbers or "
-             ".npy files.",
+             ".npy files. If those on the observations are empty, the result is the prior.",
     .example = "krigo condition --kxx kxx.csv --ksx ksx.csv --kss kss.csv --y y.csv \\\n"
                "    --noise-sd 0.1 --json posterior.json",
     .groups = (const cli_option_group *const[]){&own_options, NULL},

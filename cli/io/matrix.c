@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum { BATCH_ROWS = 4096, FULL_DIGITS = 17 };
 
@@ -152,13 +153,39 @@ krigo_status cli_require_one_order(cli_job *job, const char *const *a, const cha
                        what, at + 1, cli_excerpt(job, a[at]), cli_excerpt(job, b[at]));
 }
 
-krigo_status cli_matrix_read(cli_job *job, const char *path, krigo_matrix *matrix) {
+/* Whether a file is blank, or has only one line of names. A pipe could not be read a second time.
+ */
+static bool is_blank(const char *path) {
+    struct stat about;
+    const bool lasts = strcmp(path, "-") != 0 && stat(path, &about) == 0 &&
+                       (S_ISREG(about.st_mode) || !strcmp(path, "/dev/null"));
+    FILE *file = lasts ? fopen(path, "re") : NULL;
+    if (!file) {
+        return false;
+    }
+    char line[256];
+    bool blank = true;
+    for (size_t number = 0; blank && fgets(line, sizeof line, file); number++) {
+        const bool spaces = *line && !line[strspn(line, " \t\r\n")];
+        line[strcspn(line, "\r\n")] = '\0';
+        blank = spaces || (number == 0 && !strpbrk(line, "0123456789") && is_label(line));
+    }
+    blank = blank && !ferror(file);
+    fclose(file);
+    return blank;
+}
+
+krigo_status cli_matrix_read_or_empty(cli_job *job, const char *path, krigo_matrix *matrix) {
     *matrix = (krigo_matrix){0};
     if (!path) {
         return KRIGO_OK;
     }
     if (cli_has_ending(path, ".npy")) {
         return cli_npy_read(job, path, matrix);
+    }
+    if (is_blank(path)) {
+        matrix->values = CLI_NEW(job, double, 1);
+        return KRIGO_OK;
     }
     cli_table *table = NULL;
     edges e = {0};
@@ -178,6 +205,11 @@ krigo_status cli_matrix_read(cli_job *job, const char *path, krigo_matrix *matri
     CLI_TRY(read_numbers(job, table, &e, matrix));
     cli_table_unload(job, table);
     return KRIGO_OK;
+}
+
+krigo_status cli_matrix_read(cli_job *job, const char *path, krigo_matrix *matrix) {
+    CLI_TRY(cli_matrix_read_or_empty(job, path, matrix));
+    return path && matrix->rows == 0 ? CLI_INVALID(job, "%s is empty.", path) : KRIGO_OK;
 }
 
 krigo_status cli_matrix_start(cli_job *job, size_t rows, size_t columns) {

@@ -10,6 +10,10 @@
  * which the library takes for one that is left out. */
 krigo_status cli_matrix_read(cli_job *job, const char *path, krigo_matrix *matrix);
 
+/* The same, but a file without numbers is no fault: it gives 0 × 0 with values that are not NULL.
+ */
+krigo_status cli_matrix_read_or_empty(cli_job *job, const char *path, krigo_matrix *matrix);
+
 /* Refuses two lists of ids, described as `what`, that hold the same ids in different orders.
  * Either may be NULL. */
 krigo_status cli_require_one_order(cli_job *job, const char *const *a, const char *const *b,

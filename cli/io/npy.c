@@ -90,7 +90,8 @@ static krigo_status read_layout(cli_job *job, const char *path, FILE *stream, la
                            path);
     }
     if (array->shape[0] == 0 || array->shape[1] == 0) {
-        return CLI_INVALID(job, "%s is empty.", path);
+        array->shape[0] = array->shape[1] = 0;
+        return KRIGO_OK;
     }
     if (array->shape[0] > cli_bytes_left(stream) / array->size / array->shape[1]) {
         return CLI_INVALID(job, "%s is cut short: it should hold %zu × %zu numbers. Save it again.",

@@ -23,7 +23,8 @@ typedef struct {
 KRIGO_API krigo_status krigo_check_matrix(krigo_context *context, const krigo_matrix *matrix,
                                           krigo_matrix_summary *summary);
 
-/* n observations and t targets. A vector is one row or one column. */
+/* n observations and t targets. A vector is one row or one column. With n = 0 the result is the
+ * prior: what belongs to the observations, the noise too, may then be empty or left out. */
 typedef struct {
     krigo_matrix kxx;       /* n × n */
     krigo_matrix ksx;       /* t × n */

@@ -108,7 +108,8 @@ def condition(
     `kxx` is n × n, `ksx` t × n and `kss` t × t. State the noise, as `noise_sd` (0 for exact
     readings) or `noise_cov`. The prior means are zero unless given. `target_noise_sd` predicts new
     readings and not the field. Another program's result, as `claimed_mean` and `claimed_cov` (a
-    matrix, or the t variances), is judged under the finding "claim".
+    matrix, or the t variances), is judged under the finding "claim". With no observations the
+    result is the prior.
     """
     observed = {"kxx": kxx, "y": y, "mean_x": mean_x, "noise_cov": noise_cov}
     wanted = {"ksx": ksx, "kss": kss, "mean_s": mean_s}

@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -132,3 +133,24 @@ def test_the_offered_noise_works_for_a_target_that_no_trial_saw():
     sites = SITES[::2]
     targets = np.r_[np.tile(sites, 100), 3, np.tile(sites, 100)]
     assert_offered_noise_works("predict", sites, "--at", write_points("at.csv", targets[:, None]))
+
+
+@pytest.mark.parametrize("text", [None, "", "\n\n", '""\n', "value\r\n"])
+def test_no_observations_give_the_prior(text):
+    words = ["--kss", write_matrix("kss.csv", [[4, 1], [1, 9]]), "--noise-sd", 0.1]
+    for name, shape in {"kxx": (0, 0), "ksx": (2, 0), "y": (0,)}.items():
+        file = Path(name + (".npy" if text is None else ".csv"))
+        np.save(file, np.empty(shape)) if text is None else file.write_text(text)
+        words += ["--" + name, file]
+    run = krigo("condition", *words, "--mean-s", write_matrix("mean.csv", [5, -6]))
+    assert (list(run["mean"]), list(run["sd"]), run.warnings) == ([5, -6], [2, 3], "")
+    assert (run.summary["covariance"], run.summary["weights"]) == ([[4, 1], [1, 9]], [[], []])
+    assert "0 × 0 but must be" in krigo("condition", *words, "--mean-s", file, code=2).message
+    assert "is empty" in krigo("check", file, code=2).message
+
+
+def test_one_empty_file_is_not_taken_for_no_observations():
+    blocks = {"kxx": [[1]], "ksx": [[0.5]], "kss": [[1]], "y": [2]}
+    for name in blocks:
+        assert "0 × 0" in condition(0, code=2, **blocks | {name: []}).message
+    assert "kxx.csv" in condition(0, 2, kss=[[1]], kxx=[np.nan], ksx=[np.nan], y=[np.nan]).message

@@ -13,6 +13,9 @@ krigo_status fuzz_one(cli_job *job, const char *text, size_t size) {
     krigo_matrix matrix = {0};
     CLI_TRY(*text == '\x93' ? cli_npy_read(job, path, &matrix)
                             : cli_matrix_read(job, path, &matrix));
+    if (*text == '\x93' && matrix.rows == 0 && matrix.columns == 0) {
+        return KRIGO_OK;
+    }
     REQUIRE(matrix.rows > 0 && matrix.columns > 0 && matrix.rows * matrix.columns <= size);
     for (size_t k = 0; k < matrix.rows * matrix.columns; k++) {
         REQUIRE(isfinite(matrix.values[k]));

@@ -167,6 +167,24 @@ static void each_usual_mistake_is_named(void **state) {
     }
 }
 
+static void no_observations_give_the_prior(void **state) {
+    krigo_blocks blocks = {.kss = MATRIX(2, 2, 4, 1, 1, 9),
+                           .mean_s = MATRIX(2, 1, 5, -6),
+                           .target_noise_sd = 0.5,
+                           .claimed_cov = MATRIX(1, 2, 4, 9)};
+    outcome out;
+    assert_ok(*state, condition(*state, &blocks, &out));
+    assert_memory_equal(out.mean, ((double[]){5, -6}), 2 * sizeof(double));
+    assert_memory_equal(out.covariance, ((double[]){4.25, 1, 1, 9.25}), 4 * sizeof(double));
+    assert_mentions(finding_named(*state, "claim").message, "targets' noise was left out");
+
+    blocks.y = MATRIX(1, 1, 3);
+    assert_status(*state, condition(*state, &blocks, &out), KRIGO_INVALID_INPUT);
+    assert_mentions(krigo_message(*state), "y is 1 × 1 but must be empty");
+    blocks = (krigo_blocks){.kss = MATRIX(2, 2, 1, 2, 2, 1)};
+    assert_status(*state, condition(*state, &blocks, &out), KRIGO_INVALID_MODEL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(hilbert_matrices_agree_with_exact_fractions),
@@ -174,6 +192,7 @@ int main(void) {
         test_with_context(repeated_exact_observations_must_agree),
         test_with_context(a_square_transposed_cross_covariance_is_suspected),
         test_with_context(each_usual_mistake_is_named),
+        test_with_context(no_observations_give_the_prior),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

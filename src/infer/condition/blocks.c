@@ -7,12 +7,21 @@
 /* Of a reading, a mean or an sd, as the round-off bounds assume. */
 #define LARGEST_VALUE 1e100
 
+/* In place of the columns: one row or one column. */
+#define VECTOR SIZE_MAX
+
 typedef struct {
     const char *name;
     const krigo_matrix *matrix;
-    size_t rows, columns; /* as it should be; a vector has 0 columns */
+    size_t rows, columns; /* as it should be */
     bool optional;
 } shape;
+
+static bool is_empty(const krigo_matrix *matrix) { return !matrix->rows || !matrix->columns; }
+
+static size_t observations(const krigo_blocks *given) {
+    return is_empty(&given->kxx) ? 0 : given->kxx.rows;
+}
 
 static bool is_vector(const krigo_matrix *matrix, size_t length) {
     return matrix->rows * matrix->columns == length && (matrix->rows == 1 || matrix->columns == 1);
@@ -20,11 +29,15 @@ static bool is_vector(const krigo_matrix *matrix, size_t length) {
 
 static bool fits(const shape *wanted) {
     const krigo_matrix *matrix = wanted->matrix;
+    if (!wanted->rows || !wanted->columns) {
+        return is_empty(matrix);
+    }
     if (!matrix->values) {
         return wanted->optional;
     }
-    return wanted->columns ? matrix->rows == wanted->rows && matrix->columns == wanted->columns
-                           : is_vector(matrix, wanted->rows);
+    return wanted->columns != VECTOR
+               ? matrix->rows == wanted->rows && matrix->columns == wanted->columns
+               : is_vector(matrix, wanted->rows);
 }
 
 static void describe(const shape *wanted, char *text, size_t size) {
@@ -33,25 +46,27 @@ static void describe(const shape *wanted, char *text, size_t size) {
     kg_append(text, size, matrix->values ? "%zu × %zu" : "missing", matrix->rows, matrix->columns);
     if (!fits(wanted)) {
         kg_append(text, size,
-                  wanted->columns ? " but must be %zu × %zu" : " but must be a vector of %zu",
+                  !wanted->rows || !wanted->columns ? " but must be empty"
+                  : wanted->columns == VECTOR       ? " but must be a vector of %zu"
+                                                    : " but must be %zu × %zu",
                   wanted->rows, wanted->columns);
     }
 }
 
 static krigo_status check_shapes(krigo_context *context, const krigo_blocks *given) {
-    const size_t n = kg_max(given->kxx.rows, 1);
+    const size_t n = observations(given);
     const size_t t = kg_max(given->kss.rows, 1);
     const shape shapes[] = {
         {"K_XX", &given->kxx, n, n, false},
         {"K_*X", &given->ksx, t, n, false},
         {"K_**", &given->kss, t, t, false},
-        {"y", &given->y, n, 0, false},
-        {"the observations' mean", &given->mean_x, n, 0, true},
-        {"the targets' mean", &given->mean_s, t, 0, true},
+        {"y", &given->y, n, VECTOR, false},
+        {"the observations' mean", &given->mean_x, n, VECTOR, true},
+        {"the targets' mean", &given->mean_s, t, VECTOR, true},
         {"the noise matrix", &given->noise_cov, n, n, true},
-        {"the claimed mean", &given->claimed_mean, t, 0, true},
+        {"the claimed mean", &given->claimed_mean, t, VECTOR, true},
         {"the claimed covariance", &given->claimed_cov, t,
-         is_vector(&given->claimed_cov, t) ? 0 : t, true},
+         is_vector(&given->claimed_cov, t) ? VECTOR : t, true},
     };
     char text[1024] = "";
     bool all_fit = true;
@@ -75,15 +90,17 @@ static krigo_status check_shapes(krigo_context *context, const krigo_blocks *giv
         /* A claim of NaN is a wrong claim, not a wrong call. */
         const krigo_matrix *matrix = shapes[i].matrix;
         if (matrix->values && matrix != &given->claimed_mean && matrix != &given->claimed_cov) {
-            KG_TRY(kg_audit_entries(context, shapes[i].name, matrix,
-                                    shapes[i].columns ? KG_LARGEST_ENTRY : LARGEST_VALUE));
+            KG_TRY(
+                kg_audit_entries(context, shapes[i].name, matrix,
+                                 shapes[i].columns == VECTOR ? LARGEST_VALUE : KG_LARGEST_ENTRY));
         }
     }
     return KRIGO_OK;
 }
 
 static krigo_status check_noise(krigo_context *context, const krigo_blocks *given) {
-    if (!given->noise_sd == !given->noise_cov.values) {
+    const bool observed = observations(given) > 0;
+    if (observed && !given->noise_sd == !given->noise_cov.values) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_NOISE,
                          "The noise must be stated, and in one way only: as an sd, which is 0 for "
                          "exact readings, or as a covariance matrix.");
@@ -95,7 +112,9 @@ static krigo_status check_noise(krigo_context *context, const krigo_blocks *give
                              KG_NOISE, "A noise sd is %g. Give a number from 0 to 1e100.", sds[i]);
         }
     }
-    if (given->noise_sd) {
+    if (!observed) {
+        kg_note(context, KG_NOISE, KRIGO_PASS, "With no observations, the result is the prior.");
+    } else if (given->noise_sd) {
         kg_note_common_noise(context, *given->noise_sd);
     } else {
         kg_note(context, KG_NOISE, KRIGO_PASS,
@@ -105,7 +124,7 @@ static krigo_status check_noise(krigo_context *context, const krigo_blocks *give
 }
 
 static void fill_cross(const krigo_blocks *given, bool transposed, double *joint) {
-    const size_t n = given->kxx.rows;
+    const size_t n = observations(given);
     const size_t order = n + given->kss.rows;
     for (size_t s = 0; s < given->kss.rows; s++) {
         for (size_t i = 0; i < n; i++) {
@@ -134,7 +153,7 @@ static int joint_digits(const krigo_blocks *given) {
 }
 
 static krigo_status check_joint(krigo_context *context, const krigo_blocks *given, double *joint) {
-    const size_t n = given->kxx.rows;
+    const size_t n = observations(given);
     const size_t order = n + given->kss.rows;
     const krigo_matrix matrix = {order, order, joint, NULL, joint_digits(given)};
     const char *name = "The joint matrix, of the observations and then the targets,";
@@ -166,6 +185,9 @@ static krigo_status check_matrices(krigo_context *context, kg_arena *arena, kg_a
     krigo_matrix_summary summary;
     KG_TRY(kg_require_memory(context, 40.0 * (double)order * (double)order, "Conditioning",
                              "Use fewer targets at a time."));
+    if (blocks->n == 0) {
+        return kg_audit_matrix(context, arena, "K_**", &given->kss, &blocks->joint, NULL);
+    }
     KG_TRY(kg_audit_matrix(context, scratch, "K_XX", &given->kxx, &kxx, &summary));
     blocks->kxx_singular = summary.kind == KRIGO_SINGULAR;
     if (given->noise_cov.values) {
@@ -195,9 +217,9 @@ krigo_status kg_blocks_new(krigo_context *context, kg_arena *arena, const krigo_
     }
     KG_TRY(check_shapes(context, given));
     KG_TRY(check_noise(context, given));
-    const double *zeros = KG_NEW(arena, double, kg_max(given->kxx.rows, given->kss.rows));
+    const double *zeros = KG_NEW(arena, double, kg_max(observations(given), given->kss.rows));
     KG_TRY(kg_allocated(context, arena));
-    *blocks = (kg_blocks){.n = given->kxx.rows,
+    *blocks = (kg_blocks){.n = observations(given),
                           .t = given->kss.rows,
                           .noise.sd = given->noise_sd ? *given->noise_sd : 0,
                           .y = given->y.values,

@@ -171,7 +171,7 @@ static krigo_status name_mistake(inquiry *q, kg_arena *scratch, double error) {
     const double explained = fmax(1, UNEXPLAINED * error);
     mistake jittered = {.noise = R_AS_STATED};
     double left = INFINITY;
-    KG_TRY(best > 1 ? best_jitter(q, &jittered, &left) : KRIGO_OK);
+    KG_TRY(best > 1 && n > 0 ? best_jitter(q, &jittered, &left) : KRIGO_OK);
     if (fmin(best, left) > explained && (q->blocks->noise.sd > 0 || q->blocks->noise.matrix)) {
         jittered.noise = R_LEFT_OUT; /* as a library's default does, if the noise is never passed */
         KG_TRY(best_jitter(q, &jittered, &left));

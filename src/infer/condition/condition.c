@@ -124,7 +124,8 @@ static krigo_status solve(krigo_context *context, const kg_problem *problem,
     return status;
 }
 
-/* For observations that tell nothing new. A variance of K_** may be negative by round-off. */
+/* For no observations, or none that tell anything. A variance of K_** may be negative by round-off.
+ */
 static void keep_prior(const kg_blocks *blocks, const kg_joint *joint, krigo_tally *tally) {
     const size_t t = blocks->t;
     for (size_t s = 0; s < t; s++) {
