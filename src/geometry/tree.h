@@ -40,7 +40,8 @@ typedef struct {
     size_t wanted; /* at least 1 */
     size_t count;
     kg_index *labels;
-    double *squares; /* of the distances */
+    double *squares;    /* of the distances */
+    const bool *hidden; /* by label, those to pass over; or NULL */
 } kg_nearest;
 
 /* Finds the points nearest to `query` among those with a label under `below`. Exact in up to four
@@ -53,6 +54,9 @@ static inline bool kg_nearest_accepts(const kg_nearest *nearest, double square) 
 
 /* Inserts a candidate that it accepts. */
 static inline void kg_nearest_insert(kg_nearest *nearest, double square, kg_index label) {
+    if (nearest->hidden && nearest->hidden[label]) {
+        return;
+    }
     size_t at = nearest->count < nearest->wanted ? nearest->count++ : nearest->wanted - 1;
     for (; at > 0 && nearest->squares[at - 1] > square; at--) {
         nearest->squares[at] = nearest->squares[at - 1];
