@@ -39,14 +39,46 @@ static void score(cli_job *job, const krigo_readings *tested, const krigo_predic
     }
 }
 
+/* An empty cell names no group, which the library refuses by its line. */
+static krigo_status read_holdout(cli_job *job, const cli_readings *data, krigo_holdout *holdout) {
+    *holdout =
+        (krigo_holdout){.folds = cli_count(job, "--folds", 0), .gap = cli_number(job, "--gap", 0)};
+    if (!cli_given(job, "--group")) {
+        return KRIGO_OK;
+    }
+    size_t column = 0;
+    CLI_TRY(cli_column(job, data->table, cli_text(job, "--group"), &column));
+    const char **groups = CLI_NEW(job, const char *, data->readings.sites.count);
+    for (size_t i = 0; i < data->readings.sites.count; i++) {
+        const char *label = cli_cell(data->table, data->batch.rows[i], column);
+        groups[i] = *label ? label : NULL;
+    }
+    holdout->groups = groups;
+    return KRIGO_OK;
+}
+
+static const char *scheme_of(cli_job *job, const krigo_holdout *holdout) {
+    const char *group = cli_text(job, "--group");
+    const char *parts = holdout->folds ? cli_format(job, "%zu folds", holdout->folds)
+                        : group        ? "left out"
+                                       : "leave-one-out";
+    return cli_format(job, "%s%s%s%s%s", parts, group ? " by " : "", group ? group : "",
+                      holdout->gap > 0 ? ", with a gap of " : "",
+                      holdout->gap > 0 ? cli_text(job, "--gap") : "");
+}
+
 static krigo_status run(cli_job *job) {
     const char *test_path = cli_text(job, "--test");
-    const size_t folds = cli_count(job, "--folds", 0);
+    static const char *const schemes[] = {"--folds", "--group", "--gap"};
+    krigo_holdout holdout;
     cli_model model;
     cli_readings data;
     cli_readings test;
-    CLI_TRY(cli_at_most_one(job, (const char *[]){"--folds", "--test", NULL}));
+    for (size_t i = 0; i < CLI_LENGTH(schemes); i++) {
+        CLI_TRY(cli_at_most_one(job, (const char *[]){schemes[i], "--test", NULL}));
+    }
     CLI_TRY(cli_readings_read(job, cli_text(job, "OBS"), &model, &data));
+    CLI_TRY(read_holdout(job, &data, &holdout));
     if (test_path) {
         cli_table_unload(job, data.table);
         CLI_TRY(cli_readings_read_more(job, test_path, &model, &test));
@@ -71,14 +103,12 @@ static krigo_status run(cli_job *job) {
     } else {
         krigo_tally tally;
         krigo_engine taken = KRIGO_ENGINE_AUTO;
-        CLI_TRY(krigo_cross_validate(job->context, model.model, &data.readings, &engine, folds, out,
-                                     &tally, &taken));
+        CLI_TRY(krigo_validate(job->context, model.model, &data.readings, &engine, &holdout, out,
+                               &tally, &taken));
         cli_say_engine(job, taken);
         cli_put_tally(job, taken, &tally);
     }
-    const char *scheme = test_path ? test_path
-                         : folds   ? cli_format(job, "%zu folds", folds)
-                                   : "leave-one-out";
+    const char *scheme = test_path ? test_path : scheme_of(job, &holdout);
     score(job, &tested->readings, out, scheme);
     report_add_kriging(job->page, &(report_kriging){.model = model.model,
                                                     .readings = &data.readings,
@@ -94,17 +124,22 @@ static const cli_option_group own_options = {
     "What to leave out",
     (const cli_option[]){
         {"OBS", NULL, CLI_INPUT, "The readings: a table, or a GIS file of points."},
-        {"--folds", "K", CLI_COUNT, "Leave out K random parts in turn. Default: each reading."},
+        {"--folds", "K", CLI_COUNT,
+         "Leave out K random parts of the sites or groups in turn. Default: each by itself."},
+        {"--group", "COL", CLI_TEXT,
+         "Leave out the rows with one value of this column at a time, such as a survey line."},
+        {"--gap", "DISTANCE", CLI_NONNEGATIVE,
+         "Also hide all readings this near to one left out; in km on the sphere."},
         {"--test", "FILE", CLI_INPUT, "Predict the readings of this file instead."},
         {0}}};
 
 const cli_command cli_validate_command = {
     .name = "validate",
     .purpose = "Score a model on readings that it has not seen",
-    .usage = "OBS --value COL [--folds K | --test FILE]",
+    .usage = "OBS --value COL ([--folds K] [--group COL] [--gap DISTANCE] | --test FILE)",
     .about = "Writes each row that was left out with its own columns and those of predict, and "
-             "scores the predictions. The kernel is fitted once; the trend is estimated anew "
-             "without each row or fold.",
+             "scores the predictions. Readings at one site always leave together. The kernel is "
+             "fitted once; the trend is estimated anew each time.",
     .example = "krigo validate wells.csv --value depth --folds 10 -o left_out.csv",
     .groups = (const cli_option_group *const[]){&own_options, &cli_data_options, &cli_model_options,
                                                 &cli_engine_options, NULL},

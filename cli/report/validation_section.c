@@ -48,7 +48,7 @@ static plot draw_scatter(const trial *t) {
     range = scale_padded(range, 0.04);
     plot_spec spec = {
         .title = "Measured against predicted",
-        .x_label = "predicted without that reading",
+        .x_label = "predicted without that site",
         .y_label = value_label(t->model),
         .x = range,
         .y = range,
@@ -188,13 +188,15 @@ static void add_outliers(report_page *page, const trial *t) {
     html(page->body, "</div>\n");
 }
 
-static void warn_of_calibration(report_page *page, bool own) {
+static void show_warnings(report_page *page, bool own) {
     for (size_t k = 0; k < krigo_finding_count(page->context); k++) {
         const krigo_finding finding = krigo_finding_at(page->context, k);
         if (finding.verdict == KRIGO_WARN && strcmp(finding.name, "calibration") == 0) {
             html(page->body, "<p id=\"calibration\" class=\"verdict warn\">%s</p>\n",
                  finding.message);
             page->miscalibrated = own;
+        } else if (finding.verdict == KRIGO_WARN && strcmp(finding.name, "distances") == 0) {
+            html(page->body, "<p class=\"note\">%s</p>\n", finding.message);
         }
     }
 }
@@ -204,7 +206,7 @@ static void add_scores(report_page *page, const trial *t, const char *scheme) {
     const krigo_scores scores = krigo_score(page->context, t->count, t->readings->values,
                                             t->predicted->mean, t->predicted->sd_obs);
     html(page->body,
-         "<p>Each of %zu readings is predicted from other readings, under the model above (%s). "
+         "<p>Each of %zu readings is predicted from other sites, under the model above (%s). "
          "Where the calibration "
          "curve runs below the diagonal the model is too sure of itself; above it, too cautious."
          "%s</p>\n<dl class=\"figures\">\n",
@@ -218,7 +220,7 @@ static void add_scores(report_page *page, const trial *t, const char *scheme) {
     page_number(page, "CRPS (lower is better)", scores.crps, "");
     page_number(page, "Within the 95% interval", round(1000 * scores.coverage95) / 10, "%");
     html(page->body, "</dl>\n");
-    warn_of_calibration(page, scheme == NULL);
+    show_warnings(page, scheme == NULL);
     html(page->body, "<div class=\"panels\">\n");
     page_figure(page, draw_scatter(t), "Each reading against its prediction");
     if (t->known > 0) {

@@ -4,11 +4,31 @@
 
 #include "krigo/predict.h"
 
-/* Predicts each reading without its fold, under a complete model; the trend is estimated anew each
- * time. `folds` is 0 for leave-one-out; otherwise readings are dealt into folds by the context's
- * seed. `out` has one entry a reading. Unless they are NULL, `*tally` is set to the figures of
- * round-off and approximation over all readings, and `*engine` to the engine taken. Leave-one-out
- * has no bounds on single results: they are NaN. */
+/* What is left out at a time. Zeros give each site in turn. Readings at one site always leave
+ * together, even if their groups differ. */
+typedef struct {
+    const char *const *groups; /* one label a reading, or NULL: leave out a group at a time */
+    size_t folds; /* unless 0, sites or groups are dealt into so many parts by the context's seed */
+    double gap;   /* hide all within this distance of a reading left out; on the sphere, in km */
+} krigo_holdout;
+
+/* Predicts each reading without those that `holdout` hides with it, under a complete model. `out`
+ * has one entry a reading. Unless they are NULL, `*tally` is set to the figures of round-off and
+ * approximation over all readings, and `*engine` to the engine taken.
+ *
+ * From the exact engine the trend is estimated anew each time, and success guarantees that
+ * round-off meets the tolerance. Only folds are sure to have bounds on single results; others may
+ * be NaN.
+ *
+ * The finding "distances" warns if readings are predicted from far nearer than a map would be. The
+ * map is at the options' `probes`, or without them in the area that the readings cover. */
+KRIGO_API krigo_status krigo_validate(krigo_context *context, const krigo_model *model,
+                                      const krigo_readings *readings,
+                                      const krigo_engine_options *options,
+                                      const krigo_holdout *holdout, const krigo_predictions *out,
+                                      krigo_tally *tally, krigo_engine *engine);
+
+/* The same with no groups and no gap. `folds` is 0 for each site in turn. */
 KRIGO_API krigo_status krigo_cross_validate(krigo_context *context, const krigo_model *model,
                                             const krigo_readings *readings,
                                             const krigo_engine_options *options, size_t folds,

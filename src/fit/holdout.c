@@ -1,6 +1,7 @@
 #include "fit/holdout.h"
 
 #include "base/random.h"
+#include "engine/exact/assemble.h"
 #include "numeric/dense.h"
 
 #include <omp.h>
@@ -97,61 +98,119 @@ static krigo_status stretch(krigo_context *context, kg_arena *arena, const kg_ke
     return KRIGO_OK;
 }
 
+/* Sets next[i] to the next reading at reading i's site, round in a circle. */
+static krigo_status link_sites(krigo_context *context, kg_arena *arena, const kg_points *points,
+                               size_t **next) {
+    size_t *first = KG_NEW(arena, size_t, points->count);
+    *next = KG_NEW(arena, size_t, points->count);
+    KG_TRY(kg_allocated(context, arena));
+    KG_TRY(kg_points_first_alike(context, points, first));
+    for (size_t i = 0; i < points->count; i++) {
+        (*next)[i] = first[i] == i ? i : (*next)[first[i]];
+        (*next)[first[i]] = i;
+    }
+    return KRIGO_OK;
+}
+
+static void hide_site(const size_t *next, size_t reading, bool hide, bool *hidden) {
+    for (size_t i = reading; hidden[i] != hide; i = next[i]) {
+        hidden[i] = hide;
+    }
+}
+
 static krigo_status near_error(krigo_context *context, kg_arena *arena, const kg_task *task,
-                               const kg_guess *guess, double *error) {
+                               const kg_guess *guess, const size_t *next, double *error) {
     kg_points points = task->system.points;
     kg_tree tree;
     KG_TRY(stretch(context, arena, &guess->kernel, &points));
     KG_TRY(kg_tree_new(context, arena, &points, 16, &tree));
-    kg_trials trials = {.count = kg_min(NEAR_TRIALS, points.count), .size = NEAR_SIZE};
-    trials.members = KG_NEW(arena, kg_index, (trials.count * NEAR_SIZE));
-    KG_TRY(kg_allocated(context, arena));
-    const size_t stride = points.count / trials.count;
+    const size_t wanted = kg_min(NEAR_TRIALS, points.count);
+    const size_t stride = points.count / wanted;
+    kg_trials trials = {.size = NEAR_SIZE, .members = KG_NEW(arena, kg_index, wanted * NEAR_SIZE)};
     kg_index *position = KG_NEW(arena, kg_index, points.count);
+    bool *hidden = KG_NEW(arena, bool, points.count);
     KG_TRY(kg_allocated(context, arena));
     for (size_t i = 0; i < points.count; i++) {
         position[tree.labels[i]] = (kg_index)i;
     }
-#pragma omp parallel for num_threads(kg_threads(context))
-    for (size_t i = 0; i < trials.count; i++) {
-        const size_t held = i * points.count / trials.count + i % stride;
-        kg_index *members = trials.members + i * NEAR_SIZE;
+    for (size_t i = 0; i < wanted; i++) {
+        const size_t held = i * points.count / wanted + i % stride;
+        kg_index *members = trials.members + trials.count * NEAR_SIZE;
         double squares[NEAR_SIZE];
-        kg_nearest nearest = {.wanted = NEAR_SIZE, .labels = members, .squares = squares};
+        kg_nearest nearest = {
+            .wanted = NEAR_SIZE - 1, .labels = members, .squares = squares, .hidden = hidden};
+        hide_site(next, held, true, hidden);
         kg_tree_nearest(&tree, kg_tree_point(&tree, position[held]), tree.count, &nearest);
-        for (size_t j = 0; j < NEAR_SIZE; j++) {
-            members[j] = members[j] == held ? members[NEAR_SIZE - 1] : members[j];
-        }
+        hide_site(next, held, false, hidden);
         members[NEAR_SIZE - 1] = (kg_index)held;
+        trials.count += nearest.count == nearest.wanted;
     }
-    return run_trials(context, arena, task, &trials, guess, error);
+    return trials.count > 0 ? run_trials(context, arena, task, &trials, guess, error) : KRIGO_OK;
 }
 
-/* Readings that the trend cannot do without are passed over. */
+/* Turns the entries of Py at one site into its readings' errors, by that block of P = C⁻¹ − WWᵀ.
+ * `solved` is [W Py]. Returns their number, or 0 if the trend cannot do without them. */
+static size_t site_errors(size_t n, size_t terms, const double *inverse, const double *solved,
+                          const size_t *members, size_t size, double *block, double *errors) {
+    for (size_t j = 0; j < size; j++) {
+        errors[j] = solved[members[j] + terms * n];
+        for (size_t i = j; i < size; i++) {
+            double entry = inverse[members[i] + members[j] * n];
+            for (size_t c = 0; c < terms; c++) {
+                entry -= solved[members[i] + c * n] * solved[members[j] + c * n];
+            }
+            block[i + j * size] = entry;
+        }
+    }
+    const size_t reached = kg_cholesky(1, size, block, size);
+    for (size_t j = 0; j < size; j++) {
+        if (j == reached ||
+            pow(block[j + j * size], 2) <= KG_NO_PRECISION * inverse[members[j] * (n + 1)]) {
+            return 0;
+        }
+    }
+    kg_cholesky_solve(1, size, 1, block, size, errors, size);
+    return size;
+}
+
 static krigo_status exact_error(krigo_context *context, kg_arena *arena, const kg_task *task,
-                                const kg_guess *guess, double *error) {
+                                const kg_guess *guess, const size_t *next, double *error) {
     const size_t n = task->data.count;
     const size_t width = task->data.z.width;
+    const int threads = kg_threads(context);
+    double *inverse = KG_NEW(arena, double, n *n);
+    double *block = KG_NEW(arena, double, n *n);
     double *gram = KG_NEW(arena, double, (width * width));
-    double *solved = KG_NEW(arena, double, (n * width));
-    double *diagonal = KG_NEW(arena, double, n);
+    double *solved = KG_COPY(arena, double, task->data.z.values, n *width);
+    double *errors = KG_NEW(arena, double, n);
+    size_t *members = KG_NEW(arena, size_t, n);
+    bool *done = KG_NEW(arena, bool, n);
     kg_system system;
-    const void *factor = NULL;
-    const void *solution = NULL;
     kg_gls gls;
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_task_system(context, arena, task, guess, &system));
-    KG_TRY(kg_exact_engine.factor(context, arena, NULL, &system, &factor));
-    KG_TRY(kg_exact_engine.solve(context, arena, factor, &task->data.z, &solution, gram));
+    kg_assemble(threads, &system, inverse, NULL);
+    if (kg_cholesky(threads, n, inverse, n) < n) {
+        return KRIGO_OK;
+    }
+    kg_trsm(threads, KG_LEFT, KG_AS_IS, n, width, inverse, n, solved, n);
+    kg_gemm(threads, KG_TRANSPOSED, KG_AS_IS, width, width, n, 1, solved, n, solved, n, 0, gram,
+            width);
+    kg_trsm(threads, KG_LEFT, KG_TRANSPOSED, n, width, inverse, n, solved, n);
+    kg_cholesky_invert(threads, n, inverse, n);
+    kg_mirror_lower(n, inverse, n);
     KG_TRY(kg_gls_new(context, arena, &task->data, gram, &gls));
-    KG_TRY(kg_exact_engine.precision(context, solution, solved, diagonal));
-    kg_gls_project(&gls, n, solved, diagonal);
-    double *errors = solved + (width - 1) * n;
+    kg_gls_project(&gls, n, solved, errors); /* P's diagonal is not wanted */
     size_t count = 0;
-    for (size_t i = 0; i < n; i++) {
-        if (diagonal[i] > 0) {
-            errors[count++] = errors[i] / diagonal[i];
+    for (size_t first = 0; first < n; first++) {
+        size_t size = 0;
+        for (size_t i = first; !done[i]; i = next[i]) {
+            done[i] = true;
+            members[size++] = i;
         }
+        count +=
+            size ? site_errors(n, width - 1, inverse, solved, members, size, block, errors + count)
+                 : 0;
     }
     *error = count > 0 ? kg_norm(count, errors) / sqrt((double)count) : INFINITY;
     return KRIGO_OK;
@@ -162,9 +221,13 @@ krigo_status kg_leave_one_out_error(krigo_context *context, const kg_task *task,
     kg_arena scratch = {0};
     *error = INFINITY;
     kg_mute(context);
-    const krigo_status status = task->data.count <= EXACT_READINGS
-                                    ? exact_error(context, &scratch, task, guess, error)
-                                    : near_error(context, &scratch, task, guess, error);
+    size_t *next = NULL;
+    krigo_status status = link_sites(context, &scratch, &task->system.points, &next);
+    if (status == KRIGO_OK) {
+        status = task->data.count <= EXACT_READINGS
+                     ? exact_error(context, &scratch, task, guess, next, error)
+                     : near_error(context, &scratch, task, guess, next, error);
+    }
     kg_unmute(context);
     kg_arena_free(&scratch);
     return status == KRIGO_UNRELIABLE ? KRIGO_OK : status;

@@ -12,7 +12,8 @@ typedef struct {
     double depth;      /* the mean distance from the one held out to the nearest that may be used */
 } kg_trials;
 
-/* The root-mean-square error with each reading left out in turn; of a sample, if there are many. */
+/* The root-mean-square error with each site left out in turn; of a sample, if there are many.
+ * Infinite if it cannot be found. */
 krigo_status kg_leave_one_out_error(krigo_context *context, const kg_task *task,
                                     const kg_guess *guess, double *error);
 

@@ -3,9 +3,6 @@
 #include "base/text.h"
 #include "numeric/dense.h"
 
-/* Below this share of (C⁻¹)ᵢᵢ, what is left of Pᵢᵢ is round-off. */
-#define NO_PRECISION 1e-10
-
 static krigo_status factor_trend(krigo_context *context, size_t terms, double *normal) {
     if (kg_cholesky(1, terms, normal, terms) == terms) {
         return KRIGO_OK;
@@ -105,7 +102,7 @@ void kg_gls_project(const kg_gls *gls, size_t count, double *solved, double *dia
         for (size_t j = 0; j < terms; j++) {
             left -= solved[i + j * count] * solved[i + j * count];
         }
-        diagonal[i] = left > NO_PRECISION * diagonal[i] ? left : 0;
+        diagonal[i] = left > KG_NO_PRECISION * diagonal[i] ? left : 0;
     }
 }
 

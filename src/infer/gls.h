@@ -39,6 +39,9 @@ krigo_status kg_gls_new(krigo_context *context, kg_arena *arena, const kg_detren
 void kg_gls_predict(const kg_gls *gls, const kg_targets *targets, const kg_kriged *kriged,
                     const kg_moments *out);
 
+/* Below this share of (C⁻¹)ᵢᵢ, what is left of Pᵢᵢ is round-off. */
+#define KG_NO_PRECISION 1e-10
+
 /* Turns an engine's `precision` into that of the bordered system, P = C⁻¹ − C⁻¹F(FᵀC⁻¹F)⁻¹FᵀC⁻¹:
  * the last column of `solved` becomes Py and `diagonal` that of P. Without reading i, its error is
  * (Py)ᵢ/Pᵢᵢ, with variance 1/Pᵢᵢ. Pᵢᵢ is set to 0 where the trend rests on reading i alone. */

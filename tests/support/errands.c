@@ -131,11 +131,17 @@ static krigo_status simulate(const errand *e, errand_state *s) {
 }
 
 static krigo_status validate(const errand *e, errand_state *s) {
-    const krigo_readings readings = readings_of(e);
+    krigo_readings readings = readings_of(e);
+    double twinned[2 * FEW];
+    if (e->gap > 0) {
+        readings.sites.coordinates = memcpy(twinned, places, sizeof twinned);
+        memcpy(twinned, twinned + 2, 2 * sizeof *twinned);
+    }
     KG_TRY(new_model(e, s));
-    KG_TRY(krigo_cross_validate(
-        s->context, s->model, &readings, &(krigo_engine_options){.engine = e->engine}, e->count,
-        &(krigo_predictions){.mean = out[0], .sd_obs = out[1]}, NULL, NULL));
+    KG_TRY(krigo_validate(s->context, s->model, &readings,
+                          &(krigo_engine_options){.engine = e->engine},
+                          &(krigo_holdout){.folds = e->count, .gap = e->gap},
+                          &(krigo_predictions){.mean = out[0], .sd_obs = out[1]}, NULL, NULL));
     out[2][0] = krigo_score(s->context, e->readings, values, out[0], out[1]).crps;
     return KRIGO_OK;
 }
@@ -249,6 +255,9 @@ const errand errands[] = {
     {"leave one out, vecchia", validate, {ROUGH}, VECCHIA, .readings = 40},
     {"leave one out, hilbert", validate, {SMOOTH}, HILBERT, .readings = 12},
     {"folds", validate, {ROUGH, TRENDING}, EXACT, 16, .count = 2},
+    {"gaps", validate, {ROUGH}, EXACT, 12, .gap = 0.2},
+    {"gaps, extended", validate, {STIFF}, EXACT, 24, .gap = 0.1},
+    {"gaps, vecchia", validate, {ROUGH}, VECCHIA, 24, .gap = 0.1},
     {"variogram", variogram, {ROUGH, TRENDING}, .readings = 30},
     {"check, singular", check, {HOPELESS}, .readings = 8},
     {"check, refused", check, {STIFF}, .readings = 8, .expected = KRIGO_INVALID_MODEL},

@@ -22,6 +22,7 @@ typedef struct errand {
     unsigned count; /* of targets or folds */
     krigo_status expected;
     krigo_place_options place;
+    double gap; /* for validation; with it, two readings share a site */
 } errand;
 
 extern const errand errands[];

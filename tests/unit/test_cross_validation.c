@@ -91,17 +91,26 @@ static void leave_one_out_equals_leaving_one_out(void **state) {
     kg_arena_free(&arena);
 }
 
-static void a_repeated_exact_reading_predicts_its_twin(void **state) {
+static void a_repeated_exact_reading_leaves_with_its_twin(void **state) {
     kg_arena arena = {0};
     drawn data = draw_readings(*state, &arena, MATERN, 2, N, 0.1, 2);
     add_stated_noise(&arena, &data);
-    data.coordinates[6] = data.coordinates[2];
-    data.coordinates[7] = data.coordinates[3];
-    data.values[3] = data.values[1];
-    check_model(*state,
-                &(krigo_model_spec){.dimensions = 2, .kernel = MATERN, .noise = KRIGO_NOISE_SD},
-                &data);
-    assert_mentions(finding_named(*state, "output").message, "flatters");
+    const krigo_model_spec spec = {.dimensions = 2, .kernel = MATERN, .noise = KRIGO_NOISE_SD};
+    columns once;
+    columns twice;
+    data.readings.sites.count = N - 1;
+    assert_ok(*state, validate(*state, &spec, &data, 0, &once));
+    data.readings.sites.count = N;
+    data.coordinates[2 * N - 2] = data.coordinates[2];
+    data.coordinates[2 * N - 1] = data.coordinates[3];
+    data.values[N - 1] = data.values[1];
+    for (size_t folds = 0; folds <= N; folds += N) {
+        assert_ok(*state, validate(*state, &spec, &data, folds, &twice));
+        for (size_t i = 0; i < N; i++) {
+            assert_near(twice.mean[i], once.mean[i < N - 1 ? i : 1], 1e-12);
+            assert_near(twice.sd[i], once.sd[i < N - 1 ? i : 1], 1e-12);
+        }
+    }
     kg_arena_free(&arena);
 }
 
@@ -164,7 +173,7 @@ static void scores_follow_their_definitions(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(leave_one_out_equals_leaving_one_out),
-        test_with_context(a_repeated_exact_reading_predicts_its_twin),
+        test_with_context(a_repeated_exact_reading_leaves_with_its_twin),
         test_with_context(factors_are_dealt_with_their_readings),
         test_with_context(scores_follow_their_definitions),
     };

@@ -354,14 +354,16 @@ static void designs_and_bounds_match_brute_force(void **state) {
     }
 }
 
-/* The other criteria meet a trend only in their sds, so fewer of their trials are taken. */
+/* The other criteria meet a trend only in their sds, so fewer of their trials are taken. Each
+ * combination of options comes twice, and the factor gets both. */
 static void they_do_so_under_an_unknown_trend(void **state) {
     krigo_context *context = *state;
     context->settings.tolerance =
         1e-4; /* failures leave some designs three sites all but in line */
     for (trend kind = CONSTANT; kind < TRENDS; kind++) {
         for (size_t index = 0; index < TRIALS; index++) {
-            if (index % 3 == KRIGO_MEAN_VARIANCE || index % 13 == kind) {
+            const bool taken = kind == FACTOR || index / 96 == kind % 2;
+            if (taken && (index % 3 == KRIGO_MEAN_VARIANCE || index % 13 == kind)) {
                 problem p;
                 trial_new(*state, index, kind, &p);
                 check_trial(*state, &p);
