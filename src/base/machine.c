@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The addresses that glibc's malloc reserves for a thread. */
@@ -22,10 +23,21 @@ static size_t address_limit(void) {
     return kg_min(all.rlim_cur, data.rlim_cur);
 }
 
+/* Reading it takes longer than a small prediction, so a reading serves until the next second. */
+static size_t cgroup_limit(void) {
+    static _Thread_local time_t read_at = -1;
+    static _Thread_local size_t bytes;
+    const time_t now = time(NULL);
+    if (now != read_at) {
+        bytes = kg_cgroup_memory("/proc/self/cgroup", "/proc/self/mountinfo");
+        read_at = now;
+    }
+    return bytes;
+}
+
 size_t kg_machine_memory(void) {
     const size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    return kg_min(kg_min(ram, address_limit()),
-                  kg_cgroup_memory("/proc/self/cgroup", "/proc/self/mountinfo"));
+    return kg_min(kg_min(ram, address_limit()), cgroup_limit());
 }
 
 /* OMP_STACKSIZE is a number and one of B, K, M and G; K if none. */
