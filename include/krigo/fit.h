@@ -17,7 +17,8 @@ typedef struct {
  * which and why. The finding "fit" warns of parameters at a limit, of no convergence, and of a
  * model no better than the mean. It also says if a chosen kernel's variance was raised above the
  * likeliest, which readings without noise can make far too small. A complete model is copied and
- * scored. The caller frees *fitted.
+ * scored. Where the noise is fitted, rows that were pasted twice count once, here and wherever
+ * *fitted is used, and "input" warns of them. The caller frees *fitted.
  *
  * With a `summary` the fit is a result of its own, and gets all five checks. Pass NULL where
  * krigo_posterior_new() follows, which makes them anyway. */

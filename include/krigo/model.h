@@ -54,6 +54,13 @@ KRIGO_API bool krigo_model_is_complete(const krigo_model *model);
 /* Whether it came from krigo_learn(), and so has its own mean and covariance. */
 KRIGO_API bool krigo_model_is_learned(const krigo_model *model);
 
+/* Whether its noise sd came from krigo_fit(). Rows that were pasted twice then count once, as they
+ * did in the fit. The model file does not keep this; the second call gives it back to a copy of the
+ * model, which the caller frees. */
+KRIGO_API bool krigo_model_noise_was_fitted(const krigo_model *model);
+KRIGO_API krigo_status krigo_model_with_fitted_noise(krigo_context *context,
+                                                     const krigo_model *model, krigo_model **copy);
+
 /* The model file: versioned JSON in UTF-8, which reads back to the same model, bit for bit.
  * The caller frees *json with krigo_free(). */
 KRIGO_API krigo_status krigo_model_to_json(krigo_context *context, const krigo_model *model,

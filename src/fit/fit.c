@@ -283,7 +283,9 @@ static krigo_status complete_model(const fitter *f, kg_guess guess, krigo_model 
         spec.noise_sd = guess.noise_sd;
         kg_note_common_noise(f->context, spec.noise_sd);
     }
-    return krigo_model_new(f->context, &spec, fitted);
+    KG_TRY(krigo_model_new(f->context, &spec, fitted));
+    (*fitted)->noise_was_fitted = f->whole.noise_is_free;
+    return KRIGO_OK;
 }
 
 static krigo_status fit_model(fitter *f, krigo_model **fitted, krigo_fit_summary *summary) {

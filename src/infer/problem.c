@@ -3,6 +3,7 @@
 #include "audit/matrix.h"
 #include "base/text.h"
 #include "infer/problem_merge.h"
+#include "infer/problem_pasted.h"
 
 #define LARGEST_VALUE 1e100
 
@@ -194,9 +195,9 @@ krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo
             sites->dimensions, kg_plural(sites->dimensions),
             model->spec.geometry == KRIGO_SPHERE ? "on the sphere" : "in flat space",
             problem->trend.count, kg_plural(problem->trend.count));
-    if (model->spec.noise != KRIGO_NOISE_FIT) {
-        KG_TRY(kg_problem_merge(context, arena, readings->values, problem));
-    }
+    KG_TRY(model->spec.noise == KRIGO_NOISE_FIT || model->noise_was_fitted
+               ? kg_problem_drop_pasted(context, arena, readings->values, problem)
+               : kg_problem_merge(context, arena, readings->values, problem));
     return kg_trend_require_rank(context, &problem->trend, problem->system.points.count,
                                  problem->z.values);
 }

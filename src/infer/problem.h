@@ -21,12 +21,13 @@ typedef struct kg_problem {
     const size_t *origin;     /* each point's index among the caller's readings */
     const size_t *lines;      /* the caller's, copied, or NULL; name point i by origin[i] */
 
-    const struct kg_problem *unmerged; /* before exact repeats were dropped; NULL if none were */
+    const struct kg_problem *unmerged; /* before repeats were dropped; NULL if none were */
 } kg_problem;
 
 /* Copies what it needs into the arena, and borrows the model, which may be incomplete. Equal exact
- * readings at one site are merged and different ones refused; a trend that the readings leave
- * undetermined is refused. Notes the checks "dimensions" and "noise". */
+ * readings at one site are merged and different ones refused; under a fitted noise, rows that
+ * were pasted twice are merged. A trend that the readings leave undetermined is refused. Notes the
+ * checks "dimensions" and "noise". */
 krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo_model *model,
                             const krigo_readings *readings, kg_problem *problem);
 

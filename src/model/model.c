@@ -123,7 +123,18 @@ krigo_status krigo_model_new(krigo_context *context, const krigo_model_spec *spe
 }
 
 krigo_status kg_model_copy(krigo_context *context, const krigo_model *model, krigo_model **copy) {
-    return kg_model_of_learned(context, &model->spec, model->learned, copy);
+    KG_TRY(kg_model_of_learned(context, &model->spec, model->learned, copy));
+    (*copy)->noise_was_fitted = model->noise_was_fitted;
+    return KRIGO_OK;
+}
+
+bool krigo_model_noise_was_fitted(const krigo_model *model) { return model->noise_was_fitted; }
+
+krigo_status krigo_model_with_fitted_noise(krigo_context *context, const krigo_model *model,
+                                           krigo_model **copy) {
+    KG_TRY(kg_model_copy(context, model, copy));
+    (*copy)->noise_was_fitted = model->spec.noise == KRIGO_NOISE_SD;
+    return KRIGO_OK;
 }
 
 void krigo_model_free(krigo_model *model) {

@@ -10,6 +10,7 @@ struct krigo_model {
     const kg_kernel *kernel;          /* NULL if it is to be chosen, or the model is learned */
     const struct kg_learned *learned; /* NULL unless it came from a pilot deployment */
     const kg_covariance *covariance;  /* NULL while the kernel is incomplete */
+    bool noise_was_fitted;            /* so pasted rows count once; the file does not keep this */
 };
 
 /* Copies both `spec`, whose `kernel` is a description, and `learned`. The caller frees *model. */
