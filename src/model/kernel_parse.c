@@ -45,6 +45,15 @@ static krigo_status check_axes(krigo_context *context, const kg_kernel *kernel,
 static krigo_status check_term(krigo_context *context, const kg_kernel *kernel,
                                const kg_syntax *syntax, const kg_written_term *term) {
     KG_TRY(check_axes(context, kernel, term));
+    if (term->lists_lengths && term->count[KG_LENGTH] == 1 && kernel->geometry == KRIGO_PLANE &&
+        kernel->dimensions > 1 && isnan(written_value(syntax, term, KG_LENGTH, 0))) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "The kernel's %s term has length=[fit], but there are %zu coordinates. "
+                         "For a length along each, write fit %zu times, as in length=[fit, fit%s]; "
+                         "for one length along all, write length=fit.",
+                         kg_family_name(term->family), kernel->dimensions, kernel->dimensions,
+                         kernel->dimensions > 2 ? ", ..." : "");
+    }
     if (term->count[KG_AZIMUTH] && !term->count[KG_RATIO]) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
                          "The azimuth of the kernel's %s term has no effect without a ratio. Add "

@@ -118,6 +118,7 @@ static krigo_status read_setting(reader *in, kg_written_term *term) {
         return expected(in, "\"=\"");
     }
     const bool list = role == KG_LENGTH && accept(in, '[');
+    term->lists_lengths = term->lists_lengths || list;
     term->first[role] = in->syntax->number_count;
     do {
         KG_TRY(read_value(in));

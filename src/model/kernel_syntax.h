@@ -10,6 +10,7 @@ typedef struct {
     kg_family family;
     size_t first[KG_ROLE_COUNT]; /* a role's numbers are numbers[first … first + count) */
     size_t count[KG_ROLE_COUNT]; /* 0 if it is left out */
+    bool lists_lengths;          /* in brackets */
 } kg_written_term;
 
 /* A sum with its brackets multiplied out. Bit t of a product stands for written term t. */
