@@ -32,6 +32,19 @@ static double distance_to_next_site(const kg_tree *tree, size_t position) {
     return 0;
 }
 
+/* A stray site may stretch an axis a millionfold, and a search that starts from lengths of that
+ * size finds no slope to climb. It still does from a hundred times too long. */
+static double without_strays(const kg_tree *tree, size_t axis, double extent) {
+    double x[SAMPLES];
+    const size_t samples = kg_min(SAMPLES, tree->count);
+    for (size_t i = 0; i < samples; i++) {
+        x[i] = kg_tree_point(tree, i * tree->count / samples)[axis];
+    }
+    qsort(x, samples, sizeof *x, compare);
+    const double central = x[samples - 1 - samples / 10] - x[samples / 10];
+    return central > 0 ? fmin(extent, 100 * central) : extent;
+}
+
 kg_survey kg_survey_of(const kg_tree *tree, double variance) {
     kg_survey survey = {.count = tree->count, .variance = variance};
     const double *box = kg_tree_box(tree, 1);
@@ -39,6 +52,9 @@ kg_survey kg_survey_of(const kg_tree *tree, double variance) {
         survey.extent[axis] = box[tree->dimensions + axis] - box[axis];
     }
     survey.diameter = kg_norm(tree->dimensions, survey.extent);
+    for (size_t axis = 0; axis < tree->dimensions; axis++) {
+        survey.extent[axis] = without_strays(tree, axis, survey.extent[axis]);
+    }
 
     double distances[SAMPLES];
     size_t found = 0;

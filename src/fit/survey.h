@@ -9,7 +9,7 @@ typedef struct {
     double variance; /* of the values; above 0 */
     double diameter; /* of the bounding box; 0 if all points are at one site */
     double spacing;  /* the median distance from a point to the nearest other site */
-    double extent[KRIGO_MAX_DIMENSIONS];
+    double extent[KRIGO_MAX_DIMENSIONS]; /* at most 100 times that of the central 80% */
 } kg_survey;
 
 kg_survey kg_survey_of(const kg_tree *tree, double variance);
