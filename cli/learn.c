@@ -97,7 +97,7 @@ static const cli_option_group pilot_options = {
          "value. An empty cell is a gap."},
         {"--sites", "SITES", CLI_INPUT, "Each site's id and coordinates."},
         {"--time", "COL", CLI_TEXT, "The times: numbers or dates. Default: time or date."},
-        {"--id", "COL", CLI_TEXT, "With one reading a row, the site ids. Default: id."},
+        {"--id", "COL", CLI_TEXT, "The column of site ids, in either table. Default: id."},
         {"--period", "LENGTH", CLI_TEXT,
          "Average the readings over periods such as 30s, 10min, 1h or 7d; a plain number if the "
          "times are numbers."},

@@ -23,6 +23,7 @@ typedef struct {
 
     cli_table *sites;
     const char **ids; /* one a row of `sites` */
+    bool numbered;    /* `sites` has no column of ids, so its rows' numbers stand in */
     size_t *site_of;  /* that row for each column or, in long form, each row; or LEFT_OUT */
     const char **excluded;
     size_t excluded_count;
@@ -69,6 +70,14 @@ static krigo_status find_site(const loader *l, const char *name, size_t row, siz
                                 ? cli_format(job, "%s has a column", l->readings->path)
                                 : cli_format(job, "%s, line %zu has the site", l->readings->path,
                                              l->readings->lines[row]);
+        if (l->numbered) {
+            return CLI_INVALID(
+                job,
+                "%s '%s', but %s has no column 'id'. Name its column of site ids with "
+                "--id; there are %s.",
+                place, cli_excerpt(job, name), l->sites->path,
+                cli_join(job, l->sites->names, l->sites->columns));
+        }
         return CLI_INVALID(job,
                            "%s '%s', but %s has no site with that id.%s Add the site, or "
                            "leave its readings out with --exclude.",
@@ -126,8 +135,10 @@ static krigo_status find_columns(loader *l) {
     const cli_table *table = l->readings;
     l->value_column = CLI_NO_COLUMN;
     l->id_column = cli_find_any_column(table, ID_NAMES);
-    if (cli_given(job, "--id")) {
-        CLI_TRY(cli_column(job, table, cli_text(job, "--id"), &l->id_column));
+    const char *id = cli_text(job, "--id"); /* of either table, or both */
+    if (id && (cli_find_column(table, id) != CLI_NO_COLUMN ||
+               cli_find_column(l->sites, id) == CLI_NO_COLUMN)) {
+        CLI_TRY(cli_column(job, table, id, &l->id_column));
     }
     if (!cli_find_times(job, table, &l->times)) {
         if (cli_given(job, "--time")) {
@@ -243,6 +254,7 @@ static krigo_status read_used_sites(const loader *l, size_t entries, krigo_pilot
                            .ids = ids,
                            .geometry = model.spec.geometry,
                            .coordinate_names = model.spec.coordinate_names};
+    CLI_TRY(krigo_screen_strays(job->context, pilot->geometry, &pilot->sites, false));
     if (n < rows) {
         cli_note(job, "input", KRIGO_PASS, "Of the %zu sites in %s, %zu are in the pilot.", rows,
                  l->sites->path, n);
@@ -264,19 +276,38 @@ static krigo_status refuse_second_reading(const loader *l, size_t row) {
                        cli_excerpt(l->job, l->times.names[l->times.of_row[row]]));
 }
 
+/* `cells` are each row's `width` readings as they were read, since averaging would disguise a code.
+ * A stuck sensor is left to the search for faults. */
+static krigo_status refuse_codes(const loader *l, size_t width, const double *cells) {
+    const cli_table *table = l->readings;
+    krigo_codes found;
+    const krigo_status status =
+        cli_find_codes(l->job, table->rows * width, cells, (cli_sound){0}, &found);
+    if (found.count == 0 || found.stuck) {
+        return found.stuck ? KRIGO_OK : status;
+    }
+    const size_t row = found.first / cli_max(width, 1);
+    const size_t column =
+        l->id_column != CLI_NO_COLUMN ? l->value_column : found.first - row * width;
+    return cli_code_refusal(l->job, &found, cli_cell_place(l->job, table, row, column));
+}
+
 /* Each cell becomes the running average of the readings that fall in it. */
 static krigo_status gather_values(const loader *l, size_t n, double *values, uint32_t *counts) {
     const cli_table *table = l->readings;
     const bool is_long = l->id_column != CLI_NO_COLUMN;
     const bool averaging = cli_given(l->job, "--period");
+    const size_t width = is_long ? 1 : table->columns;
+    double *cells = CLI_NEW(l->job, double, table->rows *width);
     for (size_t row = 0; row < table->rows; row++) {
-        for (size_t k = 0; k < (is_long ? 1 : table->columns); k++) {
+        for (size_t k = 0; k < width; k++) {
             const size_t site = l->site_of[is_long ? row : k];
             double value = NAN;
             if (site != LEFT_OUT) {
                 CLI_TRY(cli_cell_number(l->job, table, row, is_long ? l->value_column : k, true,
                                         &value));
             }
+            cells[row * width + k] = value;
             if (isnan(value)) {
                 continue;
             }
@@ -287,6 +318,8 @@ static krigo_status gather_values(const loader *l, size_t n, double *values, uin
             values[cell] += (value - values[cell]) / ++counts[cell];
         }
     }
+    CLI_TRY(refuse_codes(l, width, cells));
+    cli_release(l->job, cells);
     return KRIGO_OK;
 }
 
@@ -315,7 +348,9 @@ static krigo_status read_values(const loader *l, krigo_pilot *pilot) {
 krigo_status cli_read_pilot(cli_job *job, krigo_pilot *pilot) {
     loader l = {.job = job};
     CLI_TRY(cli_table_read(job, cli_text(job, "--sites"), &l.sites));
-    const size_t id_column = cli_find_any_column(l.sites, ID_NAMES);
+    size_t id_column = cli_find_any_column(l.sites, (const char *[]){cli_text(job, "--id"), NULL});
+    id_column = id_column == CLI_NO_COLUMN ? cli_find_any_column(l.sites, ID_NAMES) : id_column;
+    l.numbered = id_column == CLI_NO_COLUMN;
     CLI_TRY(cli_require_utf8(job, l.sites, id_column, id_column + 1));
     l.ids = cli_table_ids(job, l.sites);
     for (size_t row = 0; id_column != CLI_NO_COLUMN && row < l.sites->rows; row++) {

@@ -38,6 +38,14 @@ typedef struct {
     double extent[4];   /* that table's xmin, ymin, xmax, ymax */
 } cli_space;
 
+/* What --missing declares to mean "no value". */
+typedef struct {
+    size_t number_count, word_count;
+    double *numbers;
+    const char **words;
+    bool complete; /* no other number is to be suspected */
+} cli_missing;
+
 typedef struct cli_job {
     int argc;
     char **argv;
@@ -46,6 +54,7 @@ typedef struct cli_job {
     int threads;
     const char *encoding; /* of the tables read, if the user has named one */
     cli_space space;
+    cli_missing missing;
     struct cli_layer *layers; /* the GIS files that have been read as tables */
 
     const char **inputs; /* every word of the call that may name a file to read */

@@ -15,6 +15,8 @@ const cli_option_group cli_data_options = {
     "Columns",
     (const cli_option[]){
         {"--value", "COL", CLI_TEXT, "The measured quantity."},
+        {"--missing", "CODE[,...]", CLI_TEXT,
+         "Cells that mean no value, such as -9999 or MM; none keeps every other number."},
         {"--coords", "A[,B...]", CLI_TEXT, "The coordinates. Default: x,y, or else lon,lat."},
         {"--geometry", "plane|sphere", CLI_CHOICE,
          "Default: the sphere for longitude and latitude, with lengths in km."},
@@ -150,6 +152,7 @@ static krigo_status read_covariate(cli_job *job, const cli_table *table, const c
     covariate->column = covariate->factor
                             ? cli_format(job, "%.*s", (int)(length - prefix - 1), *name + prefix)
                             : *name;
+    covariate->raster_path = raster;
     return raster ? cli_raster_open(job, raster, &covariate->raster) : KRIGO_OK;
 }
 
@@ -201,6 +204,7 @@ krigo_status cli_model_read_at(cli_job *job, const cli_table *table, size_t inde
                                cli_model *model) {
     *model = (cli_model){0};
     krigo_model_spec *spec = &model->spec;
+    CLI_TRY(cli_missing_read(job));
     if (cli_given(job, "--model")) {
         CLI_TRY(read_file(job, cli_text_at(job, "--model", index), model));
         CLI_TRY(refuse_restating(job, spec));

@@ -3,17 +3,20 @@
 #define CLI_INPUT_MODEL_H
 
 #include "frame/options.h"
+#include "input/missing.h"
 #include "input/tables.h"
 
-extern const cli_option_group cli_data_options;   /* --value, --coords, --geometry, --crs */
+extern const cli_option_group cli_data_options;   /* --value … --crs */
 extern const cli_option_group cli_model_options;  /* --kernel … --model */
 extern const cli_option_group cli_engine_options; /* --engine, --neighbors */
 
 /* Where a covariate's values come from. */
 typedef struct {
     const char *column;
-    struct cli_raster *raster; /* sampled in place of the column, or NULL */
-    bool settled;              /* whether `factor` is known; the first table decides */
+    struct cli_raster *raster; /* sampled where a table has no value in the column, or NULL */
+    const char *raster_path;
+    cli_sound sound; /* at the first readings */
+    bool settled;    /* whether `factor` is known; the first table decides */
     bool factor;
 } cli_covariate;
 
@@ -21,6 +24,7 @@ typedef struct {
     krigo_model *model;
     krigo_model_spec spec; /* as stated, with the column names of this call */
     cli_covariate *covariates;
+    cli_sound values, noise_sd; /* of the first readings */
 } cli_model;
 
 /* Reads --model or the model options; those that a command lacks keep their defaults. `table` is

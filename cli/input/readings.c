@@ -1,6 +1,7 @@
 /* Readings: the sites of a table that have a value. */
 #include "input/sites.h"
 
+#include "input/screen.h"
 #include "io/matrix.h"
 
 #include <math.h>
@@ -38,7 +39,8 @@ static void warn_of_rows_left_out(cli_job *job, const cli_readings *r, size_t va
         if (site < r->batch.sites.count && r->batch.rows[site] == row) {
             site++;
         } else {
-            const bool empty = cli_is_missing(cli_cell(r->table, row, value_column));
+            const bool empty = cli_is_missing(cli_cell(r->table, row, value_column)) ||
+                               cli_cell_is_code(job, r->table, row, value_column);
             enrol(job, empty ? &no_value : &no_covariate, r->table->lines[row]);
         }
     }
@@ -52,28 +54,14 @@ static void warn_of_rows_left_out(cli_job *job, const cli_readings *r, size_t va
     }
 }
 
-/* A logger's code for "no reading" stands far from every true value. */
-static void warn_of_nodata_codes(cli_job *job, const cli_readings *r, size_t value_column) {
-    static const double codes[] = {-999, -999.9, -999.25, -999.99, -9999, -9999.9, -99999, -32768};
-    const double *values = r->readings.values;
-    double least = INFINITY;
-    double most = -INFINITY;
-    size_t coded = SIZE_MAX;
-    for (size_t i = 0; i < r->readings.sites.count; i++) {
-        bool code = false;
-        for (size_t k = 0; values[i] <= codes[0] && k < CLI_LENGTH(codes); k++) {
-            code = code || values[i] == codes[k];
-        }
-        coded = code && coded == SIZE_MAX ? i : coded;
-        least = !code && values[i] < least ? values[i] : least;
-        most = !code && values[i] > most ? values[i] : most;
-    }
-    if (coded != SIZE_MAX && least <= most && least > values[coded] / 2) {
-        cli_note(job, "input", KRIGO_WARN,
-                 "%s: %g was taken as a reading, but the others lie between %g and %g. If it is a "
-                 "code for no reading, empty such cells.",
-                 cli_cell_place(job, r->table, r->batch.rows[coded], value_column), values[coded],
-                 least, most);
+/* The first readings are what later tables' numbers are held against. */
+static void keep_as_sound(cli_model *model, const krigo_readings *readings) {
+    const krigo_sites *sites = &readings->sites;
+    model->values = (cli_sound){sites->count, readings->values};
+    model->noise_sd = (cli_sound){sites->noise_sd ? sites->count : 0, sites->noise_sd};
+    for (size_t k = 0; k < sites->covariate_count; k++) {
+        const double *numbers = sites->covariates[k].numbers;
+        model->covariates[k].sound = (cli_sound){numbers ? sites->count : 0, numbers};
     }
 }
 
@@ -94,9 +82,14 @@ static krigo_status take_readings(cli_job *job, cli_model *model, cli_readings *
         return CLI_INVALID(job, "No row of %s has a value in column '%s'%s.", table->path, name,
                            model->spec.covariate_count ? " and every covariate" : "");
     }
-    warn_of_rows_left_out(job, r, cli_find_column(table, name));
-    warn_of_nodata_codes(job, r, cli_find_column(table, name));
-    return KRIGO_OK;
+    const size_t column = cli_find_column(table, name);
+    CLI_TRY(cli_screen_column(job, table, column, r->batch.rows, r->batch.sites.count, values,
+                              model->values));
+    warn_of_rows_left_out(job, r, column);
+    if (model->values.count == 0) {
+        keep_as_sound(model, &r->readings);
+    }
+    return cli_screen_readings(job, model, r);
 }
 
 static krigo_status require_noise_column(cli_job *job, const char *name, const cli_readings *r) {
@@ -107,6 +100,10 @@ static krigo_status require_noise_column(cli_job *job, const char *name, const c
     CLI_TRY(cli_column(job, r->table, name, &column));
     for (size_t i = 0; i < r->batch.sites.count; i++) {
         double sd = 0;
+        if (cli_cell_is_code(job, r->table, r->batch.rows[i], column)) {
+            return CLI_INVALID(job, "%s has no value. Fill it in, or remove the row.",
+                               cli_cell_place(job, r->table, r->batch.rows[i], column));
+        }
         CLI_TRY(cli_cell_number(job, r->table, r->batch.rows[i], column, false, &sd));
     }
     return KRIGO_OK;

@@ -3,6 +3,7 @@
 
 #include "gis/gis.h"
 #include "input/coordinates.h"
+#include "input/screen.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ static double cells_across(double length, double cell) {
 
 krigo_status cli_grid_of_cells(cli_job *job, size_t dimensions, const double bounds[4], double cell,
                                cli_grid *grid) {
+    CLI_TRY(cli_screen_cell(job, bounds, cell));
     /* Data with no extent along an axis lie in the middle of their one cell. */
     *grid = (cli_grid){.west = bounds[0] - (bounds[2] == bounds[0] ? cell / 2 : 0),
                        .north = bounds[3] + (bounds[3] == bounds[1] ? cell / 2 : 0),
@@ -66,6 +68,12 @@ static krigo_status read_bounds(cli_job *job, size_t dimensions, bool sphere, do
         valid = cli_parse_plain(items[axis], &bounds[axis]) &&
                 cli_parse_plain(items[dimensions + axis], &bounds[axis + 2]) &&
                 bounds[axis] < bounds[axis + 2];
+    }
+    if (valid && sphere && fmax(-bounds[1], bounds[3]) > 180) {
+        return CLI_INVALID(job,
+                           "--bounds is in degrees, as the coordinates are, and '%s' is not on the "
+                           "globe. Give it as WEST,SOUTH,EAST,NORTH.",
+                           cli_excerpt(job, cli_text(job, "--bounds")));
     }
     return valid ? KRIGO_OK
                  : CLI_INVALID(job, "--bounds takes %s, each least below its greatest, not '%s'.%s",

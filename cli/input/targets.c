@@ -2,6 +2,7 @@
 
 #include "input/coordinates.h"
 #include "input/probes.h"
+#include "input/screen.h"
 
 #include <math.h>
 #include <string.h>
@@ -155,6 +156,10 @@ static krigo_status open_grid(cli_job *job, const krigo_sites *readings, cli_tar
         return CLI_INVALID(job, "Say where: --at TARGETS for points, or --cell SIZE, --grid NXxNY "
                                 "or --like RASTER for a grid.");
     }
+    if (readings->dimensions <= 2 && !cli_given(job, "--bounds") && !cli_given(job, "--mask") &&
+        !cli_given(job, "--like")) {
+        CLI_TRY(cli_screen_extent(job, targets->model, readings));
+    }
     cli_grid *grid = &targets->grid;
     CLI_TRY(cli_grid_from_options(job, readings, on_sphere(targets), &targets->mask, grid));
     if (on_sphere(targets) && cli_given(job, "--cell")) {
@@ -198,6 +203,7 @@ krigo_status cli_targets_open(cli_job *job, cli_model *model, const krigo_sites 
     CLI_TRY(cli_at_most_one(job, (const char *[]){"--at", "--cell", "--grid", "--like", NULL}));
     CLI_TRY(cli_given(job, "--at") ? open_table(job, cli_text(job, "--at"), targets)
                                    : open_grid(job, readings, targets));
+    CLI_TRY(cli_screen_targets(job, model, readings, &targets->probes));
     warn_if_far(job, readings, targets);
     return KRIGO_OK;
 }

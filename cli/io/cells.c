@@ -90,8 +90,28 @@ const char *cli_cell_place(cli_job *job, const cli_table *table, size_t row, siz
                       table->from_gis ? "feature" : "line", table->lines[row], name);
 }
 
+bool cli_cell_is_code(const cli_job *job, const cli_table *table, size_t row, size_t column) {
+    const cli_missing *missing = &job->missing;
+    for (size_t k = 0; k < missing->word_count; k++) {
+        if (strcasecmp(cli_cell(table, row, column), missing->words[k]) == 0) {
+            return true;
+        }
+    }
+    double value = 0;
+    if (missing->number_count > 0 &&
+        cli_cell_value(table, row, column, &value) == CLI_CELL_NUMBER) {
+        krigo_blank_codes(missing->number_count, missing->numbers, 1, &value);
+        return isnan(value);
+    }
+    return false;
+}
+
 krigo_status cli_cell_number(cli_job *job, const cli_table *table, size_t row, size_t column,
                              bool may_miss, double *value) {
+    if (may_miss && cli_cell_is_code(job, table, row, column)) {
+        *value = NAN;
+        return KRIGO_OK;
+    }
     const cli_cell_kind kind = cli_cell_value(table, row, column, value);
     if (kind == CLI_CELL_NUMBER || (kind == CLI_CELL_MISSING && may_miss)) {
         return KRIGO_OK;
@@ -111,7 +131,7 @@ krigo_status cli_cell_number(cli_job *job, const cli_table *table, size_t row, s
     return CLI_INVALID(job, "%s: '%s' is not a finite number. %s", place, text,
                        *text == '<' || *text == '>'
                            ? "For a reading beyond a detection limit, put the number to use."
-                       : may_miss ? "Correct it, or empty the cell."
+                       : may_miss ? "Correct it, or if it means no value, give it to --missing."
                                   : "Correct it, or remove the row.");
 }
 

@@ -58,7 +58,11 @@ cli_cell_kind cli_cell_value(const cli_table *table, size_t row, size_t column, 
 /* Whether the column's numbers are written with a decimal comma. */
 bool cli_has_decimal_comma(const cli_table *table, size_t column);
 
-/* Refuses text, naming file, line, column and text. A missing value is NaN if `may_miss`. */
+/* Whether the cell holds one of the codes in job->missing. */
+bool cli_cell_is_code(const cli_job *job, const cli_table *table, size_t row, size_t column);
+
+/* Refuses text, naming file, line, column and text. If `may_miss`, a missing value or such a code
+ * is NaN. */
 krigo_status cli_cell_number(cli_job *job, const cli_table *table, size_t row, size_t column,
                              bool may_miss, double *value);
 

@@ -188,8 +188,11 @@ void map_mark_sites(const plot *p, const krigo_sites *sites) {
 
 map_grid map_grid_over(const krigo_model_spec *model, const krigo_sites *sites, size_t side) {
     extent e = EMPTY_EXTENT;
-    for (size_t i = 0; i < sites->count; i++) {
-        extend(&e, site_spot(sites, i, 0));
+    const krigo_strays strays = krigo_find_strays(model->geometry, sites);
+    const krigo_sites corners = {.count = 2, .dimensions = 2, .coordinates = strays.bounds};
+    const krigo_sites *shown = strays.count > 0 ? &corners : sites;
+    for (size_t i = 0; i < shown->count; i++) {
+        extend(&e, site_spot(shown, i, 0));
     }
     scale x = straddles(model, &e) ? e.turned : e.x;
     scale y = e.y;

@@ -2,7 +2,7 @@
 #ifndef CLI_REPORT_MAP_H
 #define CLI_REPORT_MAP_H
 
-#include "krigo/model.h"
+#include "krigo/screen.h"
 #include "plot.h"
 #include "report.h"
 
@@ -31,8 +31,9 @@ scale map_range(const map_layer *layer);
 plot_style map_site_style(size_t count, const char *label);
 void map_mark_sites(const plot *p, const krigo_sites *sites);
 
-/* A grid of square cells over the sites and a margin, with `side` cells along its longer side, and
- * the cells' centres (two numbers each, or one for one coordinate), which the caller frees. */
+/* A grid of square cells over the sites, less any strays, and a margin, with `side` cells along its
+ * longer side, and the cells' centres (two numbers each, or one for one coordinate), which the
+ * caller frees. */
 map_grid map_grid_over(const krigo_model_spec *model, const krigo_sites *sites, size_t side);
 double *map_grid_centres(const map_grid *grid, size_t dimensions);
 

@@ -26,7 +26,9 @@ ENGINES = ("auto", "exact", "vecchia", "hilbert")
 MATRIX_KINDS = ("positive_definite", "singular", "asymmetric", "indefinite")
 CRITERIA = ("mi", "entropy", "variance")
 ROLES = ("candidate", "existing", "target")
+NAMINGS = ("no_names", "usual_names", "longer_names")
 SHRINKAGE_TRIALS = 14
+MAX_CODES = 16
 
 doubles = POINTER(double)
 sizes = POINTER(size)
@@ -65,6 +67,9 @@ Sites = _struct(
 Readings = _struct("krigo_readings", (Sites, "sites"), (doubles, "values noise_covariance"))
 Matrix = _struct(
     "krigo_matrix", (size, "rows columns"), (doubles, "values"), (texts, "ids"), (int_, "digits")
+)
+Codes = _struct(
+    "krigo_codes", (size, "count"), (double * MAX_CODES, "codes"), (size, "first"), (bool_, "stuck")
 )
 ModelSpec = _struct(
     "krigo_model_spec",
@@ -197,9 +202,20 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_model_free": (None, address),
     "krigo_model_describe": (_P(ModelSpec), address),
     "krigo_model_is_complete": (bool_, address),
+    "krigo_model_noise_was_fitted": (bool_, address),
+    "krigo_model_with_fitted_noise": (int_, address, address, _made),
     "krigo_model_to_json": (int_, address, address, _made),
     "krigo_model_from_json": (int_, address, text, size, _made),
     "krigo_covariance": (int_, address, address, _P(Sites), _P(Sites), doubles),
+    "krigo_screen_codes": (int_, address, size, doubles, size, doubles, _P(Codes)),
+    "krigo_blank_codes": (None, size, doubles, size, doubles),
+    "krigo_screen_strays": (int_, address, int_, _P(Sites), bool_),
+    "krigo_screen_levels": (int_, address, int_, _P(Readings), size, _P(Covariate), sizes),
+    "krigo_screen_targets": (int_, address, int_, _P(Sites), _P(Sites)),
+    "krigo_screen_lengths": (int_, address, address, _P(Readings)),
+    "krigo_may_be_degrees": (bool_, _P(Sites)),
+    "krigo_find_axes": (int_, int_, size, texts, sizes),
+    "krigo_cure_changes_model": (bool_, text),
     "krigo_fit": (int_, *_fitting, _made, _P(FitSummary)),
     "krigo_posterior_new": (int_, *_fitting, _made),
     "krigo_posterior_free": (None, address),

@@ -1,18 +1,19 @@
 """The estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, overload
 
 import numpy as np
 
 from . import _capi as c
-from . import _lazy
+from . import _lazy, _screen
 from ._arrays import as_array, floats
 from ._audit import Audit, Floats, InvalidInputError, warn
 from ._capi import lib
 from ._context import Context, Settings, announce, choice, whole
+from ._missing import Mask, Missing
 from ._model import FilePath, Model, as_model, describe
-from ._posterior import COLUMNS, Engine, Posterior, Prediction, Readings, Request, fit
+from ._posterior import COLUMNS, Engine, Posterior, Prediction, Request, fit
 from ._scikit import DataConversionWarning, NotFittedError, Regressor
 from ._table import Layout, Sites, Table, arrange, bare, listed
 
@@ -21,7 +22,6 @@ _SETTLED_BY_A_MODEL = {
     "kernel": None,
     "mean": "constant",
     "covariates": None,
-    "geometry": None,
     "log": False,
     "method": "reml",
 }
@@ -40,6 +40,8 @@ class Kriging(Regressor):
     coords : the columns of `X` that are coordinates. None: all that have no other part.
     covariates : the columns that enter the trend. Text, categories and "factor(name)" are classes.
     geometry : "plane" or "sphere". None: the sphere for columns called lon and lat.
+    missing : codes for no value in `y`, the covariates and `noise_sd`, such as [-9999, "MM"]. Such
+        readings are left out, and such targets get NaN. "none" keeps every other number.
     log : model the logarithm; results stay in the data's units.
     method : the likelihood to maximise, "reml" or "ml".
     model : a `Model`, or the path of a model file, in place of the model's options above.
@@ -71,6 +73,7 @@ class Kriging(Regressor):
         coords: Sequence[str | int] | None = None,
         covariates: Sequence[str | int] | None = None,
         geometry: str | None = None,
+        missing: Any = None,
         log: bool = False,
         method: str = "reml",
         model: Model | FilePath | None = None,
@@ -86,6 +89,7 @@ class Kriging(Regressor):
         self.coords = coords
         self.covariates = covariates
         self.geometry = geometry
+        self.missing = missing
         self.log = log
         self.method = method
         self.model = model
@@ -104,7 +108,7 @@ class Kriging(Regressor):
         and an approximate engine suit them.
         """
         table = Table("X", X)
-        values = _values(y, table.count)
+        values, coded = _values(y, table.count, Missing.of(self.missing))
         table.require_order("y", y)
         if sum(noise is not None for noise in (self.noise_sd, noise_sd, noise_cov)) > 1:
             raise InvalidInputError("The noise is stated twice. Keep one noise_sd, or noise_cov.")
@@ -117,17 +121,24 @@ class Kriging(Regressor):
         else:
             model, layout = self._given_model(table, noise, matrix is not None)
         by_row = c.NOISES[model._spec.noise] == "per_site"
-        readings = Readings(layout.sites(table, noise if by_row else None), values, matrix)
+        sites = layout.sites(table, noise if by_row else None).blanking(coded)
+        readings = _screen.without_codes(context, sites, values, matrix)
+        _screen.screen_strays(context, model.geometry, readings.sites)
+        if self.model is None and self.geometry is None:
+            _screen.screen_lengths(model, readings)
+        if self.model is not None and self.coords is None and layout.named:
+            _screen.screen_levels(table, layout, readings, getattr(y, "name", None))
         engine = Engine(self.engine, self.neighbors, _probes(layout, targets, self.seed))
-        if not lib.krigo_model_is_complete(model._native):
-            if table.count == 1:
-                raise InvalidInputError(
-                    "A model cannot be fitted to 1 sample. Give more readings, or state the kernel "
-                    "in full and the noise."
-                )
-            model = fit(context, model, readings, engine)
-        posterior = Posterior(context, model, readings, engine, settings)
-        announce(posterior.audit)
+        with _screen.offering_refit(self.model is not None):
+            if not lib.krigo_model_is_complete(model._native):
+                if table.count == 1:
+                    raise InvalidInputError(
+                        "A model cannot be fitted to 1 sample. Give more readings, or state the "
+                        "kernel in full and the noise."
+                    )
+                model = fit(context, model, readings, engine)
+            posterior = Posterior(context, model, readings, engine, settings)
+        announce(posterior.audit, self._warn)
         self._keep(posterior, layout)
         return self
 
@@ -136,7 +147,9 @@ class Kriging(Regressor):
     ) -> tuple[Model, Layout]:
         column = noise if isinstance(noise, str) else None
         by_row = column is not None or np.ndim(noise) > 0
-        layout = arrange(table, self.coords, self.covariates, column, self.geometry)
+        layout = arrange(
+            table, self.coords, self.covariates, column, self.geometry, Missing.of(self.missing)
+        )
         if self.coords is None and layout.named:
             _require_plausible_coordinates(table, layout, y)
         spec = describe(
@@ -167,6 +180,7 @@ class Kriging(Regressor):
             for name, default in _SETTLED_BY_A_MODEL.items()
             if not np.array_equal(getattr(self, name), default)  # type: ignore[arg-type]
         ]
+        restated += ["geometry"] * (self.geometry not in (None, model.geometry))
         restated += ["noise_sd"] * (noise is not None and kind != "per_site")
         restated += ["noise_cov"] * (has_matrix and kind != "matrix")
         if restated:
@@ -191,7 +205,9 @@ class Kriging(Regressor):
             ]
         coords = listed(self.coords) or (model.coords if table.names else None)
         column = noise if isinstance(noise, str) else None
-        layout = arrange(table, coords, covariates, column, model.geometry)
+        layout = arrange(
+            table, coords, covariates, column, model.geometry, Missing.of(self.missing)
+        )
         if not coords:
             model._require_geometry(table, layout.coordinates)
         return model, layout
@@ -208,6 +224,16 @@ class Kriging(Regressor):
             self.feature_names_in_ = np.array(layout.names, dtype=object)
         else:
             vars(self).pop("feature_names_in_", None)
+
+    def _warn(self, message: str) -> None:
+        warn(message if self.model is None else _screen.with_refit(message))
+
+    def _targets(self, X: Any, noise_sd: Any = None) -> Sites:
+        posterior, layout = self._fitted()
+        sites = layout.sites(Table("X", X), noise_sd)
+        if self.geometry is None:
+            _screen.screen_targets(posterior.model, posterior.readings.sites, sites)
+        return sites
 
     def _fitted(self) -> tuple[Posterior, Layout]:
         if not hasattr(self, "_state"):
@@ -245,13 +271,14 @@ class Kriging(Regressor):
                 )
             results = _lazy.predict_rows(posterior, layout, request, X)
         else:
-            sites = layout.sites(Table("X", X))
-            if return_cov:
-                *results, audit = posterior.joint(sites)
-            else:
-                columns, _, audit = posterior.predict(sites, request)
-                results = list(columns.values())
-            announce(audit)
+            sites = self._targets(X)
+            with _screen.offering_refit(self.model is not None):
+                if return_cov:
+                    *results, audit = posterior.joint(sites)
+                else:
+                    columns, _, audit = posterior.predict(sites, request)
+                    results = list(columns.values())
+            announce(audit, self._warn)
         return tuple(results) if return_std or return_cov else results[0]
 
     def predict_all(
@@ -262,14 +289,15 @@ class Kriging(Regressor):
         `above` is a threshold, `block` the side (or sides) of a box about each site to average
         over, and `noise_sd` the noise of a new reading at each site, if not the model's.
         """
-        posterior, layout = self._fitted()
+        posterior, _ = self._fitted()
         request = Request(COLUMNS + ("above",) * (above is not None), above, block)
-        columns, tally, audit = posterior.predict(layout.sites(Table("X", X), noise_sd), request)
+        with _screen.offering_refit(self.model is not None):
+            columns, tally, audit = posterior.predict(self._targets(X, noise_sd), request)
         return Prediction(
             above=columns.pop("above", None),
             approximation_mean=tally.approximation_mean,
             approximation_sd=tally.approximation_sd,
-            audit=posterior.whole_audit(announce(audit)),
+            audit=posterior.whole_audit(announce(audit, self._warn)),
             **columns,
         )
 
@@ -293,18 +321,22 @@ class Kriging(Regressor):
         for name in names or [None]:
             choice("columns", name, COLUMNS + ("above",) * (above is not None))
         request = Request(tuple(dict.fromkeys(names)), above, block)
-        return _lazy.predict_grid(*self._fitted(), request, grid, mask, chunks)
+        posterior, layout = self._fitted()
+        if self.geometry is None and (corners := _corners(layout, grid)):
+            _screen.screen_targets(posterior.model, posterior.readings.sites, corners)
+        return _lazy.predict_grid(posterior, layout, request, grid, mask, chunks)
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0) -> Floats:
         """Joint draws of the field, one a column. `random_state` is a seed, a generator or None."""
-        posterior, layout = self._fitted()
+        posterior, _ = self._fitted()
         if random_state is None or hasattr(random_state, "bytes"):
             source = random_state or np.random.default_rng()
             random_state = int.from_bytes(source.bytes(8), "little")
         seed = whole("random_state", random_state, least=0, bits=64)
-        sites = layout.sites(Table("X", X))
-        draws, audit = posterior.simulate(sites, whole("n_samples", n_samples or 0), seed)
-        announce(audit)
+        sites = self._targets(X)
+        with _screen.offering_refit(self.model is not None):
+            draws, audit = posterior.simulate(sites, whole("n_samples", n_samples or 0), seed)
+        announce(audit, self._warn)
         return draws
 
     def log_likelihood(self) -> float:
@@ -328,7 +360,7 @@ class Kriging(Regressor):
         return estimator if X is None and y is None else estimator.fit(X, y)
 
 
-def _values(y: Any, count: int) -> Floats:
+def _values(y: Any, count: int, missing: Missing) -> tuple[Floats, Mask]:
     if y is None:
         raise InvalidInputError("Kriging requires y to be passed, but the target y is None.")
     if as_array("y", y).shape == (count, 1):
@@ -337,12 +369,13 @@ def _values(y: Any, count: int) -> Floats:
             DataConversionWarning,
         )
         y = as_array("y", y)[:, 0]
+    y, coded = missing.blank("y", y)
     values = floats("y", y).copy()
     if values.shape != (count,):
         raise InvalidInputError(
             f"y has the shape {values.shape}. Give one value for each of the {count} rows of X."
         )
-    return values
+    return values, coded
 
 
 def _column_name(table: Table, values: Any) -> Any:
@@ -395,4 +428,16 @@ def _probes(layout: Layout, targets: Any, seed: int) -> Sites | None:
         rows = sample(table.count)
         table.columns = [as_array("targets", column)[rows] for column in table.columns]
         table.count = _PROBES
-    return layout.sites(table)
+    return layout.sites(table).rest()
+
+
+def _corners(layout: Layout, grid: Any) -> Sites | None:
+    """Of a grid that has the coordinates as its axes."""
+    axes = getattr(grid, "coords", grid)
+    names = [layout.names[index] for index in layout.coordinates] if layout.named else ["x", "y"]
+    if not isinstance(axes, Mapping) or not all(np.ndim(axes.get(name, 0)) == 1 for name in names):
+        return None
+    values = [floats(name, axes[name]) for name in names]
+    if not all(axis.size and np.isfinite(axis).all() for axis in values):
+        return None
+    return Sites(np.array([[end(axis) for axis in values] for end in (np.min, np.max)]))

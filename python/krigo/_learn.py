@@ -13,7 +13,9 @@ from ._arrays import labels, merely_counts, require_same_order, row_labels
 from ._audit import Audit, InvalidInputError
 from ._capi import lib
 from ._context import Context, Settings, announce, choice, flag, number
+from ._missing import Missing
 from ._model import FilePath, Model
+from ._screen import screen_strays
 from ._table import Sites, Table, site_coordinates
 
 
@@ -84,6 +86,7 @@ def learn(
     *,
     coords: Sequence[str | int] | None = None,
     geometry: str | None = None,
+    missing: Any = None,
     stationary: bool = False,
     shrinkage: float | None = None,
     drop_suspects: bool = False,
@@ -92,10 +95,11 @@ def learn(
 ) -> Learned:
     """Estimates a mean and a nonstationary covariance from a pilot deployment.
 
-    `readings` has one row a time, in order, and one column a site; NaN is a gap. A frame may have a
-    `time` column. Its other columns are matched to the `id` column or the index of `sites`, and
-    without such ids they are taken in order. `shrinkage` runs from 0, the sample covariance, to 1,
-    the stationary fit; by default held-out blocks of time choose it.
+    `readings` has one row a time, in order, and one column a site; NaN is a gap, and so is a code
+    in `missing`, as for `Kriging`. A frame may have a `time` column. Its other columns are matched
+    to the `id` column or the index of `sites`, and without such ids they are taken in order.
+    `shrinkage` runs from 0, the sample covariance, to 1, the stationary fit; by default held-out
+    blocks of time choose it.
     """
     record, places = Table("readings", readings), Table("sites", sites)
     clock = record.find("time") if record.has("time") else None
@@ -110,10 +114,14 @@ def learn(
     ids = headers or ids or [str(row + 1) for row in rows]
     axes, geometry = site_coordinates(places, coords, geometry)
     values = np.empty((record.count, len(kept)))
+    codes = Missing.of(missing)
     for position, index in enumerate(kept):
+        record.columns[index] = codes.blank("readings", record.columns[index])[0]
         values[:, position] = record.numbers(index)
+    codes.screen("readings", values)
+    points = Sites(places.coordinates(axes)[rows])
     pilot = c.Pilot(
-        sites=Sites(places.coordinates(axes)[rows]).native(),
+        sites=points.native(),
         geometry=choice("geometry", geometry, c.GEOMETRIES),
         times=record.count,
         values=c.pointer(values),
@@ -132,6 +140,7 @@ def learn(
     suspects = np.zeros(values.shape, bool), np.zeros(len(kept), bool)
     summary = c.LearnSummary(*(c.pointer(array, ctypes.c_bool) for array in suspects))
     context, model = Context(Settings(threads, seed)), Model._empty()
+    screen_strays(context, geometry, points)
     context.call(lib.krigo_learn, pilot, options, model._native.slot, summary)
     own, plain = (
         HeldOut(scores.shrinkage, scores.rmse, scores.log_likelihood)

@@ -13,6 +13,7 @@ from ._arrays import per_row
 from ._audit import Audit, Floats, InvalidInputError
 from ._capi import lib
 from ._context import Context, Owned, Settings, choice, number, whole
+from ._missing import Mask
 from ._model import Model
 from ._table import Sites
 
@@ -92,6 +93,15 @@ def fit(
     return fitted
 
 
+def _spread(results: Floats, blank: Mask | None) -> Floats:
+    """Gives the targets that were left out a row of NaN each."""
+    if blank is None:
+        return results
+    every = np.full((len(blank), *results.shape[1:]), np.nan)
+    every[~blank] = results
+    return every
+
+
 class Posterior:
     """Pickles without its factor, which the first use in another process computes again."""
 
@@ -134,10 +144,15 @@ class Posterior:
         """The audit of the fit, continued by that of a call below."""
         return Context(earlier=(*self.audit, *later)).audit()
 
+    def _admit(self, sites: Sites) -> Sites:
+        sites.screen(self.readings.sites)
+        return sites.rest()
+
     def predict(
         self, sites: Sites, request: Request, threads: int | None = None
     ) -> tuple[dict[str, Floats], Any, Audit]:
         """The columns asked for, the krigo_tally and the audit."""
+        blank, sites = sites.blank, self._admit(sites)
         columns = {name: np.empty(len(sites)) for name in request.columns}
         out = c.Predictions(**{name: c.pointer(array) for name, array in columns.items()})
         if request.above is not None:
@@ -150,7 +165,7 @@ class Posterior:
         context, tally = self._context(threads=self.settings.threads or threads), c.Tally()
         context.call(lib.krigo_predict, self._native(), sites.native(), out, tally)
         lib.krigo_predict_finish(context.native, self._native(), tally)
-        return columns, tally, context.audit()
+        return {name: _spread(own, blank) for name, own in columns.items()}, tally, context.audit()
 
     def joint(self, sites: Sites) -> tuple[Floats, Floats, Audit]:
         if c.TRANSFORMS[self.model._spec.transform] == "log":
@@ -158,14 +173,16 @@ class Posterior:
                 "Under the log transform the targets are not jointly normal, so a covariance does "
                 "not describe them. Use sample_y, or fit the logarithm of the values."
             )
+        blank, sites = sites.blank, self._admit(sites)
         mean, covariance = np.empty(len(sites)), np.empty((len(sites), len(sites)))
         context = self._context()
         arrays = c.pointer(mean), c.pointer(covariance)
         context.call(lib.krigo_predict_joint, self._native(), sites.native(), *arrays)
-        return mean, covariance, context.audit()
+        return _spread(mean, blank), _spread(_spread(covariance, blank).T, blank).T, context.audit()
 
     def simulate(self, sites: Sites, count: int, seed: int) -> tuple[Floats, Audit]:
+        blank, sites = sites.blank, self._admit(sites)
         draws = np.empty((len(sites), count))
         context = self._context(seed=seed)
         context.call(lib.krigo_simulate, self._native(), sites.native(), count, c.pointer(draws))
-        return draws, context.audit()
+        return _spread(draws, blank), context.audit()

@@ -1,12 +1,14 @@
 """Arrays, data frames and dicts of columns, seen alike; and which column plays which part."""
 
+import ctypes
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _capi as c
 from ._arrays import (
@@ -20,29 +22,23 @@ from ._arrays import (
     row_labels,
 )
 from ._audit import Floats, InvalidInputError
+from ._capi import lib
+from ._missing import Mask, Missing
 
 Key = str | int
 
-# The command line's, in its order of preference; a test compares the two.
-_USUAL_NAMES = {
-    "plane": (
-        "x easting point_x xcoord x_coord coords.x1 utm_x",
-        "y northing point_y ycoord y_coord coords.x2 utm_y",
-    ),
-    "sphere": (
-        "lon longitude long lng lon_dd long_dd dec_long_va decimallongitude",
-        "lat latitude lat_dd dec_lat_va decimallatitude",
-    ),
-}
+
+def _find_pair(names: Sequence[str], geometry: str) -> tuple[list[str] | None, str]:
+    # These two may be the parts of a velocity, and here every column may be a coordinate.
+    names = [name for name in names if name.lower() not in ("east", "north")]
+    axes = (ctypes.c_size_t * 2)()
+    naming = lib.krigo_find_axes(c.GEOMETRIES.index(geometry), len(names), c.words(names), axes)
+    return [names[axis] for axis in axes] if naming else None, c.NAMINGS[naming]
 
 
 def usual_pair(names: Sequence[str], geometry: str) -> list[str] | None:
     """Those of `names` that the two coordinates of that geometry usually go by, east first."""
-    found = [
-        [name for usual in axis.split() for name in names if name.lower() == usual]
-        for axis in _USUAL_NAMES[geometry]
-    ]
-    return [axis[0] for axis in found] if all(found) else None
+    return _find_pair(names, geometry)[0]
 
 
 def bare(covariate: str) -> str:
@@ -126,12 +122,11 @@ class Table:
         self.require_order(name, values)
         return per_row(name, values, self.count)
 
-    def holds_classes(self, index: int) -> bool:
+    def holds_classes(self, index: int, missing: Missing | None = None) -> bool:
         column = self.columns[index]
         if str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum")):
             return True
-        array = np.asarray(column)
-        return array.dtype.kind in "OUT" and any(isinstance(item, str) for item in array)
+        return np.asarray(column).dtype.kind in "OUT" and (missing or Missing()).leaves_text(column)
 
     def coordinates(self, indices: Sequence[int]) -> Floats:
         try:
@@ -171,7 +166,10 @@ def settle_coordinates(
     """Columns called lon and lat are put in that order, and by default on the sphere."""
     if len(set(indices)) < len(indices):
         raise InvalidInputError("coords names a column twice. Keep one.")
-    pair = usual_pair([table.name(index) for index in indices], "sphere")
+    pair, naming = _find_pair([table.name(index) for index in indices], "sphere")
+    if pair and naming == "longer_names":  # these may be anything, unless their numbers agree
+        points = Sites(table.coordinates([table.find(name) for name in pair]))
+        pair = pair if geometry != "plane" and lib.krigo_may_be_degrees(points.native()) else None
     if pair and len(indices) == 2:
         return [table.find(name) for name in pair], geometry or "sphere"
     if pair and not geometry:
@@ -200,14 +198,47 @@ def site_coordinates(table: Table, coords: Any, geometry: str | None) -> tuple[l
 
 @dataclass(frozen=True)
 class Sites:
-    """Places as the library takes them. A covariate is an array, or a list of labels."""
+    """Places as the library takes them. A covariate is an array, or a list of labels.
+
+    `blank` marks the rows with a code that is declared `missing`, if there are any. Once those are
+    left out, `lines` keeps the numbers of the rest.
+    """
 
     coordinates: Floats
     covariates: tuple[tuple[str, Floats | list[str | None]], ...] = ()
     noise_sd: Floats | None = None
+    missing: Missing = field(default_factory=Missing)
+    blank: Mask | None = None
+    lines: NDArray[np.uintp] | None = None
 
     def __len__(self) -> int:
         return len(self.coordinates)
+
+    def blanking(self, rows: Mask) -> "Sites":
+        if not rows.any():
+            return self
+        return replace(self, blank=rows if self.blank is None else rows | self.blank)
+
+    def rest(self) -> "Sites":
+        if self.blank is None:
+            return self
+        rows = np.flatnonzero(~self.blank)
+        covariates = tuple(
+            (name, [values[row] for row in rows] if isinstance(values, list) else values[rows])
+            for name, values in self.covariates
+        )
+        noise = None if self.noise_sd is None else self.noise_sd[rows]
+        lines = (rows + 1).astype(np.uintp)
+        return Sites(self.coordinates[rows], covariates, noise, self.missing, None, lines)
+
+    def screen(self, readings: "Sites | None" = None) -> None:
+        """Refuses what looks like a code, here or beside the same column of the `readings`."""
+        for index, (name, values) in enumerate(self.covariates):
+            sound = readings.covariates[index][1] if readings else None
+            if not isinstance(values, list) and not isinstance(sound, list):
+                self.missing.screen(f"The covariate '{name}'", values, sound)
+        if self.noise_sd is not None:
+            self.missing.screen("noise_sd", self.noise_sd, readings.noise_sd if readings else None)
 
     def native(self) -> Any:
         covariates = [
@@ -222,6 +253,7 @@ class Sites:
             len(covariates),
             c.array_of(c.Covariate, covariates),
             c.pointer(self.noise_sd),
+            c.pointer(self.lines, ctypes.c_size_t),
         )
 
 
@@ -240,6 +272,7 @@ class Layout:
     noise: int | None
     turned: bool
     geometry: str
+    missing: Missing
 
     @property
     def used(self) -> tuple[int, ...]:
@@ -274,27 +307,36 @@ class Layout:
                     f"has {given[0]} where the longitude belongs. Put {given[1]} first, or fit to "
                     "a data frame."
                 )
-        covariates = tuple(
-            (
-                self.names[own],
-                labels(table.columns[index]) if factor else table.numbers(index).copy(),
-            )
-            for own, index, factor in zip(
-                self.covariates, indices[split:], self.factors, strict=True
-            )
-        )
-        noise = None if noise_sd is None else table.per_row("noise_sd", noise_sd).copy()
-        return Sites(table.coordinates(indices[:split]), covariates, noise)
+        covariates = []
+        blank = np.zeros(table.count, bool)
+        for own, index, factor in zip(self.covariates, indices[split:], self.factors, strict=True):
+            title = f"Column '{table.name(index)}' of {table.title}"
+            column, coded = self.missing.blank(title, table.columns[index])
+            values = labels(column) if factor else floats(title, column).copy()
+            covariates.append((self.names[own], values))
+            blank |= coded
+        noise = None
+        if noise_sd is not None:
+            sds = table.columns[table.find(noise_sd)] if isinstance(noise_sd, str) else noise_sd
+            table.require_order("noise_sd", sds)
+            noise = per_row("noise_sd", self.missing.blank("noise_sd", sds)[0], table.count).copy()
+        coordinates = table.coordinates(indices[:split])
+        return Sites(coordinates, tuple(covariates), noise, self.missing).blanking(blank)
 
 
 def arrange(
-    table: Table, coords: Any, covariates: Any, noise: str | None, geometry: str | None
+    table: Table,
+    coords: Any,
+    covariates: Any,
+    noise: str | None,
+    geometry: str | None,
+    missing: Missing,
 ) -> Layout:
     """Without `coords`, every column that has no other part is a coordinate."""
     keys = listed(covariates)
     drift = [table.find(bare(key) if isinstance(key, str) else key) for key in keys]
     factors = [
-        (isinstance(key, str) and bare(key) != key) or table.holds_classes(index)
+        (isinstance(key, str) and bare(key) != key) or table.holds_classes(index, missing)
         for key, index in zip(keys, drift, strict=True)
     ]
     noise_index = None if noise is None else table.find(noise)
@@ -308,4 +350,4 @@ def arrange(
     names = tuple(table.name(index) for index in everything)
     parts = tuple(axes), tuple(drift), tuple(factors), noise_index
     named, turned = table.names is not None, axes != indices
-    return Layout(names, named, *parts, turned, geometry)
+    return Layout(names, named, *parts, turned, geometry, missing)

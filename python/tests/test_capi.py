@@ -22,6 +22,7 @@ ENUMERATIONS = {
     "MATRIX_KINDS": "",
     "CRITERIA": "",
     "ROLES": "",
+    "NAMINGS": "",
 }
 SPELLINGS = {"mi": "mutual_information", "variance": "mean_variance"}
 SCALARS = {"?": "bool", "d": "double", "i": "int", "L": "size_t", "z": "char *", "P": "void *"}

@@ -96,8 +96,9 @@ def test_a_row_without_a_value_is_left_out_and_so_is_its_noise():
     assert krigo(*call, "--noise-cov", "noise.csv")["mean"] == pytest.approx(run["mean"])
 
 
-def test_a_code_for_no_reading_draws_a_warning():
-    assert "line 4, column 'level': -9999" in predict(text().replace("2.75", "-9999")).warnings
+def test_a_code_for_no_reading_is_refused():
+    message = predict(text().replace("2.75", "-9999"), code=2).message
+    assert "line 4, column 'level': -9999" in message and "--missing=-9999" in message
 
 
 def test_a_factor_is_never_an_accident():
@@ -185,7 +186,9 @@ def test_degrees_are_never_taken_for_lengths_unasked():
     obs = write_table("obs.csv", lon=[0, 1], lat=[3, 5], east=[7, 8], north=[2, 1], v=[1, 2])
     call = ["fit", obs, "--value", "v"]
     assert "at lon and lat" in krigo(*call, *MODEL).stderr
-    assert "degrees count as" in krigo(*call, *MODEL, "--coords", "lat,lon,east").warnings
+    three = [*call, *MODEL, "--coords", "lat,lon,east"]
+    assert "--geometry plane" in krigo(*three, code=2).message
+    krigo(*three, "--geometry", "plane")
     krigo(*call, *MODEL, "--coords", "east,north", out="m.json")
     again = [*call, "--model", "m.json", "--coords", "lon,lat"]
     assert "in the plane" in krigo(*again, code=2).message

@@ -1,0 +1,201 @@
+/* Degrees taken for metres, and the reverse. */
+#include "krigo/screen.h"
+
+#include "base/sort.h"
+#include "geometry/tree.h"
+#include "model/model.h"
+#include "screen/box.h"
+
+#define KM_A_DEGREE (KG_EARTH_RADIUS_KM * M_PI / 180)
+
+/* Projected coordinates lie at least this far from their origin. */
+#define PROJECTED 1e4
+
+enum { FEWEST_READINGS = 20, SAMPLE = 512, REPEATS = 8 };
+
+static kg_box box_of(krigo_geometry geometry, const krigo_sites *sites, double meridian) {
+    kg_box box = KG_EMPTY_BOX;
+    for (size_t i = 0; i < sites->count; i++) {
+        kg_box_include(&box, kg_site_box(geometry, sites, i, meridian));
+    }
+    return box;
+}
+
+static double from_origin(kg_box box) { return kg_box_gap(box, kg_box_at(0, 0)); }
+
+static bool on_globe(double a, double b) {
+    return fmin(fabs(a), fabs(b)) <= 90 && fmax(fabs(a), fabs(b)) <= 720;
+}
+
+bool krigo_may_be_degrees(const krigo_sites *sites) {
+    size_t off = 0;
+    for (size_t i = 0; sites->dimensions == 2 && i < sites->count; i++) {
+        off += !on_globe(sites->coordinates[2 * i], sites->coordinates[2 * i + 1]);
+    }
+    return sites->dimensions == 2 && 10 * off <= sites->count;
+}
+
+bool krigo_look_like_degrees(const krigo_sites *sites) {
+    const kg_box box = box_of(KRIGO_PLANE, sites, 0);
+    const bool global = box.low[0] < -90 && box.low[0] >= -180 && box.high[0] <= 180;
+    return sites->dimensions == 2 && sites->count > 0 &&
+           on_globe(fmax(-box.low[0], box.high[0]), fmax(-box.low[1], box.high[1])) &&
+           (global || from_origin(box) > fmax(2, kg_box_size(box) / 4));
+}
+
+krigo_status krigo_screen_targets(krigo_context *context, krigo_geometry geometry,
+                                  const krigo_sites *readings, const krigo_sites *targets) {
+    if (readings->dimensions != 2 || targets->dimensions != 2 || !readings->count ||
+        !targets->count) {
+        return KRIGO_OK;
+    }
+    const double meridian = readings->coordinates[0];
+    const kg_box known = box_of(geometry, readings, meridian);
+    const kg_box wanted = box_of(geometry, targets, meridian);
+    const kg_box written = box_of(KRIGO_PLANE, targets, 0);
+    const kg_box swapped = {{written.low[1], written.low[0]}, {written.high[1], written.high[0]}};
+    const double size = kg_box_size(known);
+    const char *cause = NULL;
+    if (size == 0 || kg_box_gap(known, wanted) <= size / 2) {
+        return KRIGO_OK;
+    }
+    if (from_origin(known) > PROJECTED && krigo_look_like_degrees(targets)) {
+        cause = "The targets seem to be in degrees, and the readings projected. Give both in one "
+                "system";
+    } else if (from_origin(wanted) > PROJECTED && krigo_look_like_degrees(readings)) {
+        cause = "The readings seem to be in degrees, and the targets projected. Give both in one "
+                "system";
+    } else if (kg_box_gap(known, wanted) > 2 * size && kg_box_gap(known, swapped) <= 0) {
+        cause = "They would meet if their two coordinates were swapped. Give both in one order";
+    }
+    return cause ? KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
+                             "The targets, near (%.7g, %.7g), lie far from every reading, near "
+                             "(%.7g, %.7g). %s.",
+                             targets->coordinates[0], targets->coordinates[1],
+                             readings->coordinates[0], readings->coordinates[1], cause)
+                 : KRIGO_OK;
+}
+
+/* What the readings show without a model. */
+typedef struct {
+    double spacing;  /* the median distance to the nearest other site */
+    double diameter; /* of the bounding box */
+    double variance; /* of the values, on the model's scale */
+    bool correlated; /* beyond doubt, each with its nearest neighbour */
+} evidence;
+
+static double scaled_value(const krigo_model *model, const krigo_readings *readings, size_t i) {
+    const double value = readings->values[i];
+    return model->spec.transform == KRIGO_TRANSFORM_LOG ? log(value) : value;
+}
+
+static krigo_status weigh(krigo_context *context, kg_arena *arena, const krigo_model *model,
+                          const krigo_readings *readings, evidence *e) {
+    kg_points points;
+    kg_tree tree;
+    KG_TRY(kg_points_embed(context, arena, model->spec.geometry, &readings->sites, &points));
+    KG_TRY(kg_tree_new(context, arena, &points, 16, &tree));
+    const size_t samples = kg_min(SAMPLE, tree.count);
+    double distances[SAMPLE];
+    size_t pairs = 0;
+    double mean = 0;
+    double spread = 0;
+    double semivariance = 0;
+    for (size_t k = 0; k < samples; k++) {
+        const size_t position = k * tree.count / samples;
+        kg_index labels[REPEATS];
+        double squares[REPEATS];
+        kg_nearest nearest = {.wanted = REPEATS, .labels = labels, .squares = squares};
+        kg_tree_nearest(&tree, kg_tree_point(&tree, position), tree.count, &nearest);
+        size_t other = 0;
+        while (other < nearest.count && squares[other] == 0) {
+            other++;
+        }
+        if (other < nearest.count) {
+            const double value = scaled_value(model, readings, tree.labels[position]);
+            const double step = value - mean;
+            distances[pairs++] = sqrt(squares[other]);
+            mean += step / (double)pairs;
+            spread += step * (value - mean);
+            semivariance += pow(value - scaled_value(model, readings, labels[other]), 2) / 2;
+        }
+    }
+    const size_t *order = kg_rising_order(arena, distances, pairs);
+    KG_TRY(kg_allocated(context, arena));
+    if (pairs >= FEWEST_READINGS) {
+        const double *box = kg_tree_box(&tree, 1);
+        /* Without correlation, Geary's ratio is 1 with an sd of about 1.3/√n. */
+        *e = (evidence){distances[order[pairs / 2]],
+                        sqrt(kg_square_distance(tree.dimensions, box, box + tree.dimensions)),
+                        spread / (double)pairs,
+                        1 - semivariance / spread > fmax(0.25, 4 / sqrt((double)pairs))};
+    }
+    return KRIGO_OK;
+}
+
+/* The least and the greatest length of a kernel that states them all. */
+static bool stated_lengths(const kg_kernel *kernel, double *shortest, double *longest) {
+    for (size_t p = 0; p < kernel->parameter_count; p++) {
+        const kg_parameter *length = &kernel->parameters[p];
+        if (length->role != KG_LENGTH) {
+            continue;
+        }
+        if (length->free || kernel->terms[length->term].family == KG_PERIODIC) {
+            return false;
+        }
+        *shortest = fmin(*shortest, length->value);
+        *longest = fmax(*longest, length->value);
+    }
+    return *longest > 0;
+}
+
+/* The wrong unit is off by a factor of 111, 1,000 or more, and a length that is merely ill chosen
+ * is the user's to state. A fit's own lengths run from a twentieth of the spacing to 20 diameters.
+ */
+static const char *contradiction(const krigo_model *model, const krigo_readings *readings,
+                                 const evidence *e, double shortest, double longest) {
+    const bool sphere = model->spec.geometry == KRIGO_SPHERE;
+    const bool in_degrees = longest < e->spacing / 4 && longest * KM_A_DEGREE < e->diameter;
+    /* A trend could be what the neighbours share. */
+    const bool plain = model->spec.mean != KRIGO_MEAN_LINEAR && model->spec.covariate_count == 0;
+    if (plain && (longest < e->spacing / 100 || (sphere && in_degrees))) {
+        return "would leave neighbouring readings unrelated, which they are not";
+    }
+    /* At most this much of the kernel's variance shows within the area; NaN if it is to be fitted.
+     */
+    const double shown = kg_kernel_variance(model->kernel) * e->diameter / shortest;
+    const bool too_long = isnan(shown) ? shortest > 25 * e->diameter
+                                       : shortest > 5 * e->diameter && e->variance > 10 * shown;
+    return too_long && (plain || shortest > 25 * e->diameter) &&
+                   (sphere || krigo_look_like_degrees(&readings->sites))
+               ? "would leave the field all but level over the whole area, which it is not"
+               : NULL;
+}
+
+krigo_status krigo_screen_lengths(krigo_context *context, const krigo_model *model,
+                                  const krigo_readings *readings) {
+    double shortest = INFINITY;
+    double longest = 0;
+    if (!model->kernel || readings->sites.dimensions != 2 ||
+        readings->sites.count < FEWEST_READINGS ||
+        !stated_lengths(model->kernel, &shortest, &longest)) {
+        return KRIGO_OK;
+    }
+    evidence e = {0};
+    kg_arena scratch = {0};
+    const krigo_status status = weigh(context, &scratch, model, readings, &e);
+    kg_arena_free(&scratch);
+    KG_TRY(status);
+    const char *fault = e.correlated ? contradiction(model, readings, &e, shortest, longest) : NULL;
+    if (!fault) {
+        return KRIGO_OK;
+    }
+    const bool sphere = model->spec.geometry == KRIGO_SPHERE;
+    return KG_REFUSE(
+        context, KRIGO_INVALID_INPUT, NULL,
+        "The kernel's length of %.6g %s: they are about %.3g%s apart, and span %.3g. "
+        "%s.",
+        longest < e.spacing ? longest : shortest, fault, e.spacing, sphere ? " km" : "", e.diameter,
+        sphere ? "On the sphere give lengths in km, not in degrees or metres"
+               : "Give lengths in the unit of the coordinates, be it degrees or metres");
+}
