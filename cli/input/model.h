@@ -25,6 +25,7 @@ typedef struct {
     krigo_model_spec spec; /* as stated, with the column names of this call */
     cli_covariate *covariates;
     cli_sound values, noise_sd; /* of the first readings */
+    krigo_sites sites;          /* theirs too */
 } cli_model;
 
 /* Reads --model or the model options; those that a command lacks keep their defaults. `table` is

@@ -57,6 +57,7 @@ static void warn_of_rows_left_out(cli_job *job, const cli_readings *r, size_t va
 /* The first readings are what later tables' numbers are held against. */
 static void keep_as_sound(cli_model *model, const krigo_readings *readings) {
     const krigo_sites *sites = &readings->sites;
+    model->sites = *sites;
     model->values = (cli_sound){sites->count, readings->values};
     model->noise_sd = (cli_sound){sites->noise_sd ? sites->count : 0, sites->noise_sd};
     for (size_t k = 0; k < sites->covariate_count; k++) {
@@ -88,6 +89,8 @@ static krigo_status take_readings(cli_job *job, cli_model *model, cli_readings *
     warn_of_rows_left_out(job, r, column);
     if (model->values.count == 0) {
         keep_as_sound(model, &r->readings);
+    } else {
+        CLI_TRY(cli_screen_targets(job, model, &model->sites, &r->batch.sites));
     }
     return cli_screen_readings(job, model, r);
 }

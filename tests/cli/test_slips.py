@@ -234,6 +234,11 @@ def test_units_are_not_confused(columns, options, said):
     assert said in predict(write_table("obs.csv", **columns, v=V), *options, code=2).message
 
 
+def test_a_test_set_in_the_other_unit():
+    obs, test = write_table("obs.csv", **METRES, v=V), write_table("test.csv", x=LON, y=LAT, v=V)
+    assert "in degrees" in krigo("validate", obs, "--value", "v", "--test", test, code=2).message
+
+
 def test_the_geometry_confirms_the_units():
     obs = write_table("obs.csv", **DEGREES, v=V)
     predict(obs, "--grid", 3, "--kernel", "matern32(length=0.8)", "--geometry", "sphere")
