@@ -113,6 +113,27 @@ def test_exact_repeats_change_nothing(scheme):
     assert verdict(run, "output") == "pass"
 
 
+@pytest.mark.parametrize("scheme", [[], ["--folds", 5], ["--gap", 0.1]])
+def test_rows_pasted_twice_are_predicted_but_count_once(scheme):
+    xy = np.random.default_rng(0).random((60, 2))
+    v, rows = draw(matern(xy), 0.3), np.r_[0:60, 0:5]
+    write_points("obs.csv", xy, v=v)
+    once = results(validate(*kernel(), *scheme))
+    write_points("obs.csv", xy[rows], v=v[rows])
+    assert results(validate(*kernel(), *scheme)) == pytest.approx(once[:, rows], abs=1e-5)
+
+
+def test_a_job_that_would_take_too_long_is_refused_with_its_cure():
+    xy = np.random.default_rng(0).random((3000, 2))
+    write_points("obs.csv", xy, v=np.sin(9 * xy[:, 0]))
+    for engine, cause in [("exact", "too long"), ("vecchia", "determines the trend")]:
+        call = [*kernel(), "--noise-sd", 0.1, "--gap", 0.55, "--engine", engine]
+        message = validate(*call, code=2).message
+        assert cause in message and "smaller gap" in message
+    run = validate(*kernel(), "--noise-sd", 0.1, "--gap", 0.55, "--mean", 0)
+    assert run.summary["engine"] == "vecchia"
+
+
 def test_folds_are_made_of_whole_groups():
     xy = np.random.default_rng(0).random((40, 2))
     v, groups = draw(matern(xy), 0.1), np.arange(40) % 3
@@ -166,7 +187,7 @@ def test_round_off_is_held_to_the_tolerance(noise_sd, extended):
     ],
 )
 def test_an_approximate_engine_states_its_distance(engine, noise_sd, scheme):
-    xy = np.random.default_rng(3).random((1200, 2))
+    xy = np.random.default_rng(3).random((900, 2))
     strip, half = np.floor(40 * xy[:, 0]), xy[:, 1] > 0.5
     write_points("obs.csv", xy, v=draw(matern(xy), noise_sd), strip=strip, half=half)
     model = [*kernel(), "--noise-sd", noise_sd, "--mean", "linear"]

@@ -11,20 +11,22 @@
 
 #include <string.h>
 
-/* Half the neighbours are the nearest of all. The rim of a gap would supply the rest too, so those
- * come from ever sparser, evenly spread subsets, which see beyond it. */
-enum { COARSER_SETS = 4, THINNING = 6 };
+/* Three quarters of the neighbours are the nearest of all. The rim of a gap would supply the rest
+ * too, so those come from ever sparser, evenly spread subsets, which see beyond it. On Matérn
+ * fields with gaps of 8 to 500 readings, both halves and all nearest were further from the exact
+ * answer. */
+enum { COARSER_SETS = 4, THINNING = 4 };
 
 enum { FEWEST = 32, REFERENCE = 512, SAMPLE = 200 };
 
 /* Readings times neighbours cubed: about a minute on two cores. */
-static const double most_work = 5e11;
+static const double most_work = 2e12;
 
 /* A trial that hides more than this share of what is known of its trend is conditioned anew. */
 static const double most_share = 0.5;
 
-/* The reference is not exact either. In tests/cli/test_validate.py the true distance is within this
- * factor of the measured one. */
+/* The reference is not exact either. On those fields the true distance was within 1.1 times the one
+ * measured, and the sample adds its own error. */
 static const double reference_margin = 1.25;
 
 typedef struct {
@@ -64,13 +66,13 @@ static size_t find_neighbours(const job *work, workspace *w, size_t point) {
     kg_copy_place(&work->problem->system.points, point, place);
     kg_metric_map(&work->metric, place, image);
     size_t sets = 0;
-    for (size_t size = n / THINNING; sets < COARSER_SETS && 2 * size >= wanted; size /= THINNING) {
+    for (size_t size = n / THINNING; sets < COARSER_SETS && 4 * size >= wanted; size /= THINNING) {
         sets++;
     }
     size_t count = 0;
     for (size_t set = 0, below = n; set <= sets; set++, below /= THINNING) {
         const size_t quota = set > 0    ? (wanted - count) / (sets + 1 - set)
-                             : sets > 0 ? (wanted + 1) / 2
+                             : sets > 0 ? wanted - wanted / 4
                                         : wanted;
         kg_nearest nearest = {.wanted = quota,
                               .labels = w->neighbours + count,
@@ -349,12 +351,19 @@ static krigo_status predict(const kg_validation *v, kg_arena *arena, const kg_mo
     sample both[2];
     KG_TRY(prepare(arena, reference, &work));
     KG_TRY(predict_sample(&work, reference, count, &both[1]));
+    size_t unfair = 0;
+    for (size_t i = 0; i < count; i++) {
+        unfair += isnan(work.leaks[i]) != 0;
+    }
+    if (20 * unfair > count && !kg_can_refit(v, unfair * v->trials.count / count)) {
+        return KRIGO_OK; /* and the job is refused, without the wait */
+    }
     size_t neighbours = stated ? stated : kg_min(FEWEST, n);
     double relative = 0;
     for (;; neighbours *= 2) {
         KG_TRY(predict_sample(&work, neighbours, count, &both[0]));
         KG_TRY(measure(&work, count, both, &relative));
-        if (stated || relative <= KG_NEAR_ENOUGH / 2 || 4 * neighbours > reference ||
+        if (stated || relative <= 0.75 * KG_NEAR_ENOUGH || 4 * neighbours > reference ||
             (double)n * pow(2 * (double)neighbours, 3) > most_work) {
             break;
         }

@@ -90,6 +90,13 @@ static krigo_status pool(kg_validation *v, kg_arena *scratch) {
     return status;
 }
 
+krigo_status kg_condition_on_pooled(kg_validation *v) {
+    kg_arena scratch = {0};
+    const krigo_status status = pool(v, &scratch);
+    kg_arena_free(&scratch);
+    return status;
+}
+
 krigo_status kg_pool_repeats(kg_validation *v) {
     const kg_problem *problem = &v->posterior->problem;
     const size_t n = v->readings->sites.count;
@@ -104,8 +111,5 @@ krigo_status kg_pool_repeats(kg_validation *v) {
         }
         return KRIGO_OK;
     }
-    kg_arena scratch = {0};
-    const krigo_status status = pool(v, &scratch);
-    kg_arena_free(&scratch);
-    return status;
+    return kg_condition_on_pooled(v);
 }

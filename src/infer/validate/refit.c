@@ -111,6 +111,13 @@ static krigo_status predict_trial(const kg_validation *v, kg_arena *arena, size_
     return status;
 }
 
+bool kg_can_refit(const kg_validation *v, size_t count) {
+    const double n = (double)v->readings->sites.count;
+    return count <= KG_FEW_REFITS || (v->options.engine == KRIGO_ENGINE_EXACT
+                                          ? (double)count * n * n * n / 3 <= KG_MOST_EXACT_WORK
+                                          : (double)count * n <= KG_MOST_REFITTED);
+}
+
 krigo_status kg_refit(const kg_validation *v, size_t trial, krigo_tally *tally) {
     const kg_holdouts *trials = &v->trials;
     kg_arena scratch = {0};

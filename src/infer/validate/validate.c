@@ -5,13 +5,11 @@
 
 enum { SAMPLED_TRIALS = 100 };
 
-/* Limits, each of some minutes on two cores, beyond which a job is refused before it starts: the
- * exact engine's operations, or if more, so many times n³; the readings that an approximate engine
- * conditions on anew; and the operations that it spends on hidden readings. */
-static const double most_exact_work = 3e12;
+/* Beyond these, a job is refused before it starts: the exact engine's operations as a multiple of
+ * n³, if that is more than KG_MOST_EXACT_WORK; and an approximate engine's on hidden readings,
+ * which take a minute or two. */
 static const double most_exact_cubes = 10;
-static const double most_refitted = 2e6;
-static const double most_hiding = 4e11;
+static const double most_hiding = 5e10;
 
 static void fill_noise(const kg_validation *v) {
     const krigo_model_spec *spec = &v->model->spec;
@@ -58,10 +56,9 @@ static krigo_status refuse_work(const kg_validation *v, const workload *work) {
     return KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                      "Each of %zu trials hides about %.0f readings, which would take the %s engine "
                      "too long. Use a smaller gap, or leave out a few large groups, such as blocks "
-                     "of the area%s.",
+                     "of the area.",
                      v->trials.count, work->hidden / (double)v->trials.count,
-                     krigo_engine_name(v->options.engine),
-                     v->posterior->certified ? ", or use the vecchia engine" : "");
+                     krigo_engine_name(v->options.engine));
 }
 
 /* Whether each trial hides one point of the posterior. */
@@ -87,8 +84,12 @@ static krigo_status leave_points_out(const kg_validation *v, kg_arena *arena,
     return KRIGO_OK;
 }
 
-/* Predicts what it can from the one posterior, unless conditioning anew for each trial is better.
- */
+/* Where the exact engine would take too long and the choice of engine was left open. */
+static bool can_approximate(const kg_validation *v) {
+    return v->automatic && !kg_vecchia_engine.objection(&v->posterior->problem.system);
+}
+
+/* Predicts what it can from one posterior, unless conditioning anew for each trial is better. */
 static krigo_status predict_together(kg_validation *v, kg_arena *arena, const kg_moments *out,
                                      bool *tried) {
     const bool exact = v->options.engine == KRIGO_ENGINE_EXACT;
@@ -106,26 +107,40 @@ static krigo_status predict_together(kg_validation *v, kg_arena *arena, const kg
     KG_TRY(estimate_work(v, arena, &work));
     const double n = (double)v->posterior->problem.system.points.count;
     const double p = (double)v->posterior->problem.trend.count;
-    *tried = !exact || work.blocks <= work.refits;
-    if (!exact) {
-        return work.hidden * (p * p + 20) > most_hiding ? refuse_work(v, &work)
-                                                        : kg_predict_locally(v, out);
+    if (exact &&
+        fmin(work.blocks, work.refits) <= fmax(KG_MOST_EXACT_WORK, most_exact_cubes * n * n * n)) {
+        *tried = work.blocks <= work.refits;
+        return *tried ? kg_predict_by_blocks(v, out) : KRIGO_OK;
     }
-    if (fmin(work.blocks, work.refits) > fmax(most_exact_work, most_exact_cubes * n * n * n)) {
+    if ((exact && !can_approximate(v)) || work.hidden * (p * p + 20) > most_hiding) {
         return refuse_work(v, &work);
     }
-    return *tried ? kg_predict_by_blocks(v, out) : KRIGO_OK;
+    if (exact) {
+        v->options.engine = KRIGO_ENGINE_VECCHIA;
+        KG_TRY(kg_condition_on_pooled(v));
+    }
+    *tried = true;
+    return kg_predict_locally(v, out);
+}
+
+static krigo_status refuse_refits(const kg_validation *v, size_t count) {
+    if (v->options.engine == KRIGO_ENGINE_EXACT) {
+        return KG_REFUSE(v->context, KRIGO_UNRELIABLE, KG_ROUNDOFF,
+                         "The readings' covariance is so nearly singular that round-off would "
+                         "spoil %zu trials, too many to solve one by one. Use a few folds or "
+                         "groups, a smaller gap, or more noise.",
+                         count);
+    }
+    return KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                     "Too many trials hide most of what determines the trend to solve them one by "
+                     "one. Use a smaller gap, a few folds or groups, or a simpler trend.");
 }
 
 /* Unless they were `planned`, these are left over. That is mostly for a trial that cannot be
  * answered at all, so the first is tried before their number is looked at. */
 static krigo_status refit_pending(const kg_validation *v, size_t count, bool planned,
                                   krigo_tally *tally) {
-    const double n = (double)v->readings->sites.count;
-    const bool exact = v->options.engine == KRIGO_ENGINE_EXACT;
-    const bool affordable = planned || count <= KG_FEW_REFITS ||
-                            (exact ? (double)count * n * n * n / 3 <= most_exact_work
-                                   : (double)count * n <= most_refitted);
+    const bool affordable = planned || kg_can_refit(v, count);
     for (size_t t = 0, done = 0; t < v->trials.count; t++) {
         if (!v->pending[t]) {
             continue;
@@ -133,18 +148,7 @@ static krigo_status refit_pending(const kg_validation *v, size_t count, bool pla
         KG_TRY(kg_progress(v->context, "validating", (double)done++ / (double)count));
         KG_TRY(kg_refit(v, t, tally));
         if (!affordable) {
-            return exact
-                       ? KG_REFUSE(v->context, KRIGO_UNRELIABLE, KG_ROUNDOFF,
-                                   "The readings' covariance is so nearly singular that round-off "
-                                   "would spoil %zu "
-                                   "of the trials, too many to solve one by one. Use a few folds "
-                                   "or groups, or a smaller gap, or more noise.",
-                                   count)
-                       : KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                                   "%zu trials hide most of what determines the trend, too many to "
-                                   "solve one by one. "
-                                   "Use a smaller gap, a few folds or groups, or a simpler trend.",
-                                   count);
+            return refuse_refits(v, count);
         }
     }
     return KRIGO_OK;
@@ -251,6 +255,7 @@ krigo_status krigo_validate(krigo_context *context, const krigo_model *model,
                        .tally = &own};
     kg_arena scratch = {0};
     krigo_model *plain = NULL;
+    v.automatic = v.options.engine == KRIGO_ENGINE_AUTO;
     const krigo_status status = validate(&v, &scratch, &plain);
     krigo_posterior_free(v.posterior);
     krigo_model_free(plain);

@@ -9,11 +9,16 @@
  * the time that an approximate engine needs for them. */
 enum { KG_FEW_REFITS = 20 };
 
+/* Some minutes on two cores: the exact engine's operations, and an approximate one's readings. */
+#define KG_MOST_EXACT_WORK 3e12
+#define KG_MOST_REFITTED 2e6
+
 typedef struct {
     krigo_context *context;
     const krigo_model *model;
     const krigo_readings *readings;
     krigo_engine_options options; /* with the engine that all readings took */
+    bool automatic;               /* the caller left the engine open */
     krigo_holdout holdout;
     kg_holdouts trials;
     const krigo_predictions *out;
@@ -46,8 +51,11 @@ krigo_readings kg_gather_readings(const kg_validation *v, kg_arena *arena, const
 /* Sets `counted` and `alike` from the posterior. */
 krigo_status kg_find_repeats(const kg_validation *v);
 
-/* Under independent noise, replaces the posterior by an equal one that has a single point for the
- * readings that are alike. Sets `point_of`. */
+/* Replaces the posterior by an equal one that has a single point for the readings that are alike,
+ * and sets `point_of`. The noise is independent. */
+krigo_status kg_condition_on_pooled(kg_validation *v);
+
+/* Does that if it is possible and changes anything; otherwise just sets `point_of`. */
 krigo_status kg_pool_repeats(kg_validation *v);
 
 /* These two write the field's moments at the readings of the pending trials, as far as they can,
@@ -57,6 +65,9 @@ krigo_status kg_predict_locally(const kg_validation *v, const kg_moments *out);
 
 /* Conditions anew for one trial, and writes its part of v->out. Refuses in its name. */
 krigo_status kg_refit(const kg_validation *v, size_t trial, krigo_tally *tally);
+
+/* Whether that is affordable for so many trials. */
+bool kg_can_refit(const kg_validation *v, size_t count);
 
 /* Notes the round-off or the approximation, once every trial has been through kg_refit(). */
 void kg_note_refits(const kg_validation *v);
