@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _capi as c
-from ._arrays import as_array, matrix, per_row, require_same_order, row_labels
+from ._arrays import as_array, labels, matrix, per_row, require_same_order, row_labels
 from ._audit import Audit, Floats, InvalidInputError
 from ._capi import lib
 from ._context import Context, Owned, Settings, announce, choice, flag, number, positive, whole
 from ._model import Model, as_model
 from ._posterior import Engine
-from ._table import Sites, Table, bare, labels
+from ._table import Sites, Table, bare
 
 
 @dataclass(frozen=True, eq=False)

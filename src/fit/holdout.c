@@ -125,7 +125,7 @@ static krigo_status near_error(krigo_context *context, kg_arena *arena, const kg
     KG_TRY(stretch(context, arena, &guess->kernel, &points));
     KG_TRY(kg_tree_new(context, arena, &points, 16, &tree));
     const size_t wanted = kg_min(NEAR_TRIALS, points.count);
-    const size_t stride = points.count / wanted;
+    const size_t stride = kg_max(points.count / NEAR_TRIALS, 1);
     kg_trials trials = {.size = NEAR_SIZE, .members = KG_NEW(arena, kg_index, wanted * NEAR_SIZE)};
     kg_index *position = KG_NEW(arena, kg_index, points.count);
     bool *hidden = KG_NEW(arena, bool, points.count);

@@ -61,7 +61,7 @@ static krigo_status survey_trials(const kg_validation *v, kg_arena *arena, place
             }
             kg_trial_set(trials, next - 1, &trial);
         }
-        double place[KRIGO_MAX_DIMENSIONS];
+        double place[KRIGO_MAX_DIMENSIONS] = {0};
         kg_copy_place(&trials->points, trials->scored[position], place);
         add_place(v, place, trial.is_hidden, p);
     }
@@ -73,7 +73,7 @@ static krigo_status survey_probes(const kg_validation *v, kg_arena *arena, place
     KG_TRY(kg_points_embed(v->context, arena, v->model->spec.geometry, v->options.probes, &points));
     const size_t count = kg_min(points.count, SAMPLE);
     for (size_t k = 0; k < count; k++) {
-        double place[KRIGO_MAX_DIMENSIONS];
+        double place[KRIGO_MAX_DIMENSIONS] = {0};
         kg_copy_place(&points, k * points.count / count, place);
         add_place(v, place, NULL, p);
     }
@@ -84,7 +84,7 @@ static void survey_path(const kg_validation *v, const double *from, const double
     const size_t d = v->trials.points.dimensions;
     for (size_t step = 0; step < STEPS; step++) {
         const double way = ((double)step + 0.5) / STEPS;
-        double place[KRIGO_MAX_DIMENSIONS];
+        double place[KRIGO_MAX_DIMENSIONS] = {0};
         double radius = 0;
         for (size_t axis = 0; axis < d; axis++) {
             place[axis] = from[axis] + way * (to[axis] - from[axis]);
@@ -105,14 +105,14 @@ static krigo_status survey_area(const kg_validation *v, kg_arena *arena, places 
     KG_TRY(kg_tree_new(v->context, arena, points, 16, &tree));
     KG_TRY(kg_order_maxmin(v->context, &tree, order, NULL));
     for (size_t corner = 0; corner < count; corner++) {
-        double from[KRIGO_MAX_DIMENSIONS];
+        double from[KRIGO_MAX_DIMENSIONS] = {0};
         kg_index ranks[LINKS + 1];
         double squares[LINKS + 1];
         kg_nearest nearest = {.wanted = LINKS + 1, .labels = ranks, .squares = squares};
         kg_copy_place(points, order[corner], from);
         kg_tree_nearest(&tree, from, count, &nearest);
         for (size_t link = 1; link < nearest.count; link++) {
-            double to[KRIGO_MAX_DIMENSIONS];
+            double to[KRIGO_MAX_DIMENSIONS] = {0};
             kg_copy_place(points, order[ranks[link]], to);
             survey_path(v, from, to, p);
         }

@@ -180,7 +180,7 @@ void kg_trial_set(const kg_holdouts *trials, size_t index, kg_trial *trial) {
     for (size_t k = 0; k < trial->scored_count; k++) {
         const size_t site = trials->site[trial->scored[k]];
         if (!trial->is_centre[site]) {
-            double centre[KRIGO_MAX_DIMENSIONS];
+            double centre[KRIGO_MAX_DIMENSIONS] = {0};
             kg_copy_place(&trials->points, site, centre);
             trial->is_centre[site] = true;
             hide_about(trials, 1, site, centre, trial);
