@@ -12,7 +12,7 @@ krigo_status kg_direct_sites(krigo_context *context, kg_arena *arena, const kg_l
     KG_TRY(kg_allocated(context, arena));
     for (size_t site = 0; site < n; site++) {
         for (size_t axis = 0; axis < d; axis++) {
-            x[axis * n + site] = kg_record(&layout->groups.sites.records, site)[axis];
+            x[axis * n + site] = kg_record(&layout->ranked.records, site)[axis];
         }
     }
     *sites = (kg_points){.count = n, .dimensions = d, .stride = n, .x = x};

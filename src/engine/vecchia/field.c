@@ -14,9 +14,19 @@
 #define ENERGY_TOLERANCE 1e-6
 #define SIZE_TOLERANCE 0.01
 
-/* The goals tighten as the square of the neighbours. With direct sums the iteration's error is the
- * only one, and the next level can measure it only by having much less. */
-enum { DIRECT_POWER = 6 };
+/* Beside a precise reading the sd is far below the typical one. So the iteration goes on until no
+ * residual passes this share of the sd at its own site, or of LEAST_SD of the typical one, but for
+ * no more than twice the steps that it took, and EXTRA_STEPS. */
+#define PEAK_TOLERANCE 0.05
+#define LEAST_SD 1e-3
+enum { EXTRA_STEPS = 20 };
+
+/* A level measures the iteration's error in the one below only by having much less of it. So it must
+ * divide the squared residual which that one reached by so much, unless that is negligible. With
+ * direct sums this error is the only one. */
+#define REDUCTION 16
+#define DIRECT_REDUCTION 64
+#define NEGLIGIBLE 1e-10
 
 typedef struct {
     const kg_layout *layout;
@@ -25,7 +35,7 @@ typedef struct {
     size_t most_steps;
     double *noise;     /* by site: what the knots do not carry */
     double *sharpness; /* by site: about 1 over the posterior sd nearby */
-    double fineness;
+    double *own_sharpness; /* the same at the site itself */
 } equations;
 
 /* One column's iteration. */
@@ -34,9 +44,11 @@ typedef struct {
     double *solved, *values, *residual; /* the results */
     double *direction, *product;
     double energy; /* rᵀM⁻¹r */
-    double energy_goal;
-    double size_goal;
-    double excess; /* over the goals, as a factor */
+    double z_energy, z_size; /* of the column itself */
+    double left; /* the squared residual, as a multiple of the tolerances */
+    double goal; /* for `left` */
+    double peak; /* likewise, of the largest residual */
+    size_t steps, last_step;
 } iteration;
 
 static void field_of(const equations *e, const double *alpha, double *values) {
@@ -74,23 +86,35 @@ static double energy_of(const equations *e, const double *x, double *divided) {
 }
 
 static void judge(const equations *e, iteration *it) {
+    const size_t n = e->layout->sites.count;
     double size = 0;
-    for (size_t s = 0; s < e->layout->sites.count; s++) {
-        const double scaled = it->residual[s] * e->sharpness[s];
+    double peak = 0;
+    for (size_t s = 0; s < n; s++) {
+        const double scaled = it->residual[s] * e->sharpness[s] / SIZE_TOLERANCE;
+        const double own = fabs(it->residual[s]) * e->own_sharpness[s] / PEAK_TOLERANCE;
         size += scaled * scaled;
+        peak = own > peak ? own : peak;
     }
-    it->excess = it->energy == 0 ? 0 : it->energy / it->energy_goal + size / it->size_goal;
+    const bool solved = it->energy == 0;
+    it->left = solved ? 0 : it->energy / (ENERGY_TOLERANCE * it->z_energy) + size / it->z_size;
+    it->peak = solved ? 0 : peak * peak * (double)n / it->z_size;
+    if (it->left <= it->goal && it->last_step == SIZE_MAX) {
+        it->last_step = kg_min(2 * it->steps + EXTRA_STEPS, e->most_steps - 1);
+    }
+}
+
+static bool is_done(const iteration *it) {
+    return it->left <= it->goal && (it->peak <= 1 || it->steps >= it->last_step);
 }
 
 static void start(const equations *e, iteration *it) {
     const kg_layout *layout = e->layout;
     const double variance = kg_kernel_variance(layout->covariance->kernel) + layout->nugget;
-    double size = 0;
     for (size_t s = 0; s < layout->sites.count; s++) {
-        size += it->z[s] * (it->z[s] / (variance + layout->sites.noise[s]));
+        it->z_size += it->z[s] * (it->z[s] / (variance + layout->sites.noise[s]));
     }
-    it->size_goal = SIZE_TOLERANCE * SIZE_TOLERANCE * size / e->fineness;
-    it->energy_goal = ENERGY_TOLERANCE * energy_of(e, it->z, it->direction) / e->fineness;
+    it->z_energy = energy_of(e, it->z, it->direction);
+    it->last_step = SIZE_MAX;
     take_residual(e, it);
     it->energy = energy_of(e, it->residual, it->direction);
     judge(e, it);
@@ -110,6 +134,7 @@ static void step(const equations *e, iteration *it) {
         it->direction[s] = it->product[s] + kept * it->direction[s];
     }
     it->energy = energy;
+    it->steps++;
     judge(e, it);
 }
 
@@ -125,9 +150,9 @@ static krigo_status iterate(krigo_context *context, const equations *e, iteratio
         bool failed = steps == e->most_steps;
         double left = 0;
         for (size_t c = 0; c < count; c++) {
-            done &= its[c].excess <= 1;
-            failed |= !isfinite(its[c].excess);
-            left = fmax(left, log(its[c].excess) / -log(ENERGY_TOLERANCE));
+            done &= is_done(&its[c]);
+            failed |= !isfinite(its[c].left);
+            left = fmax(left, log(its[c].left / its[c].goal) / -log(ENERGY_TOLERANCE));
         }
         if (done) {
             break;
@@ -141,7 +166,7 @@ static krigo_status iterate(krigo_context *context, const equations *e, iteratio
         KG_TRY(kg_progress(context, "solving", 1 - fmin(left, 1)));
 #pragma omp parallel for num_threads((int)count)
         for (size_t c = 0; c < count; c++) {
-            if (its[c].excess > 1) {
+            if (!is_done(&its[c])) {
                 step(e, &its[c]);
             }
         }
@@ -157,17 +182,20 @@ static krigo_status set_up(krigo_context *context, kg_arena *scratch, const kg_k
                            equations *e) {
     const kg_layout *layout = field->layout;
     const size_t d = layout->metric.axes;
-    const double fineness = fmax(1, (double)field->neighbors / KG_DEFAULT_NEIGHBORS);
     *e = (equations){.layout = layout,
                      .direct = field->direct.count ? &field->direct : NULL,
                      .noise = KG_NEW(scratch, double, layout->sites.count),
                      .sharpness = KG_NEW(scratch, double, layout->sites.count),
-                     .fineness = pow(fineness, field->direct.count ? DIRECT_POWER : 2)};
+                     .own_sharpness = KG_NEW(scratch, double, layout->sites.count)};
     KG_TRY(kg_allocated(context, scratch));
     for (size_t s = 0; s < layout->sites.count; s++) {
-        e->sharpness[s] = sqrt(layout->blurred_with[s] / layout->preconditioner.variances[s]);
+        const double own = kg_record(&layout->ranked.records, s)[d];
+        const double alike = own > 0 ? own / layout->pooled_noise[s] : 1;
+        e->sharpness[s] = sqrt(alike / layout->preconditioner.variances[s]);
+        e->own_sharpness[s] = fmax(
+            e->sharpness[s], fmin(1 / sqrt(layout->sites.noise[s]), e->sharpness[s] / LEAST_SD));
         e->noise[s] =
-            kg_record(&layout->groups.sites.records, s)[d] -
+            kg_record(&layout->ranked.records, s)[d] -
             (e->direct ? 0 : kg_record(&layout->knots.records, layout->knot_of_site[s])[d]);
     }
     if (e->direct) {
@@ -192,6 +220,13 @@ static void write_gram(const kg_knot_field *field, const double *residuals, doub
     kg_mirror_lower(width, gram, width);
 }
 
+/* The approximation's error falls as the neighbours grow, and the iteration's keeps in step. */
+static double goal_for(const kg_knot_field *field, size_t column) {
+    const double own = pow(fmin(1, KG_DEFAULT_NEIGHBORS / (double)field->neighbors), 2);
+    const double reduction = field->direct.count ? DIRECT_REDUCTION : REDUCTION;
+    return field->left ? fmin(own, fmax(field->left[column] / reduction, NEGLIGIBLE)) : own;
+}
+
 static krigo_status solve(krigo_context *context, kg_arena *arena, kg_arena *scratch,
                           size_t most_steps, kg_knot_field *field, double *gram) {
     const size_t n = field->layout->sites.count;
@@ -204,6 +239,7 @@ static krigo_status solve(krigo_context *context, kg_arena *arena, kg_arena *scr
     double *solved = field->solved ? KG_COPY(arena, double, field->solved, n *width)
                                    : KG_NEW(arena, double, n *width);
     double *values = KG_NEW(arena, double, knots *width);
+    double *left = KG_NEW(arena, double, width);
     double *residuals = KG_NEW(scratch, double, n *width);
     double *work = KG_NEW(scratch, double, 2 * n * team);
     iteration *its = KG_NEW(scratch, iteration, team);
@@ -217,10 +253,15 @@ static krigo_status solve(krigo_context *context, kg_arena *arena, kg_arena *scr
                                  .values = values + c * knots,
                                  .residual = residuals + c * n,
                                  .direction = work + 2 * i * n,
-                                 .product = work + (2 * i + 1) * n};
+                                 .product = work + (2 * i + 1) * n,
+                                 .goal = goal_for(field, c)};
         }
         KG_TRY(iterate(context, &e, its, count));
+        for (size_t i = 0; i < count; i++) {
+            left[first + i] = its[i].left;
+        }
     }
+    field->left = left;
     field->solved = solved;
     field->values = values;
     write_gram(field, residuals, gram);

@@ -15,6 +15,7 @@ typedef struct {
     const double *scatter; /* see kg_sites_pool() */
     const double *solved;  /* α = C⁻¹·means, by site */
     const double *values;  /* Kα, by knot; unused if there are direct sums */
+    const double *left;    /* by column: the squared residual, as a multiple of its tolerance */
     kg_points direct;      /* the sites, if K is summed directly over them; else empty */
 } kg_knot_field;
 

@@ -8,8 +8,12 @@
 /* More would save fewer steps than they cost. */
 enum { PRECONDITIONER_NEIGHBORS = 15 };
 
-#define KNOT_NOISE_SHARE 0.01 /* of the pooled noise of its blur */
-#define MINOR_BELOW 0.2       /* a knot's spacing, as a share of its blur's size */
+#define KNOT_NOISE_SHARE 0.01 /* of the pooled noise at the readings' resolution */
+#define MINOR_BELOW 0.2       /* a knot's spacing, as a share of that resolution */
+
+/* A target is interpolated from knots. One whose spacing is under this share of its distance counts
+ * as further off. More helps beside a town and harms among even readings (bench/accuracy.py). */
+#define CROWDED_BELOW 0.15
 
 /* The knots as they come, sites first, and their order. */
 typedef struct {
@@ -36,7 +40,7 @@ static krigo_status order_knots(krigo_context *context, kg_arena *arena, kg_aren
     kg_points sites;
     KG_TRY(kg_sites_new(context, arena, scratch, system, &layout->sites, &sites));
     const kg_metric *metric = &layout->metric;
-    KG_TRY(kg_metric_tree(context, arena, metric, &sites, KG_GROUP_LEAF, &knots->site_tree));
+    KG_TRY(kg_metric_tree(context, arena, metric, &sites, KG_SEARCH_LEAF, &knots->site_tree));
     knots->points = sites;
     if (layout->neighbors < sites.count) {
         KG_TRY(kg_scaffold_add(context, scratch, metric, system->covariance->geometry,
@@ -58,7 +62,7 @@ static krigo_status rank_sites(krigo_context *context, kg_arena *arena, kg_arena
     const size_t n = layout->sites.count;
     const size_t d = layout->metric.axes;
     kg_ranked sites = {&layout->metric, knots->site_tree, {.axes = d}};
-    sites.records.values = KG_NEW(arena, double, (n + 2 * sites.tree.first_leaf) * (d + 1));
+    sites.records.values = KG_NEW(arena, double, (n * (d + 1)));
     kg_index *knot_of_site = KG_NEW(arena, kg_index, n);
     size_t *ranks = KG_NEW(scratch, size_t, n);
     KG_TRY(kg_allocated(context, arena));
@@ -78,29 +82,37 @@ static krigo_status rank_sites(krigo_context *context, kg_arena *arena, kg_arena
     }
     kg_tree_relabelled(&sites.tree);
     layout->knot_of_site = knot_of_site;
-    KG_TRY(kg_sites_renumber(context, &layout->sites, ranks));
-    return kg_groups_new(context, arena, layout->covariance, &sites, &layout->groups);
+    layout->ranked = sites;
+    return kg_sites_renumber(context, &layout->sites, ranks);
 }
 
-static krigo_status weigh_knots(krigo_context *context, kg_arena *arena, kg_arena *scratch,
-                                const draft *knots, kg_layout *layout) {
+static krigo_status precondition(krigo_context *context, kg_arena *arena, kg_layout *layout) {
+    const kg_ranked *sites = &layout->ranked;
+    const bool complete = layout->neighbors >= layout->sites.count;
+    kg_pattern pattern;
+    KG_TRY(kg_pattern_find(context, arena, sites,
+                           complete ? layout->sites.count : PRECONDITIONER_NEIGHBORS, NULL,
+                           &pattern));
+    KG_TRY(kg_pattern_regress(context, arena, &pattern, layout->covariance, &sites->records,
+                              &layout->preconditioner));
+    return kg_sparse_require_regular(context, &layout->preconditioner);
+}
+
+static krigo_status weigh_knots(krigo_context *context, kg_arena *arena, const draft *knots,
+                                const kg_resolution *resolutions, kg_layout *layout) {
     const size_t d = layout->metric.axes;
     bool *minor = KG_NEW(arena, bool, knots->points.count);
-    double *blurred_with = KG_NEW(arena, double, layout->sites.count);
-    kg_blur *blurs = KG_NEW(scratch, kg_blur, layout->sites.count);
+    double *pooled_noise = KG_NEW(arena, double, layout->sites.count);
     KG_TRY(kg_allocated(context, arena));
-    KG_TRY(kg_allocated(context, scratch));
-    kg_groups_blurs(&layout->groups, blurs);
     const double variance = kg_kernel_variance(layout->covariance->kernel);
     double least = variance;
     for (size_t site = 0; site < layout->sites.count; site++) {
         const size_t knot = layout->knot_of_site[site];
-        minor[knot] = knots->spacing[knot] < MINOR_BELOW * blurs[site].size;
+        pooled_noise[site] = resolutions[site].noise;
+        minor[knot] = knots->spacing[knot] < MINOR_BELOW * resolutions[site].width;
         kg_record(&layout->knots.records, knot)[d] =
-            KNOT_NOISE_SHARE * fmin(blurs[site].noise, variance);
-        const double noise = kg_record(&layout->groups.sites.records, site)[d];
-        blurred_with[site] = blurs[site].noise > 0 ? noise / blurs[site].noise : 1;
-        least = fmin(least, blurs[site].noise);
+            KNOT_NOISE_SHARE * fmin(pooled_noise[site], variance);
+        least = fmin(least, pooled_noise[site]);
     }
     for (size_t knot = 0; knot < knots->points.count; knot++) {
         if (knots->order[knot] >= layout->sites.count) {
@@ -108,8 +120,18 @@ static krigo_status weigh_knots(krigo_context *context, kg_arena *arena, kg_aren
         }
     }
     layout->minor = minor;
-    layout->blurred_with = blurred_with;
+    layout->pooled_noise = pooled_noise;
     return KRIGO_OK;
+}
+
+static krigo_status surround_with_knots(krigo_context *context, kg_arena *arena, kg_arena *scratch,
+                                        const draft *knots, kg_layout *layout) {
+    kg_handicap *handicaps = KG_NEW(scratch, kg_handicap, knots->points.count);
+    KG_TRY(kg_allocated(context, scratch));
+    for (size_t knot = 1; knot < knots->points.count; knot++) {
+        handicaps[knot].crowding = pow(CROWDED_BELOW / fmax(knots->spacing[knot], KG_UNIT), 2);
+    }
+    return kg_surround_new(context, arena, &layout->knots.tree, handicaps, &layout->surround);
 }
 
 static krigo_status arrange(krigo_context *context, kg_arena *arena, kg_arena *scratch,
@@ -120,19 +142,13 @@ static krigo_status arrange(krigo_context *context, kg_arena *arena, kg_arena *s
     kg_metric_of(kernel, &system->points, &layout->metric);
     KG_TRY(order_knots(context, arena, scratch, system, layout, &knots));
     KG_TRY(rank_sites(context, arena, scratch, &knots, layout));
-    return weigh_knots(context, arena, scratch, &knots, layout);
-}
-
-static krigo_status precondition(krigo_context *context, kg_arena *arena, kg_layout *layout) {
-    const kg_ranked *sites = &layout->groups.sites;
-    const bool complete = layout->neighbors >= layout->sites.count;
-    kg_pattern pattern;
-    KG_TRY(kg_pattern_find(context, arena, sites,
-                           complete ? layout->sites.count : PRECONDITIONER_NEIGHBORS, NULL,
-                           &pattern));
-    KG_TRY(kg_pattern_regress(context, arena, &pattern, layout->covariance, &sites->records,
-                              &layout->preconditioner));
-    return kg_sparse_require_regular(context, &layout->preconditioner);
+    KG_TRY(precondition(context, arena, layout));
+    kg_resolution *resolutions = KG_NEW(scratch, kg_resolution, layout->sites.count);
+    KG_TRY(kg_allocated(context, scratch));
+    KG_TRY(kg_stand_ins_new(context, arena, layout->covariance, &layout->ranked,
+                            &layout->preconditioner.pattern, &layout->stand_ins, resolutions));
+    KG_TRY(weigh_knots(context, arena, &knots, resolutions, layout));
+    return surround_with_knots(context, arena, scratch, &knots, layout);
 }
 
 krigo_status kg_layout_new(krigo_context *context, kg_arena *arena, const kg_system *system,
@@ -144,6 +160,5 @@ krigo_status kg_layout_new(krigo_context *context, kg_arena *arena, const kg_sys
     kg_arena scratch = {0};
     const krigo_status status = arrange(context, arena, &scratch, system, made);
     kg_arena_free(&scratch);
-    KG_TRY(status);
-    return precondition(context, arena, made);
+    return status;
 }

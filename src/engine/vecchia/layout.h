@@ -6,8 +6,8 @@
 #ifndef KG_ENGINE_VECCHIA_LAYOUT_H
 #define KG_ENGINE_VECCHIA_LAYOUT_H
 
-#include "engine/vecchia/groups.h"
 #include "engine/vecchia/sites.h"
+#include "engine/vecchia/stand_ins.h"
 
 typedef struct {
     size_t neighbors;
@@ -16,14 +16,16 @@ typedef struct {
     kg_metric metric;
 
     kg_sites sites;           /* numbered in the knots' order */
-    kg_groups groups;         /* the noise in its records includes the nugget */
+    kg_ranked ranked;         /* the same sites; the noise in their records includes the nugget */
+    kg_stand_ins stand_ins;
     kg_sparse preconditioner; /* of the sites' pooled readings */
 
-    const double *blurred_with; /* by site: how many like it the noise blurs together, or 1 */
+    const double *pooled_noise; /* by site: of the group within which noise hides the detail */
 
     /* A knot's record holds a small share of the noise. Moving it there changes no covariance, and
      * keeps a very smooth field's regressions from amplifying each other's errors. */
     kg_ranked knots;
+    kg_surround surround; /* of the knots */
     const kg_index *knot_of_site;
     const bool *minor; /* by knot: at a scale that the noise hides, so few neighbours do */
 } kg_layout;

@@ -136,6 +136,20 @@ double kg_metric_speed(const kg_metric *metric, size_t axis) {
     return speed;
 }
 
+void kg_metric_half_sides(const kg_metric *metric, const double *sides, double *halves) {
+    const size_t d = metric->axes;
+    for (size_t i = 0; i < d; i++) {
+        halves[i] = 0;
+        for (size_t j = i; j < d; j++) {
+            halves[i] += fabs(metric->upper[i * d + j]) * sides[j] / 2;
+        }
+    }
+    for (size_t i = 0; i < d && metric->period > 0; i++) {
+        halves[d + 2 * i] = halves[d + 2 * i + 1] =
+            metric->radii[i] * fmin(M_PI * sides[i] / metric->period, 2);
+    }
+}
+
 bool kg_metric_alike(const kg_metric *a, const kg_metric *b) {
     const size_t d = a->axes;
     const double scale = kg_metric_speed(a, 0) / kg_metric_speed(b, 0);

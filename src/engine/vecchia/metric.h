@@ -29,6 +29,9 @@ void kg_metric_unmap(const kg_metric *metric, const double *image, double *place
 /* How fast the image moves as a place moves along an axis. */
 double kg_metric_speed(const kg_metric *metric, size_t axis);
 
+/* Of the smallest upright box that holds the image of one with these sides. */
+void kg_metric_half_sides(const kg_metric *metric, const double *sides, double *halves);
+
 /* Whether two metrics of the same points would choose much the same neighbours. */
 bool kg_metric_alike(const kg_metric *a, const kg_metric *b);
 

@@ -2,13 +2,18 @@
 
 #include "engine/vecchia/direct.h"
 #include "model/support.h"
+#include "numeric/dense.h"
 
 #include <string.h>
 
 #define NO_SITE SIZE_MAX
 #define CENTRE SIZE_MAX /* in place of a node of a box */
 
+#define PRECISE 0.1  /* a reading's noise, as a share of its variance given its neighbours */
 #define WIDE_BOX 0.6 /* its radius, as a share of the distance to the furthest neighbour */
+
+/* All of a box counts as this share of its radius away, so that the stand-ins cover it evenly. */
+#define INSIDE 0.25
 
 /* A box takes in more readings than a point does. */
 enum { BOX_NEIGHBORS_FACTOR = 4 };
@@ -18,7 +23,18 @@ typedef struct {
     const kg_knot_field *field;
     const kg_points *targets;
     double *out;
+    double box_radius; /* these two of a box's image; 0 for points */
+    double half_sides[KG_MAX_SEARCH_DIMENSIONS];
 } job;
+
+static job job_at(const kg_layout *layout, const kg_points *targets, double *out) {
+    job j = {.layout = layout, .targets = targets, .out = out};
+    if (targets->support) {
+        kg_metric_half_sides(&layout->metric, targets->support->sides, j.half_sides);
+        j.box_radius = kg_norm(layout->metric.dimensions, j.half_sides);
+    }
+    return j;
+}
 
 /* A target's record, with no noise, and its image. */
 typedef struct {
@@ -39,7 +55,7 @@ static void aim(const job *j, size_t index, size_t box_node, target *t) {
 
 /* The site that a point target lies on exactly, where the nugget is that site's own. */
 static size_t site_under(const job *j, const target *t) {
-    const kg_ranked *sites = &j->layout->groups.sites;
+    const kg_ranked *sites = &j->layout->ranked;
     kg_index site = 0;
     double square = 0;
     kg_nearest nearest = {.wanted = 1, .labels = &site, .squares = &square};
@@ -64,14 +80,16 @@ static void add_kriged(const job *j, const kg_local *local, size_t lane, double 
     }
 }
 
-/* An exact reading is reproduced exactly; another one lends the target its nugget. */
+/* At a site the field with its nugget is both Kα + nugget·α and z − Rα. The second has less of α's
+ * error where the reading is precise, and reproduces an exact one exactly. */
 static void settle_on_site(const job *j, size_t site, double *out) {
     const kg_sites *sites = &j->layout->sites;
+    const bool precise = sites->noise[site] < PRECISE * j->layout->preconditioner.variances[site];
     for (size_t c = 0; c < j->field->z.width; c++) {
         const size_t at = site + c * sites->count;
         double *value = out + c * j->targets->count;
-        *value = sites->noise[site] == 0 ? j->field->means[at]
-                                         : *value + j->layout->nugget * j->field->solved[at];
+        *value = precise ? j->field->means[at] - sites->noise[site] * j->field->solved[at]
+                         : *value + j->layout->nugget * j->field->solved[at];
     }
 }
 
@@ -102,20 +120,11 @@ static void evaluate_at_targets(const job *j, kg_local *local, size_t first, siz
     }
 }
 
-static double box_radius(const job *j) {
-    double radius = 0;
-    for (size_t axis = 0; j->targets->support && axis < j->targets->dimensions; axis++) {
-        radius = hypot(radius, j->targets->support->sides[axis] / 2 *
-                                   kg_metric_speed(&j->layout->metric, axis));
-    }
-    return radius;
-}
-
 static void load_knots(const job *j, kg_local *local, size_t lane, const target *t) {
     const kg_ranked *knots = &j->layout->knots;
     kg_nearest *nearest = &local->nearest[lane];
     local->size = local->capacity;
-    kg_tree_nearest(&knots->tree, t->image, SIZE_MAX, nearest);
+    kg_surround_find(&j->layout->surround, &(kg_place){.centre = t->image}, nearest);
     kg_local_load(local, lane, &knots->records, nearest->labels, nearest->count, t->record);
 }
 
@@ -150,7 +159,7 @@ static void krige_columns(const void *data, kg_local *local, size_t first, size_
         aim(j, first + lane, CENTRE, &t);
         load_knots(j, local, lane, &t);
         sites[lane] = nearest->squares[0] == 0 ? site_under(j, &t) : NO_SITE;
-        wide[lane] = box_radius(j) > WIDE_BOX * sqrt(nearest->squares[nearest->count - 1]);
+        wide[lane] = j->box_radius > WIDE_BOX * sqrt(nearest->squares[nearest->count - 1]);
     }
     evaluate_at_targets(j, local, first, lanes);
     kg_local_factor(local);
@@ -188,12 +197,14 @@ static void sum_columns(const void *data, kg_local *local, size_t first, size_t 
 }
 
 static void load_stand_ins(const job *j, kg_local *local, size_t lane, const target *t,
-                           double radius, size_t without) {
-    const kg_groups *groups = &j->layout->groups;
+                           size_t without) {
+    const kg_place place = {t->image, j->box_radius > 0 ? j->half_sides : NULL,
+                            pow(INSIDE * j->box_radius, 2)};
+    const kg_records records = {local->axes, local->spare};
     kg_nearest *nearest = &local->nearest[lane];
     local->size = local->capacity;
-    kg_groups_nearest(groups, t->image, radius, without, nearest);
-    kg_local_load(local, lane, &groups->sites.records, nearest->labels, nearest->count, t->record);
+    kg_stand_ins_find(&j->layout->stand_ins, &place, without, nearest, &records);
+    kg_local_load(local, lane, &records, nearest->labels, nearest->count, t->record);
 }
 
 static void krige_variances(const void *data, kg_local *local, size_t first, size_t lanes,
@@ -206,7 +217,7 @@ static void krige_variances(const void *data, kg_local *local, size_t first, siz
         target t;
         aim(j, first + lane, CENTRE, &t);
         sites[lane] = site_under(j, &t);
-        load_stand_ins(j, local, lane, &t, box_radius(j), sites[lane]);
+        load_stand_ins(j, local, lane, &t, sites[lane]);
     }
     evaluate_at_targets(j, local, first, lanes);
     kg_local_factor(local);
@@ -224,12 +235,12 @@ static void krige_sites(const void *data, kg_local *local, size_t first, size_t 
                         size_t slot) {
     (void)slot;
     const job *j = data;
-    const kg_records *records = &j->layout->groups.sites.records;
+    const kg_records *records = &j->layout->ranked.records;
     for (size_t lane = 0; lane < lanes; lane++) {
         target t;
         memcpy(t.record, kg_record(records, first + lane), (records->axes + 1) * sizeof(double));
         kg_metric_map(&j->layout->metric, t.record, t.image);
-        load_stand_ins(j, local, lane, &t, 0, first + lane);
+        load_stand_ins(j, local, lane, &t, first + lane);
     }
     kg_local_evaluate(local);
     kg_local_factor(local);
@@ -244,13 +255,14 @@ static kg_local_job job_of(const job *j, size_t count, size_t neighbors) {
                           .covariance = j->layout->covariance,
                           .axes = j->layout->metric.axes,
                           .neighbors = neighbors,
-                          .spare_vectors = 1,
+                          .spare_vectors = j->layout->metric.axes / KG_LANES + 1,
                           .data = j};
 }
 
 krigo_status kg_vecchia_columns(krigo_context *context, const kg_knot_field *field,
                                 const kg_points *targets, double *columns) {
-    const job j = {field->layout, field, targets, columns};
+    job j = job_at(field->layout, targets, columns);
+    j.field = field;
     kg_local_job run = job_of(&j, targets->count, field->neighbors);
     run.work = field->direct.count ? sum_columns : krige_columns;
     memset(columns, 0, targets->count * field->z.width * sizeof *columns);
@@ -259,7 +271,7 @@ krigo_status kg_vecchia_columns(krigo_context *context, const kg_knot_field *fie
 
 krigo_status kg_vecchia_variances(krigo_context *context, const kg_layout *layout, size_t neighbors,
                                   const kg_points *targets, double *variances) {
-    const job j = {layout, NULL, targets, variances};
+    const job j = job_at(layout, targets, variances);
     const size_t wanted = targets->support ? BOX_NEIGHBORS_FACTOR * neighbors : neighbors;
     kg_local_job run = job_of(&j, targets->count, kg_min(wanted, layout->sites.count));
     run.work = krige_variances;
@@ -270,7 +282,7 @@ krigo_status kg_vecchia_site_precisions(krigo_context *context, const kg_layout 
                                         size_t neighbors, double *precisions) {
     const size_t n = layout->sites.count;
     const job j = {.layout = layout, .out = precisions};
-    kg_local_job run = job_of(&j, n, kg_min(neighbors, n));
+    kg_local_job run = job_of(&j, n, kg_min(neighbors + 1, n));
     run.work = krige_sites;
     KG_TRY(kg_local_run(context, &run));
     for (size_t site = 0; site < n; site++) {

@@ -1,0 +1,107 @@
+#include "geometry/surround.h"
+
+#include <math.h>
+
+enum { MAX_DEPTH = 64 };
+
+static kg_handicap lesser(kg_handicap a, kg_handicap b) {
+    return (kg_handicap){fmin(a.crowding, b.crowding), fmin(a.floor, b.floor)};
+}
+
+krigo_status kg_surround_new(krigo_context *context, kg_arena *arena, const kg_tree *tree,
+                             const kg_handicap *by_label, kg_surround *surround) {
+    kg_handicap *of_point = KG_NEW(arena, kg_handicap, tree->count);
+    kg_handicap *of_node = KG_NEW(arena, kg_handicap, 2 * tree->first_leaf);
+    KG_TRY(kg_allocated(context, arena));
+    for (size_t id = tree->first_leaf; id < 2 * tree->first_leaf; id++) {
+        of_node[id] = (kg_handicap){INFINITY, INFINITY};
+        for (size_t i = tree->nodes[id].first; i < tree->nodes[id].end; i++) {
+            of_point[i] = by_label[tree->labels[i]];
+            of_node[id] = lesser(of_node[id], of_point[i]);
+        }
+    }
+    for (size_t id = tree->first_leaf - 1; id > 0; id--) {
+        of_node[id] = lesser(of_node[2 * id], of_node[2 * id + 1]);
+    }
+    *surround = (kg_surround){tree, of_point, of_node};
+    return KRIGO_OK;
+}
+
+static inline double larger(double a, double b) { return a > b ? a : b; }
+
+static inline double square_to(const kg_place *place, size_t d, const double *lowest,
+                               const double *highest) {
+    double sum = place->square_inside;
+    for (size_t axis = 0; axis < d; axis++) {
+        const double x = place->centre[axis];
+        const double half = place->half_sides ? place->half_sides[axis] : 0;
+        const double gap = larger(larger(lowest[axis] - x, x - highest[axis]), half) - half;
+        sum += gap * gap;
+    }
+    return sum;
+}
+
+double kg_place_square(const kg_place *place, size_t dimensions, const double *point) {
+    return square_to(place, dimensions, point, point);
+}
+
+static inline double rank_of(double square, kg_handicap handicap) {
+    return larger(square * larger(square * handicap.crowding, 1), handicap.floor);
+}
+
+typedef struct {
+    size_t id;
+    double rank;
+} pending;
+
+/* Inlined for the usual places, so that the loops over axes unroll. */
+static inline __attribute__((always_inline)) void search(const kg_surround *surround, size_t d,
+                                                         kg_place place, kg_nearest *nearest) {
+    const kg_tree *tree = surround->tree;
+    pending stack[MAX_DEPTH];
+    size_t depth = 0;
+    size_t seen = 0;
+    stack[depth++] = (pending){1, 0};
+    while (depth > 0 && (seen < tree->patience || nearest->count < nearest->wanted)) {
+        const pending next = stack[--depth];
+        if (!kg_nearest_accepts(nearest, next.rank)) {
+            continue;
+        }
+        if (next.id < tree->first_leaf) {
+            pending children[2];
+            for (size_t side = 0; side < 2; side++) {
+                const size_t id = 2 * next.id + side;
+                const double *box = tree->boxes + 2 * id * d;
+                children[side] = (pending){
+                    id, rank_of(square_to(&place, d, box, box + d), surround->of_node[id])};
+            }
+            const bool left_first = children[0].rank <= children[1].rank;
+            stack[depth + left_first] = children[0];
+            stack[depth + !left_first] = children[1];
+            depth += 2;
+            continue;
+        }
+        for (size_t i = tree->nodes[next.id].first; i < tree->nodes[next.id].end; i++, seen++) {
+            const double *x = tree->x + i * d;
+            const double rank = rank_of(square_to(&place, d, x, x), surround->of_point[i]);
+            if (kg_nearest_accepts(nearest, rank)) {
+                kg_nearest_insert(nearest, rank, tree->labels[i]);
+            }
+        }
+    }
+}
+
+void kg_surround_find(const kg_surround *surround, const kg_place *place, kg_nearest *nearest) {
+    const size_t d = surround->tree->dimensions;
+    const kg_place point = {.centre = place->centre};
+    kg_nearest found = *nearest;
+    found.count = 0;
+    if (d == 2 && !place->half_sides) {
+        search(surround, 2, point, &found);
+    } else if (d == 3 && !place->half_sides) {
+        search(surround, 3, point, &found);
+    } else {
+        search(surround, d, *place, &found);
+    }
+    nearest->count = found.count;
+}
