@@ -85,7 +85,11 @@ static krigo_status run(cli_job *job) {
 
     const krigo_engine_options engine = cli_engine(job, &p->targets.probes);
     krigo_posterior *posterior = NULL;
-    CLI_TRY(cli_model_complete(job, &p->model, readings, &engine));
+    if (krigo_readings_are_flat(p->model.model, readings)) {
+        cli_say_model(job, p->model.model);
+    } else {
+        CLI_TRY(cli_model_complete(job, &p->model, readings, &engine));
+    }
     CLI_TRY(krigo_posterior_new(job->context, p->model.model, readings, &engine, &posterior));
     cli_own_posterior(job, posterior);
     cli_say_engine(job, krigo_posterior_engine(posterior));

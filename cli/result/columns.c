@@ -35,10 +35,13 @@ void cli_put_roundoff(cli_job *job, double mean, double variance) {
 
 void cli_put_tally(cli_job *job, krigo_engine engine, const krigo_tally *tally) {
     cli_put_roundoff(job, tally->roundoff_mean, tally->roundoff_variance);
-    if (engine != KRIGO_ENGINE_EXACT) {
+    if (engine != KRIGO_ENGINE_EXACT || tally->blocks) {
         cli_put(job, "approximation",
-                json_pack("{s:o, s:o}", "mean", cli_json_number(tally->approximation_mean), "sd",
-                          cli_json_number(tally->approximation_sd)));
+                json_pack("{s:o, s:o, s:o, s:o}", "mean",
+                          cli_json_number(tally->approximation_mean), "sd",
+                          cli_json_number(tally->approximation_sd), "worst",
+                          cli_json_number(tally->approximation_worst), "worst_sd",
+                          cli_json_number(tally->approximation_worst_sd)));
     }
 }
 

@@ -20,7 +20,7 @@ void cli_columns_reserve(cli_job *job, const cli_model *model, size_t rows, cli_
 /* Sets `roundoff` in the summary; it is null if the bounds are NaN. */
 void cli_put_roundoff(cli_job *job, double mean, double variance);
 
-/* Sets `roundoff`, and from an approximate engine `approximation`. */
+/* Sets `roundoff`, and for an approximate engine or blocks `approximation`. */
 void cli_put_tally(cli_job *job, krigo_engine engine, const krigo_tally *tally);
 
 /* Ends the audit of a streamed prediction, and sets the same. */

@@ -7,8 +7,15 @@
 
 typedef struct krigo_posterior krigo_posterior;
 
+/* Whether the readings are all the same and the model leaves their scale open, as on a dry day.
+ * Then there is nothing for krigo_fit() to go by. krigo_posterior_new() takes the model as it is,
+ * with a warning, and predicts that value everywhere with NaN for every measure of its uncertainty.
+ */
+KRIGO_API bool krigo_readings_are_flat(const krigo_model *model, const krigo_readings *readings);
+
 /* Validates the readings, factors their covariance and estimates the trend. The posterior keeps its
- * own copy of what it needs of `model` and `readings`. The caller frees *posterior. */
+ * own copy of what it needs of `model` and `readings`. With no readings and a known mean it is the
+ * prior. The caller frees *posterior. */
 KRIGO_API krigo_status krigo_posterior_new(krigo_context *context, const krigo_model *model,
                                            const krigo_readings *readings,
                                            const krigo_engine_options *options,
@@ -19,7 +26,7 @@ KRIGO_API void krigo_posterior_free(krigo_posterior *posterior);
 KRIGO_API krigo_engine krigo_posterior_engine(const krigo_posterior *posterior);
 
 /* What to predict, and the caller's arrays for it: one entry a target, NULL where not wanted.
- * Under KRIGO_TRANSFORM_LOG all but the bounds are in the data's units. */
+ * Under KRIGO_TRANSFORM_LOG all but the bounds are in the data's units, and NaN where too large. */
 typedef struct {
     double *mean;
     double *sd;     /* of the field */
@@ -45,13 +52,23 @@ typedef struct {
     size_t targets;
     double roundoff_mean; /* the largest bounds; NaN from an approximate engine */
     double roundoff_variance;
-    double approximation_mean; /* estimated rms distance from the exact engine's `mean`, or 0 */
+
+    /* Estimated distances from the exact answer, due to an engine or to the rule for blocks; else
+     * 0. Two are root mean squares in the units of the columns `mean` and `sd`. The others are in
+     * each target's own sds, on the model's scale: root mean squares, and the largest found. */
+    double approximation_mean;
     double approximation_sd;
-    double approximation_judged; /* the larger of the two, but on the model's scale */
+    double approximation_typical;
+    double approximation_typical_sd;
+    double approximation_worst;
+    double approximation_worst_sd;
     size_t approximation_samples;
+
     size_t extended; /* targets computed in extended precision */
     size_t zeroed;   /* variances set to 0 because they were negative by less than their bound */
     size_t unknown_noise; /* targets with no sd_obs */
+    size_t handed_over;   /* targets that another engine took, where this one fell short */
+    size_t block_nodes;   /* the most that any block took */
     bool blocks;
     double smallest_sd; /* on the model's scale */
     double largest_sd;
@@ -66,7 +83,8 @@ typedef struct {
 } krigo_tally;
 
 /* Predicts at `targets`. From the exact engine, success guarantees that each mean and variance lies
- * within its bound of what exact arithmetic gives, and that the bounds meet the tolerance.
+ * within its bound of what exact arithmetic gives, and that the bounds meet the tolerance. For a
+ * block that is exact arithmetic on a quadrature rule, whose own error is in the tally.
  *
  * For a job in one call pass NULL as `tally`: the audit is then completed at once. To stream a job,
  * or to read its figures, pass one tally with each batch and end with krigo_predict_finish(). */

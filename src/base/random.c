@@ -41,3 +41,10 @@ void kg_random_permutation(kg_random *random, size_t count, size_t *order) {
         order[j] = i;
     }
 }
+
+void kg_random_strata(kg_random *random, size_t total, size_t count, size_t *indices) {
+    for (size_t i = 0; i < count; i++) {
+        const size_t first = i * total / count;
+        indices[i] = first + kg_random_below(random, (i + 1) * total / count - first);
+    }
+}

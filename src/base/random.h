@@ -17,6 +17,9 @@ double kg_random_uniform(kg_random *random); /* in (0, 1) */
 double kg_random_normal(kg_random *random);
 size_t kg_random_below(kg_random *random, size_t bound);
 
+/* Fills `indices` with one from each of `count` equal runs of 0 … total − 1. */
+void kg_random_strata(kg_random *random, size_t total, size_t count, size_t *indices);
+
 /* Fills `order` with a random permutation of 0 … count − 1. */
 void kg_random_permutation(kg_random *random, size_t count, size_t *order);
 

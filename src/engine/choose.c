@@ -4,6 +4,9 @@
 /* Up to here a dense factorisation takes seconds, and buys proven bounds. */
 enum { EXACT_READINGS = 10000 };
 
+/* Up to here it takes a minute or two, which is better than an answer that is off, or none. */
+enum { LAST_RESORT_READINGS = 20000 };
+
 /* With every reading a neighbour, Vecchia's method is the exact one at n times the work. */
 enum { ALL_NEIGHBORS_READINGS = 400 };
 
@@ -16,8 +19,12 @@ const char *krigo_engine_name(krigo_engine engine) {
 }
 
 /* The matrix, and as much again for its inverse or its derivatives. */
+static bool fits_in_memory(const krigo_context *context, size_t n) {
+    return 2 * n * n * sizeof(double) <= context->settings.memory_limit;
+}
+
 bool kg_exact_is_affordable(const krigo_context *context, size_t n) {
-    return n <= EXACT_READINGS && 2 * n * n * sizeof(double) <= context->settings.memory_limit;
+    return n <= EXACT_READINGS && fits_in_memory(context, n);
 }
 
 static const kg_engine *cheapest(const krigo_context *context, const kg_system *system) {
@@ -71,5 +78,26 @@ krigo_status kg_engine_choose(krigo_context *context, const kg_system *system,
                 "With every reading as a neighbour nothing is approximated, so the exact engine "
                 "did the work.");
     }
+    return KRIGO_OK;
+}
+
+krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
+                            const krigo_engine_options *options,
+                            const kg_engine *engines[KG_ENGINE_LIST]) {
+    KG_TRY(kg_engine_choose(context, system, options, &engines[0]));
+    size_t count = 1;
+    const size_t n = system->points.count;
+    const bool automatic = options->engine == KRIGO_ENGINE_AUTO && options->neighbors == 0;
+    if (automatic && engines[0] != &kg_exact_engine) {
+        const kg_engine *other =
+            engines[0] == &kg_vecchia_engine ? &kg_hilbert_engine : &kg_vecchia_engine;
+        if (!other->objection(system)) {
+            engines[count++] = other;
+        }
+        if (n <= LAST_RESORT_READINGS && fits_in_memory(context, n)) {
+            engines[count++] = &kg_exact_engine;
+        }
+    }
+    engines[count] = NULL;
     return KRIGO_OK;
 }

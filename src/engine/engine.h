@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     size_t neighbors; /* as the user asked; 0: the engine's choice */
     int level;        /* 0 is good enough for fitting; each step up is finer and costs more */
+    double seconds;   /* if not 0, a level that would take longer on one core is not worth it */
     const kg_points *probes; /* where predictions will be wanted, or NULL */
 
     /* Set when the plan is for `score`: the very Z that it will be given, to be taken in once. */
@@ -52,7 +53,7 @@ typedef struct {
 /* A level's error, as a multiple of its difference from the next. */
 typedef struct {
     double means, sds;
-} kg_unseen;
+} kg_extrapolation;
 
 typedef struct {
     krigo_engine id;
@@ -102,7 +103,7 @@ typedef struct {
                            bool columns, const void **finer, double *gram);
 
     /* Approximate engines only: for the level below this solution. */
-    kg_unseen (*unseen)(const void *solution);
+    kg_extrapolation (*extrapolation)(const void *solution);
 } kg_engine;
 
 extern const kg_engine kg_exact_engine;
@@ -115,5 +116,11 @@ bool kg_exact_is_affordable(const krigo_context *context, size_t n);
  * affordable and else the cheapest. `options` may be NULL. */
 krigo_status kg_engine_choose(krigo_context *context, const kg_system *system,
                               const krigo_engine_options *options, const kg_engine **engine);
+
+/* That engine, and where the choice is krigo's, those to try if it falls short. Ends with NULL. */
+enum { KG_ENGINE_LIST = 4 };
+krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
+                            const krigo_engine_options *options,
+                            const kg_engine *engines[KG_ENGINE_LIST]);
 
 #endif

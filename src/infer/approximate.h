@@ -2,23 +2,26 @@
 #ifndef KG_INFER_APPROXIMATE_H
 #define KG_INFER_APPROXIMATE_H
 
-#include "infer/problem.h"
-#include "krigo/predict.h"
+#include "infer/discrepancy.h"
+#include "infer/probes.h"
 
 typedef struct kg_approximate kg_approximate;
 
-/* Borrows the problem. `probes` may be NULL. Notes the checks "validity" and "output". */
+/* Borrows the problem and the probes, and writes the discrepancy that is left at those. Of `effort`
+ * it takes the neighbours and the seconds. */
 krigo_status kg_approximate_new(krigo_context *context, kg_arena *arena, const kg_engine *engine,
-                                const kg_problem *problem, size_t neighbors,
-                                const kg_targets *probes, const kg_approximate **approximate);
+                                const kg_problem *problem, kg_effort effort,
+                                const kg_probes *probes, const kg_approximate **approximate,
+                                kg_discrepancy *discrepancy);
 
-/* Writes out->mean and out->variance, and updates the tally's approximation_* fields. */
+/* (y − Fβ)ᵀC⁻¹(y − Fβ). */
+double kg_approximate_misfit(const kg_approximate *approximate);
+
+/* Writes out->mean and out->variance, and checks a sample of them. If that shows the probes to have
+ * missed something, these targets get a finer level. `before` is the tally of earlier batches. */
 krigo_status kg_approximate_predict(krigo_context *context, const kg_approximate *approximate,
                                     const kg_targets *targets, const kg_moments *out,
-                                    krigo_tally *tally);
-
-/* The aim: within this share of the predictive sd of the exact answer. */
-#define KG_NEAR_ENOUGH 0.1
+                                    const krigo_tally *before, kg_discrepancy *discrepancy);
 
 /* Notes the finding "approximation" for a finished job. */
 void kg_approximate_finish(krigo_context *context, const kg_approximate *approximate,

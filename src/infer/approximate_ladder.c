@@ -1,70 +1,103 @@
 #include "infer/approximate_ladder.h"
 
-/* The aim is met on a sample; this much of it leaves room for the other targets. */
-#define MARGIN 0.9
+enum { HIGHEST_LEVEL = 10 };
 
-/* Among clustered or repeated sites one level can take as little as a quarter off the error in the
- * sds. So up to this many are checked against the level after it, where that is to be had. */
+/* Up to this many variances are checked against the level after next, where that is to be had. If
+ * one level leaves half of an error, two leave a quarter; the same difference then stands for an
+ * error 2/3 as large, and 3/4 allows for slower progress. */
 enum { FAR_CHECKS = 20000 };
-#define UNSEEN_FROM_FAR 0.75 /* as a share of what the next level leaves unseen */
+#define FAR_SHARE 0.75
 
-static krigo_status build_rung(krigo_context *context, kg_arena *arena, kg_arena *scratch,
-                               kg_ladder *ladder, size_t level, bool means) {
+static krigo_status solve_level(krigo_context *context, kg_arena *arena, const kg_ladder *ladder,
+                                int number, const kg_level *below, kg_level *level) {
     const kg_engine *engine = ladder->engine;
     const kg_system *system = &ladder->problem->system;
-    double *gram = KG_NEW(scratch, double, ladder->data.z.width * ladder->data.z.width);
-    KG_TRY(kg_allocated(context, scratch));
-    kg_rung rung = {0};
-    if (level > 0 && engine->refine) {
-        KG_TRY(engine->refine(context, arena, ladder->rungs[level - 1].solution, means,
-                              &rung.solution, gram));
+    double *gram = KG_NEW(arena, double, ladder->data.z.width * ladder->data.z.width);
+    KG_TRY(kg_allocated(context, arena));
+    *level = (kg_level){0};
+    if (below && engine->refine) {
+        KG_TRY(engine->refine(context, arena, below->solution, true, &level->solution, gram));
     } else {
         kg_effort effort = ladder->effort;
-        effort.level = (int)level;
+        effort.level = number;
+        effort.seconds = number > 1 ? effort.seconds : 0;
         const void *plan = NULL;
         KG_TRY(engine->plan(context, arena, system, &effort, &plan));
-        KG_TRY(engine->factor(context, arena, plan, system, &rung.factor));
-        KG_TRY(engine->solve(context, arena, rung.factor, &ladder->data.z, &rung.solution, gram));
+        KG_TRY(engine->factor(context, arena, plan, system, &level->factor));
+        KG_TRY(
+            engine->solve(context, arena, level->factor, &ladder->data.z, &level->solution, gram));
     }
-    if (means) {
-        KG_TRY(kg_gls_new(context, arena, &ladder->data, gram, &rung.gls));
-    }
-    ladder->rungs[level] = rung;
-    return KRIGO_OK;
+    return kg_gls_new(context, arena, &ladder->data, gram, &level->gls);
 }
 
-static krigo_status add_rung(krigo_context *context, kg_arena *arena, kg_ladder *ladder,
-                             size_t level, bool means) {
-    kg_arena scratch = {0};
-    const krigo_status status = build_rung(context, arena, &scratch, ladder, level, means);
-    kg_arena_free(&scratch);
-    return status;
-}
-
-static krigo_status look_further(krigo_context *context, kg_arena *arena, kg_ladder *ladder) {
-    ladder->far_variances = NULL;
-    if (!ladder->engine->refine) {
-        return KRIGO_OK;
-    }
-    const void *far = NULL;
-    kg_mute(context);
-    const krigo_status status = ladder->engine->refine(
-        context, arena, ladder->rungs[ladder->variance_level + 1].solution, false, &far, NULL);
-    kg_unmute(context);
-    ladder->far_variances = status == KRIGO_OK ? far : NULL;
+/* A level beyond a fair cost is no failure: the ladder just ends below it. */
+static krigo_status unless_too_dear(krigo_status status) {
     return status == KRIGO_UNRELIABLE ? KRIGO_OK : status;
 }
 
-static bool checks_far(const kg_ladder *ladder, size_t count) {
-    return ladder->far_variances && count <= FAR_CHECKS;
+static krigo_status look_further(krigo_context *context, kg_arena *arena, kg_ladder *ladder) {
+    const void *far = NULL;
+    kg_mute(context);
+    const krigo_status status =
+        ladder->engine->refine
+            ? ladder->engine->refine(context, arena, ladder->variances[1], false, &far, NULL)
+            : KRIGO_UNRELIABLE;
+    kg_unmute(context);
+    ladder->variances[2] = status == KRIGO_OK ? far : NULL;
+    return unless_too_dear(status);
+}
+
+static void follow_means(kg_ladder *ladder) {
+    ladder->variances[0] = ladder->means[0].solution;
+    ladder->variances[1] = ladder->means[1].solution;
+    ladder->variance_level = ladder->effort.level;
 }
 
 krigo_status kg_ladder_new(krigo_context *context, kg_arena *arena, const kg_engine *engine,
                            const kg_problem *problem, const kg_effort *effort, kg_ladder *ladder) {
-    *ladder = (kg_ladder){.engine = engine, .problem = problem, .effort = *effort};
+    const bool stated = effort->neighbors > 0 && engine->refine;
+    *ladder = (kg_ladder){.engine = engine,
+                          .problem = problem,
+                          .effort = *effort,
+                          .means_can_rise = !stated,
+                          .variances_can_rise = !stated};
     KG_TRY(kg_detrend(context, arena, problem->system.points.count, &problem->z, &ladder->data));
-    KG_TRY(add_rung(context, arena, ladder, 0, true));
-    KG_TRY(add_rung(context, arena, ladder, 1, true));
+    KG_TRY(solve_level(context, arena, ladder, 0, NULL, &ladder->means[0]));
+    KG_TRY(solve_level(context, arena, ladder, 1, &ladder->means[0], &ladder->means[1]));
+    follow_means(ladder);
+    return look_further(context, arena, ladder);
+}
+
+static krigo_status raise_means(krigo_context *context, kg_arena *arena, kg_ladder *ladder) {
+    const int number = ladder->effort.level + 2;
+    kg_level finer;
+    kg_mute(context);
+    const krigo_status status =
+        number <= HIGHEST_LEVEL
+            ? solve_level(context, arena, ladder, number, &ladder->means[1], &finer)
+            : KRIGO_UNRELIABLE;
+    kg_unmute(context);
+    ladder->means_can_rise = status == KRIGO_OK;
+    if (status == KRIGO_OK) {
+        ladder->means[0] = ladder->means[1];
+        ladder->means[1] = finer;
+        ladder->effort.level++;
+    }
+    if (!ladder->engine->refine) {
+        follow_means(ladder);
+        ladder->variances_can_rise = ladder->means_can_rise;
+    }
+    return unless_too_dear(status);
+}
+
+static krigo_status raise_variances(krigo_context *context, kg_arena *arena, kg_ladder *ladder) {
+    ladder->variances_can_rise = ladder->variances[2] != NULL;
+    if (!ladder->variances_can_rise) {
+        return KRIGO_OK;
+    }
+    ladder->variances[0] = ladder->variances[1];
+    ladder->variances[1] = ladder->variances[2];
+    ladder->variance_level++;
     return look_further(context, arena, ladder);
 }
 
@@ -78,23 +111,19 @@ static krigo_status krige(krigo_context *context, const kg_engine *engine, const
                    : engine->precision(context, solution, out.columns, out.variance);
 }
 
-static krigo_status moments_in(krigo_context *context, kg_arena *scratch, const kg_ladder *ladder,
-                               bool reference, const kg_targets *targets, const kg_moments *out) {
+static krigo_status moments_from(krigo_context *context, kg_arena *scratch, const kg_ladder *ladder,
+                                 const kg_level *means, const void *variances,
+                                 const kg_targets *targets, const kg_moments *out) {
+    const kg_engine *engine = ladder->engine;
     const size_t count = count_of(ladder, targets);
-    const kg_rung *means = &ladder->rungs[ladder->mean_level + reference];
-    const void *variances = reference && checks_far(ladder, count)
-                                ? ladder->far_variances
-                                : ladder->rungs[ladder->variance_level + reference].solution;
     const kg_kriged kriged = {KG_NEW(scratch, double, count * ladder->data.z.width),
                               KG_NEW(scratch, double, count)};
     KG_TRY(kg_allocated(context, scratch));
     if (means->solution == variances) {
-        KG_TRY(krige(context, ladder->engine, variances, targets, kriged));
+        KG_TRY(krige(context, engine, variances, targets, kriged));
     } else {
-        KG_TRY(krige(context, ladder->engine, means->solution, targets,
-                     (kg_kriged){kriged.columns, NULL}));
-        KG_TRY(
-            krige(context, ladder->engine, variances, targets, (kg_kriged){NULL, kriged.variance}));
+        KG_TRY(krige(context, engine, means->solution, targets, (kg_kriged){kriged.columns, NULL}));
+        KG_TRY(krige(context, engine, variances, targets, (kg_kriged){NULL, kriged.variance}));
     }
     if (targets) {
         kg_gls_predict(&means->gls, targets, &kriged, out);
@@ -108,83 +137,63 @@ static krigo_status moments_in(krigo_context *context, kg_arena *scratch, const 
     return KRIGO_OK;
 }
 
-krigo_status kg_ladder_moments(krigo_context *context, const kg_ladder *ladder, bool reference,
-                               const kg_targets *targets, const kg_moments *out) {
+krigo_status kg_ladder_answer(krigo_context *context, const kg_ladder *ladder,
+                              const kg_targets *targets, const kg_moments *out) {
     kg_arena scratch = {0};
-    const krigo_status status = moments_in(context, &scratch, ladder, reference, targets, out);
+    const krigo_status status = moments_from(context, &scratch, ladder, &ladder->means[0],
+                                             ladder->variances[0], targets, out);
     kg_arena_free(&scratch);
     return status;
 }
 
-static void mean_and_sd(krigo_transform transform, const kg_moments *moments, size_t i,
-                        double *mean, double *sd) {
-    const double variance = moments->variance[i];
-    const bool logged = transform == KRIGO_TRANSFORM_LOG;
-    *mean = logged ? exp(moments->mean[i] + variance / 2) : moments->mean[i];
-    *sd = logged ? *mean * sqrt(expm1(variance)) : sqrt(variance);
-}
-
-kg_distance kg_ladder_distance(const kg_ladder *ladder, krigo_transform transform, size_t count,
-                               const kg_moments *answer, const kg_moments *reference) {
-    kg_distance norms = {0};
+static krigo_status check(krigo_context *context, kg_arena *scratch, const kg_ladder *ladder,
+                          const kg_targets *targets, size_t fair, const kg_moments *answer,
+                          kg_discrepancy *discrepancy) {
+    const size_t count = count_of(ladder, targets);
+    const bool far = ladder->variances[2] && count <= FAR_CHECKS;
+    const kg_moments finer = {.mean = KG_NEW(scratch, double, count),
+                              .variance = KG_NEW(scratch, double, count)};
+    kg_errors *errors = KG_NEW(scratch, kg_errors, count);
+    KG_TRY(kg_allocated(context, scratch));
+    KG_TRY(moments_from(context, scratch, ladder, &ladder->means[1], ladder->variances[1 + far],
+                        targets, &finer));
+    const kg_extrapolation factors = ladder->engine->extrapolation(ladder->means[1].solution);
     for (size_t i = 0; i < count; i++) {
-        double mean[2];
-        double sd[2];
-        mean_and_sd(transform, answer, i, &mean[0], &sd[0]);
-        mean_and_sd(transform, reference, i, &mean[1], &sd[1]);
-        norms.mean = hypot(norms.mean, mean[0] - mean[1]);
-        norms.sd = hypot(norms.sd, sd[0] - sd[1]);
-        norms.predictive_sd = hypot(norms.predictive_sd, sd[1]);
+        errors[i].mean = factors.means * (finer.mean[i] - answer->mean[i]);
+        errors[i].sd = factors.sds * (far ? FAR_SHARE : 1) *
+                       (sqrt(finer.variance[i]) - sqrt(answer->variance[i]));
     }
-    kg_unseen unseen = ladder->engine->unseen(ladder->rungs[ladder->mean_level + 1].solution);
-    unseen.sds *= checks_far(ladder, count) ? UNSEEN_FROM_FAR : 1;
-    const double root = sqrt((double)count);
-    return (kg_distance){unseen.means * norms.mean / root, unseen.sds * norms.sd / root,
-                         norms.predictive_sd / root};
+    *discrepancy = kg_discrepancy_of(ladder->problem, count, fair, &finer, errors);
+    return KRIGO_OK;
 }
 
-/* Moves up whichever of the two are set, and clears those that cannot move. */
-static krigo_status step_up(krigo_context *context, kg_arena *arena, kg_ladder *ladder, bool *means,
-                            bool *variances) {
-    if (!ladder->engine->refine) {
-        *means = *variances = *means || *variances;
-    }
-    const size_t level = 2 + (*means ? ladder->mean_level : ladder->variance_level);
-    krigo_status status = KRIGO_UNRELIABLE;
-    if (level < KG_MAX_RUNGS && (*means || *variances)) {
-        kg_mute(context);
-        status = add_rung(context, arena, ladder, level, *means);
-        kg_unmute(context);
-    }
-    if (status == KRIGO_UNRELIABLE) {
-        const bool try_variances_alone = *means && *variances && ladder->engine->refine;
-        *means = false;
-        *variances = try_variances_alone;
-        return try_variances_alone ? step_up(context, arena, ladder, means, variances) : KRIGO_OK;
-    }
-    KG_TRY(status);
-    ladder->mean_level += *means;
-    ladder->variance_level += *variances;
-    return look_further(context, arena, ladder);
+krigo_status kg_ladder_check(krigo_context *context, const kg_ladder *ladder,
+                             const kg_targets *targets, size_t fair, const kg_moments *answer,
+                             kg_discrepancy *discrepancy) {
+    kg_arena scratch = {0};
+    const krigo_status status =
+        check(context, &scratch, ladder, targets, fair, answer, discrepancy);
+    kg_arena_free(&scratch);
+    return status;
 }
 
 krigo_status kg_ladder_climb(krigo_context *context, kg_arena *arena, kg_ladder *ladder,
-                             const kg_targets *targets, const kg_moments *out,
-                             const kg_moments *reference) {
-    /* Only the top can climb: a rung is never built twice. */
-    const size_t top = kg_max(ladder->mean_level, ladder->variance_level);
-    bool means = ladder->mean_level == top;
-    bool variances = ladder->variance_level == top;
-    while (means || variances) {
-        KG_TRY(kg_ladder_moments(context, ladder, false, targets, out));
-        KG_TRY(kg_ladder_moments(context, ladder, true, targets, reference));
-        const kg_distance distance = kg_ladder_distance(ladder, KRIGO_TRANSFORM_NONE,
-                                                        count_of(ladder, targets), out, reference);
-        const double aim = MARGIN * KG_NEAR_ENOUGH * distance.predictive_sd;
-        const bool stated = ladder->effort.neighbors > 0 && ladder->engine->refine;
-        means &= !stated && distance.mean > aim;
-        variances &= !stated && distance.sd > aim;
-        KG_TRY(step_up(context, arena, ladder, &means, &variances));
+                             const kg_targets *targets, size_t fair, const kg_moments *answer,
+                             kg_discrepancy *discrepancy) {
+    for (;;) {
+        const kg_errors excess = kg_discrepancy_excess_of_sample(*discrepancy);
+        const bool apart = ladder->engine->refine != NULL;
+        const int before = ladder->effort.level + ladder->variance_level;
+        if (ladder->means_can_rise && (apart ? excess.mean : kg_larger_error(excess)) > 1) {
+            KG_TRY(raise_means(context, arena, ladder));
+        }
+        if (ladder->variances_can_rise && apart && excess.sd > 1) {
+            KG_TRY(raise_variances(context, arena, ladder));
+        }
+        if (ladder->effort.level + ladder->variance_level == before) {
+            return KRIGO_OK;
+        }
+        KG_TRY(kg_ladder_answer(context, ladder, targets, answer));
+        KG_TRY(kg_ladder_check(context, ladder, targets, fair, answer, discrepancy));
     }
-    return KRIGO_OK;
 }

@@ -2,16 +2,14 @@
 #ifndef KG_INFER_POSTERIOR_H
 #define KG_INFER_POSTERIOR_H
 
-#include "infer/problem.h"
-#include "krigo/predict.h"
+#include "infer/conditioned.h"
 
 struct krigo_posterior {
     kg_arena arena; /* owns the posterior and its problem */
     krigo_model *model;
     kg_problem problem;
-    krigo_engine engine;
-    struct kg_certified *certified;           /* from the exact engine */
-    const struct kg_approximate *approximate; /* from the others */
+    kg_conditioned conditioned; /* empty if the readings are flat */
+    double flat_value;
 };
 
 /* Fills the caller's columns from moments on the model's scale: the back-transform, intervals and

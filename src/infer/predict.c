@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "infer/approximate.h"
 #include "infer/certified/certified.h"
-#include "model/support.h"
 
 /* A new reading's noise sd at each target; NaN where the model cannot know it. */
 static krigo_status target_noise(krigo_context *context, const krigo_model_spec *spec,
@@ -44,28 +43,37 @@ static krigo_status predict_batch(krigo_context *context, kg_arena *scratch,
     const size_t t = sites->count;
     kg_targets targets;
     KG_TRY(kg_targets_new(context, scratch, model, &posterior->problem, sites, &targets));
-    if (out->block) {
-        KG_TRY(kg_support_new(context, scratch, model->covariance, out->block,
-                              &targets.points.support));
-        tally->blocks = true;
-    }
-    double *columns = KG_NEW(scratch, double, 5 * t);
+    const kg_moments moments = kg_moments_new(scratch, t);
+    double *noise_sd = KG_NEW(scratch, double, t);
     KG_TRY(kg_allocated(context, scratch));
-    const kg_moments moments = {columns, columns + t, columns + 2 * t, columns + 3 * t};
-    double *noise_sd = columns + 4 * t;
     KG_TRY(target_noise(context, &model->spec, sites, noise_sd, tally));
-    if (posterior->certified) {
-        KG_TRY(kg_certified_predict(context, posterior->certified, &targets, &moments, tally));
-    } else {
-        KG_TRY(kg_approximate_predict(context, posterior->approximate, &targets, &moments, tally));
-        tally->roundoff_mean = tally->roundoff_variance = NAN;
-        for (size_t i = 0; i < t; i++) {
-            moments.mean_bound[i] = moments.variance_bound[i] = NAN;
-        }
-    }
+    tally->blocks |= out->block != NULL;
+    KG_TRY(kg_conditioned_answer(context, &posterior->conditioned, &targets, out->block, &moments,
+                                 tally));
     tally_variances(t, moments.variance, tally);
     return kg_write_predictions(context, model->spec.transform, t, &moments, noise_sd, out);
 }
+
+static krigo_status predict_flat(krigo_context *context, kg_arena *scratch,
+                                 const krigo_posterior *posterior, const krigo_sites *sites,
+                                 const krigo_predictions *out, krigo_tally *tally) {
+    kg_targets checked;
+    KG_TRY(
+        kg_targets_new(context, scratch, posterior->model, &posterior->problem, sites, &checked));
+    double *const columns[] = {out->mean,   out->median,     out->sd,
+                               out->sd_obs, out->lower,      out->upper,
+                               out->above,  out->mean_bound, out->variance_bound};
+    for (size_t c = 0; c < KG_COUNT(columns); c++) {
+        for (size_t i = 0; columns[c] && i < sites->count; i++) {
+            columns[c][i] = c < 2 ? posterior->flat_value : NAN;
+        }
+    }
+    tally->targets += sites->count;
+    tally->roundoff_mean = tally->roundoff_variance = NAN;
+    return KRIGO_OK;
+}
+
+static bool is_flat(const krigo_posterior *posterior) { return !posterior->conditioned.problem; }
 
 static krigo_predictions predictions_from(krigo_predictions out, size_t first) {
     double **columns[] = {&out.mean,  &out.sd,    &out.sd_obs,     &out.median,        &out.lower,
@@ -90,8 +98,8 @@ static krigo_status predict_batches(krigo_context *context, const krigo_posterio
         sites.lines = all->lines ? all->lines + first : NULL;
         const krigo_predictions part = predictions_from(*out, first);
         kg_arena scratch = {0};
-        const krigo_status status =
-            predict_batch(context, &scratch, posterior, &sites, &part, tally);
+        const krigo_status status = (is_flat(posterior) ? predict_flat : predict_batch)(
+            context, &scratch, posterior, &sites, &part, tally);
         kg_arena_free(&scratch);
         KG_TRY(status);
     }
@@ -116,6 +124,29 @@ krigo_status krigo_predict(krigo_context *context, const krigo_posterior *poster
     return KRIGO_OK;
 }
 
+static void note_errors(krigo_context *context, const kg_conditioned *conditioned,
+                        const krigo_tally *tally) {
+    if (tally->blocks) {
+        kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+                "Each block is averaged over as many Gauss-Legendre nodes as its sd calls for, up "
+                "to %zu.",
+                tally->block_nodes);
+    }
+    if (tally->handed_over > 0) {
+        kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+                "Another engine took %zu target%s, where this one fell short.", tally->handed_over,
+                kg_plural(tally->handed_over));
+    }
+    if (conditioned->approximate) {
+        kg_approximate_finish(context, conditioned->approximate, tally);
+        return;
+    }
+    kg_certified_finish(context, conditioned->problem, tally);
+    if (tally->blocks) {
+        kg_note_discrepancy(context, tally, "Use smaller blocks.");
+    }
+}
+
 void krigo_predict_finish(krigo_context *context, const krigo_posterior *posterior,
                           const krigo_tally *tally) {
     const bool logged = posterior->model->spec.transform == KRIGO_TRANSFORM_LOG;
@@ -131,17 +162,13 @@ void krigo_predict_finish(krigo_context *context, const krigo_posterior *posteri
     }
     kg_note(context, KG_DIMENSIONS, KRIGO_PASS, "%zu target%s.", tally->targets,
             kg_plural(tally->targets));
-    if (tally->targets == 0) {
+    if (tally->targets == 0 || is_flat(posterior)) {
         return;
     }
     kg_note(context, KG_OUTPUT, KRIGO_PASS,
             "The variances are in range: the sd%s runs from %.4g to %.4g.",
             logged ? " of the logarithm" : "", tally->smallest_sd, tally->largest_sd);
-    if (posterior->certified) {
-        kg_certified_finish(context, &posterior->problem, tally);
-    } else {
-        kg_approximate_finish(context, posterior->approximate, tally);
-    }
+    note_errors(context, &posterior->conditioned, tally);
 }
 
 static krigo_status predict_joint(krigo_context *context, kg_arena *scratch,
@@ -153,7 +180,7 @@ static krigo_status predict_joint(krigo_context *context, kg_arena *scratch,
     joint->answers = KG_NEW(scratch, kg_answer, sites->count);
     KG_TRY(kg_allocated(context, scratch));
     krigo_tally tally = {0};
-    KG_TRY(kg_certified_joint(context, posterior->certified, &targets, joint, &tally));
+    KG_TRY(kg_certified_joint(context, posterior->conditioned.certified, &targets, joint, &tally));
     kg_note(context, KG_TARGET, KRIGO_PASS, "The joint distribution is that of the field itself.");
     kg_note(context, KG_DIMENSIONS, KRIGO_PASS, "%zu target%s.", sites->count,
             kg_plural(sites->count));
@@ -163,11 +190,12 @@ static krigo_status predict_joint(krigo_context *context, kg_arena *scratch,
 
 krigo_status krigo_predict_joint(krigo_context *context, const krigo_posterior *posterior,
                                  const krigo_sites *targets, double *mean, double *covariance) {
-    if (!posterior->certified) {
+    KG_TRY(kg_model_require_complete(context, posterior->model));
+    if (!posterior->conditioned.certified) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
                          "The %s engine does not form the targets' joint covariance. Use the exact "
                          "engine, or simulate.",
-                         krigo_engine_name(posterior->engine));
+                         krigo_engine_name(posterior->conditioned.engine));
     }
     kg_arena scratch = {0};
     kg_joint joint = {.mean = mean, .covariance = covariance};

@@ -4,9 +4,10 @@
 /* The standard normal's 97.5% point. */
 #define Z95 1.959963984540054
 
+/* What has overflowed is left empty. */
 static void put(double *column, size_t i, double value) {
     if (column) {
-        column[i] = value;
+        column[i] = isinf(value) ? NAN : value;
     }
 }
 
@@ -14,7 +15,7 @@ static double exceedance(double mean, double sd, double threshold) {
     return sd > 0 ? erfc((threshold - mean) / (sd * M_SQRT2)) / 2 : (double)(mean > threshold);
 }
 
-static double lognormal_sd(double m, double v) { return exp(m + v / 2) * sqrt(expm1(v)); }
+static double lognormal_sd(double m, double v) { return exp(m + v) * sqrt(-expm1(-v)); }
 
 krigo_status kg_write_predictions(krigo_context *context, krigo_transform transform, size_t count,
                                   const kg_moments *moments, const double *noise_sd,
@@ -25,19 +26,14 @@ krigo_status kg_write_predictions(krigo_context *context, krigo_transform transf
     }
     const bool logged = transform == KRIGO_TRANSFORM_LOG;
     const double threshold = logged ? log(fmax(out->threshold, 0)) : out->threshold;
+    bool overflowed = false;
     for (size_t i = 0; i < count; i++) {
         const double m = moments->mean[i];
         const double v = moments->variance[i];
         const double sd = sqrt(v);
         const double v_obs = v + noise_sd[i] * noise_sd[i];
-        if (logged && isinf(lognormal_sd(m, fmax(v, v_obs)) + exp(m + v / 2) + exp(m + Z95 * sd))) {
-            return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_OUTPUT,
-                             "At one target the logarithm has mean %.4g and sd %.4g, which is "
-                             "beyond the range of doubles in the data's units. Leave out targets "
-                             "far from every reading, or drop the transform; a stated variance "
-                             "or noise must be on the log scale.",
-                             m, sd);
-        }
+        overflowed |=
+            logged && isinf(lognormal_sd(m, fmax(v, v_obs)) + exp(m + v / 2) + exp(m + Z95 * sd));
         put(out->mean, i, logged ? exp(m + v / 2) : m);
         put(out->sd, i, logged ? lognormal_sd(m, v) : sd);
         put(out->sd_obs, i, logged ? lognormal_sd(m, v_obs) : sqrt(v_obs));
@@ -47,6 +43,12 @@ krigo_status kg_write_predictions(krigo_context *context, krigo_transform transf
         put(out->above, i, out->above ? exceedance(m, sd, threshold) : 0);
         put(out->mean_bound, i, moments->mean_bound ? moments->mean_bound[i] : NAN);
         put(out->variance_bound, i, moments->variance_bound ? moments->variance_bound[i] : NAN);
+    }
+    if (overflowed) {
+        kg_note(context, KG_OUTPUT, KRIGO_WARN,
+                "At some targets the logarithm is so large or so uncertain that results pass the "
+                "range of doubles, and are left empty. Leave out targets far from every reading; a "
+                "stated variance or noise must be that of the logarithm.");
     }
     return KRIGO_OK;
 }

@@ -1,6 +1,7 @@
 #include "infer/problem.h"
 
 #include "audit/matrix.h"
+#include "base/gather.h"
 #include "base/text.h"
 #include "infer/problem_merge.h"
 #include "infer/problem_pasted.h"
@@ -217,4 +218,22 @@ krigo_status kg_targets_new(krigo_context *context, kg_arena *arena, const krigo
     targets->f_low = f_low;
     targets->known_mean = known_mean;
     return KRIGO_OK;
+}
+
+krigo_status kg_targets_gather(krigo_context *context, kg_arena *arena, const kg_problem *problem,
+                               const kg_targets *targets, const size_t *indices, size_t count,
+                               kg_targets *gathered) {
+    const size_t total = targets->points.count;
+    const size_t terms = problem->trend.count;
+    size_t *lines = targets->lines ? KG_NEW(arena, size_t, count) : NULL;
+    for (size_t i = 0; lines && i < count; i++) {
+        lines[i] = targets->lines[indices[i]];
+    }
+    *gathered = (kg_targets){
+        .f = kg_gather_rows(arena, targets->f, total, terms, indices, count),
+        .f_low = kg_gather_rows(arena, targets->f_low, total, terms, indices, count),
+        .known_mean = kg_gather_rows(arena, targets->known_mean, total, 1, indices, count),
+        .mean_error = targets->mean_error,
+        .lines = lines};
+    return kg_points_gather(context, arena, &targets->points, indices, count, &gathered->points);
 }

@@ -51,6 +51,11 @@ krigo_status kg_targets_new(krigo_context *context, kg_arena *arena, const krigo
                             const kg_problem *problem, const krigo_sites *sites,
                             kg_targets *targets);
 
+/* Copies the targets at `indices`. */
+krigo_status kg_targets_gather(krigo_context *context, kg_arena *arena, const kg_problem *problem,
+                               const kg_targets *targets, const size_t *indices, size_t count,
+                               kg_targets *gathered);
+
 /* The field's posterior on the model's scale, known mean included; one entry a target. */
 typedef struct {
     double *mean;
@@ -58,5 +63,11 @@ typedef struct {
     double *mean_bound; /* round-off; set by the exact engine only */
     double *variance_bound;
 } kg_moments;
+
+/* Check the arena afterwards. */
+static inline kg_moments kg_moments_new(kg_arena *arena, size_t count) {
+    return (kg_moments){KG_NEW(arena, double, count), KG_NEW(arena, double, count),
+                        KG_NEW(arena, double, count), KG_NEW(arena, double, count)};
+}
 
 #endif

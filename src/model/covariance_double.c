@@ -113,28 +113,41 @@ static void against_point(const kg_prepared *prepared, kg_lags lags, const kg_po
 }
 
 /* The box's centre is at centre[a·stride]. Each node is an unrounded sum, so its lags are as good
- * as a point's. */
-static void against_box(const kg_prepared *prepared, kg_lags lags, const kg_support *support,
+ * as a point's. Runs of nodes are added to the total with their rounding errors kept. */
+static void against_box(const kg_prepared *prepared, kg_lags lags, const kg_rule *rule,
                         const double *centre, size_t stride, double *values) {
     double origin[KG_MAX_BOX_DIMENSIONS];
     double origin_low[KG_MAX_BOX_DIMENSIONS];
+    double lost[KG_CHUNK];
     lags.origin = origin;
     lags.origin_low = origin_low;
     memset(values, 0, lags.count * sizeof *values);
-    for (size_t k = 0; k < support->offsets.count; k++) {
-        for (size_t a = 0; a < support->offsets.dimensions; a++) {
-            const kg_dd node = kg_two_sum(centre[a * stride], kg_axis(&support->offsets, a)[k]);
-            origin[a] = node.hi;
-            origin_low[a] = node.lo;
-        }
-        for (size_t p = 0; p < prepared->product_count; p++) {
-            if (!prepared->products[p].is_nugget) {
-                double term[KG_CHUNK];
-                evaluate_product(prepared, &prepared->products[p], &lags, term, NULL);
-                add_multiple(lags.count, support->weights[k], term, values);
+    memset(lost, 0, lags.count * sizeof *lost);
+    for (size_t first = 0; first < rule->count; first += KG_BOX_RUN) {
+        double run[KG_CHUNK];
+        memset(run, 0, lags.count * sizeof *run);
+        for (size_t k = first; k < kg_min(first + KG_BOX_RUN, rule->count); k++) {
+            const double weight = kg_rule_node(rule, k, origin).hi;
+            for (size_t a = 0; a < rule->dimensions; a++) {
+                const kg_dd node = kg_two_sum(centre[a * stride], origin[a]);
+                origin[a] = node.hi;
+                origin_low[a] = node.lo;
+            }
+            for (size_t p = 0; p < prepared->product_count; p++) {
+                if (!prepared->products[p].is_nugget) {
+                    double term[KG_CHUNK];
+                    evaluate_product(prepared, &prepared->products[p], &lags, term, NULL);
+                    add_multiple(lags.count, weight, term, run);
+                }
             }
         }
+        for (size_t i = 0; i < lags.count; i++) {
+            const kg_dd sum = kg_two_sum(values[i], run[i]);
+            values[i] = sum.hi;
+            lost[i] += sum.lo;
+        }
     }
+    add_multiple(lags.count, 1, lost, values);
 }
 
 void kg_kernel_block(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
@@ -148,7 +161,7 @@ void kg_kernel_block(const kg_covariance *self, const kg_points *rows, const kg_
                 *values = entry.hi;
                 low[i + j * ld] = entry.lo;
             } else if (columns->support) {
-                against_box(prepared, chunk_of(rows, i), columns->support, columns->x + j,
+                against_box(prepared, chunk_of(rows, i), &columns->support->nodes, columns->x + j,
                             columns->stride, values);
             } else {
                 against_point(prepared, chunk_of(rows, i), columns, j, values);
@@ -157,18 +170,11 @@ void kg_kernel_block(const kg_covariance *self, const kg_points *rows, const kg_
     }
 }
 
-/* The weighted mean, over the nodes, of their covariance with the box. */
-static double box_variance(const kg_prepared *prepared, const kg_support *support) {
-    kg_dd sum = {0};
-    for (size_t first = 0; first < support->offsets.count; first += KG_CHUNK) {
-        const kg_lags nodes = chunk_of(&support->offsets, first);
-        double values[KG_CHUNK];
-        against_box(prepared, nodes, support, zeros, 1, values);
-        for (size_t k = 0; k < nodes.count; k++) {
-            sum = kg_dd_add(sum, kg_two_product(support->weights[first + k], values[k]));
-        }
-    }
-    return sum.hi;
+double kg_kernel_box_variance(const kg_covariance *self, const kg_support *support) {
+    const kg_lags centre = {1, 1, zeros, NULL, zeros, zeros};
+    double variance = 0;
+    against_box(self->state, centre, &support->lags, zeros, 1, &variance);
+    return variance;
 }
 
 void kg_kernel_diagonal(const kg_covariance *self, const kg_points *points, double *high,
@@ -177,7 +183,7 @@ void kg_kernel_diagonal(const kg_covariance *self, const kg_points *points, doub
     kg_dd variance = prepared->variance;
     if (points->support) {
         variance = low ? kg_extended_box_variance(prepared, points->support)
-                       : kg_dd_of(box_variance(prepared, points->support));
+                       : kg_dd_of(points->support->variance);
     }
     for (size_t i = 0; i < points->count; i++) {
         high[i] = variance.hi;

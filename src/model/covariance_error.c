@@ -140,10 +140,11 @@ double kg_kernel_error(const kg_covariance *self, const kg_points *rows, const k
     const kg_support *support = columns->support ? columns->support : rows->support;
     const lag_facts lags = study_lags(prepared, rows, columns, support, precision);
     const double unit = arithmetics[precision].unit;
-    const double nodes = support ? (double)support->offsets.count : 1;
-    /* Additions and weights; in extended precision a box's variance is a sum of sums. */
-    const double summing = (double)prepared->product_count * nodes - 1 +
-                           (support ? 2 + (precision == KG_EXTENDED ? nodes : 0) : 0);
+    /* Of a box's two sums, that over the lags is the longer. Its weights are products of sums. */
+    const double nodes = support ? (double)support->lags.count : 1;
+    const double run = precision == KG_DOUBLE ? fmin(nodes, KG_BOX_RUN) : nodes;
+    const double weighting = !support ? 0 : precision == KG_DOUBLE ? 5 : 18;
+    const double summing = (double)prepared->product_count * run - 1 + weighting;
     double error =
         summing * unit + (double)prepared->kernel.term_count * nodes * (0x1p-1071 / variance);
     for (size_t p = 0; p < prepared->product_count; p++) {

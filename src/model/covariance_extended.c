@@ -89,17 +89,17 @@ static kg_dd at_lag(const kg_prepared *prepared, size_t dimensions, const kg_dd 
 }
 
 /* The covariance of a box with the point that lies `from_centre` away. */
-static kg_dd against_box(const kg_prepared *prepared, const kg_support *support,
+static kg_dd against_box(const kg_prepared *prepared, const kg_rule *rule,
                          const kg_dd *from_centre) {
-    const kg_points *offsets = &support->offsets;
     kg_dd sum = {0};
-    for (size_t k = 0; k < offsets->count; k++) {
+    for (size_t k = 0; k < rule->count; k++) {
+        double offset[KG_MAX_BOX_DIMENSIONS];
+        const kg_dd weight = kg_rule_node(rule, k, offset);
         kg_dd lag[KG_MAX_BOX_DIMENSIONS] = {{0}};
-        for (size_t a = 0; a < offsets->dimensions; a++) {
-            lag[a] = kg_dd_sub(from_centre[a], kg_coordinate(offsets, k, a));
+        for (size_t a = 0; a < rule->dimensions; a++) {
+            lag[a] = kg_dd_sub(from_centre[a], kg_dd_of(offset[a]));
         }
-        const kg_dd value = at_lag(prepared, offsets->dimensions, lag, false);
-        sum = kg_dd_add(sum, kg_dd_scale(value, support->weights[k]));
+        sum = kg_dd_add(sum, kg_dd_mul(at_lag(prepared, rule->dimensions, lag, false), weight));
     }
     return sum;
 }
@@ -110,21 +110,11 @@ kg_dd kg_extended_entry(const kg_prepared *prepared, const kg_points *rows, size
     for (size_t a = 0; a < rows->dimensions; a++) {
         lag[a] = kg_dd_sub(kg_coordinate(rows, i, a), kg_coordinate(columns, j, a));
     }
-    return columns->support ? against_box(prepared, columns->support, lag)
+    return columns->support ? against_box(prepared, &columns->support->nodes, lag)
                             : at_lag(prepared, rows->dimensions, lag, true);
 }
 
-/* Node k mirrors node count − 1 − k, so half of them give the whole sum. */
 kg_dd kg_extended_box_variance(const kg_prepared *prepared, const kg_support *support) {
-    const kg_points *offsets = &support->offsets;
-    kg_dd sum = {0};
-    for (size_t k = 0; 2 * k < offsets->count; k++) {
-        kg_dd node[KG_MAX_BOX_DIMENSIONS] = {{0}};
-        for (size_t a = 0; a < offsets->dimensions; a++) {
-            node[a] = kg_coordinate(offsets, k, a);
-        }
-        const double weight = support->weights[k] * (2 * k + 1 < offsets->count ? 2 : 1);
-        sum = kg_dd_add(sum, kg_dd_scale(against_box(prepared, support, node), weight));
-    }
-    return sum;
+    const kg_dd centre[KG_MAX_BOX_DIMENSIONS] = {{0}};
+    return against_box(prepared, &support->lags, centre);
 }

@@ -40,6 +40,10 @@ void kg_kernel_diagonal(const kg_covariance *self, const kg_points *points, doub
 double kg_kernel_error(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
                        kg_precision precision);
 
+/* The variance of a box's average, in doubles. Sums over nodes are plain within runs of so many. */
+enum { KG_BOX_RUN = 32 };
+double kg_kernel_box_variance(const kg_covariance *self, const kg_support *support);
+
 /* In extended precision: one entry of a block, and the variance of a box's average. */
 kg_dd kg_extended_entry(const kg_prepared *prepared, const kg_points *rows, size_t i,
                         const kg_points *columns, size_t j);

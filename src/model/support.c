@@ -1,74 +1,102 @@
 #include "model/support.h"
 
+#include "model/covariance_kernel.h"
+
+#include <float.h>
 #include <string.h>
 
-/* Refinement stops once more nodes would change the box's variance by less than both these shares:
- * of the variance at a point, and of its own. */
+/* The first rule has the box's variance to within both these shares: of the variance at a point,
+ * and of its own. More nodes than FIRST_NODES are spent only where a posterior asks for them. */
 #define OF_POINT 2e-4
 #define OF_BOX 5e-3
-#define WORTH_A_WARNING 0.02
+enum { FIRST_NODES = 1024 };
 
-enum { FEWEST_NODES = 4, NODES_PER_LENGTH = 32 };
+/* The four-point rule on [−½, ½], and the distinct differences between its nodes. */
+enum { ORDER = 4, DIFFERENCES = 9 };
+static const double nodes[ORDER] = {-0.43056815579702629, -0.16999052179242813, 0.16999052179242813,
+                                    0.43056815579702629};
+static const double weights[ORDER] = {0.17392742256872693, 0.32607257743127307, 0.32607257743127307,
+                                      0.17392742256872693};
 
-typedef struct {
-    size_t along[KG_MAX_BOX_DIMENSIONS];
-} node_counts;
-
-/* A rule, with room for the finer one that it is compared with. */
-typedef struct {
-    kg_support support;
-    double offsets[KG_MAX_BOX_DIMENSIONS * 2 * KG_MAX_BOX_NODES];
-    double weights[2 * KG_MAX_BOX_NODES];
-} rule;
-
-/* Node i of n on [−½, ½], by Newton's method on the Legendre polynomial, and its weight. */
-static double legendre_node(size_t n, size_t i, double *weight) {
-    const double order = (double)n;
-    const double from_end = (double)kg_min(i, n - 1 - i);
-    double x = 2 * i + 1 == n ? 0 : cos(M_PI * (from_end + 0.75) / (order + 0.5));
-    double slope = 1;
-    for (int step = 0; step < 5; step++) {
-        double before = 1;
-        double value = x;
-        for (int k = 2; k <= (int)n; k++) {
-            const double next = ((2 * k - 1) * x * value - (k - 1) * before) / k;
-            before = value;
-            value = next;
-        }
-        slope = order * (x * value - before) / (x * x - 1);
-        x -= value / slope;
-    }
-    *weight = 1 / ((1 - x * x) * slope * slope);
-    return 2 * i < n ? -x / 2 : x / 2;
+/* Offsets are multiples of the side's last place, so that their differences are exact. */
+static double quantised(double length, double side) {
+    const double quantum = fmax(ldexp(DBL_EPSILON, ilogb(side) + 1), DBL_TRUE_MIN);
+    return quantum * round(length / quantum);
 }
 
-static size_t total(node_counts counts) {
-    return counts.along[0] * counts.along[1] * counts.along[2];
-}
-
-/* Lays out the product rule, and returns the box's variance under it. */
-static double lay_out(const kg_covariance *covariance, node_counts counts, rule *out) {
-    const size_t count = total(counts);
-    kg_support *support = &out->support;
-    support->offsets = (kg_points){
-        .count = count, .dimensions = covariance->dimensions, .stride = count, .x = out->offsets};
-    support->weights = out->weights;
-    size_t run = 1;
-    for (size_t a = 0; a < covariance->dimensions; run *= counts.along[a++]) {
-        const size_t n = counts.along[a];
-        for (size_t i = 0; i < n; i++) {
-            double weight = 0;
-            const double offset = support->sides[a] * legendre_node(n, i, &weight);
-            for (size_t other = 0; other < count / n; other++) {
-                const size_t k = (other / run * n + i) * run + other % run;
-                out->offsets[a * count + k] = offset;
-                out->weights[k] = a ? out->weights[k] * weight : weight;
+/* The lags within one panel. */
+static void pair_nodes(const double *offsets, double *lags, kg_dd *shares) {
+    size_t count = 0;
+    for (size_t i = 0; i < ORDER; i++) {
+        for (size_t j = 0; j < ORDER; j++) {
+            size_t k = 0;
+            while (k < count && lags[k] != offsets[i] - offsets[j]) {
+                k++;
             }
+            count += k == count;
+            lags[k] = offsets[i] - offsets[j];
+            shares[k] = kg_dd_add(shares[k], kg_two_product(weights[i], weights[j]));
         }
     }
-    const kg_points box = {.count = 1, .support = support};
-    kg_covariance_diagonal(covariance, &box, &support->variance, NULL);
-    return support->variance;
+}
+
+static void fill_axis(kg_support *box, size_t a) {
+    const double side = box->sides[a];
+    const double panels = (double)box->panels[a];
+    const double half = quantised(side / panels / 2, side);
+    double offsets[ORDER];
+    double lags[DIFFERENCES] = {0};
+    kg_dd shares[DIFFERENCES] = {{0}};
+    for (size_t i = 0; i < ORDER; i++) {
+        offsets[i] = quantised(2 * half * nodes[i], side);
+    }
+    pair_nodes(offsets, lags, shares);
+    for (size_t k = 0; k < box->nodes.axes[a].count; k++) {
+        const size_t panel = k / ORDER;
+        box->nodes.axes[a].offsets[k] =
+            (2 * (double)panel + 1 - panels) * half + offsets[k % ORDER];
+        box->nodes.axes[a].weights[k] = kg_dd_of(weights[k % ORDER] / panels);
+    }
+    for (size_t k = 0; k < box->lags.axes[a].count; k++) {
+        const size_t shift = k / DIFFERENCES;
+        const double apart = (double)shift + 1 - panels;
+        box->lags.axes[a].offsets[k] = 2 * apart * half + lags[k % DIFFERENCES];
+        box->lags.axes[a].weights[k] =
+            kg_dd_scale(shares[k % DIFFERENCES], (panels - fabs(apart)) / (panels * panels));
+    }
+}
+
+/* It starts as the centre alone, which is all that a side of 0 needs. */
+static krigo_status add_axis(krigo_context *context, kg_arena *arena, size_t count, kg_rule *rule) {
+    const size_t a = rule->dimensions++;
+    rule->count *= count;
+    rule->axes[a].count = count;
+    rule->axes[a].offsets = KG_NEW(arena, double, count);
+    rule->axes[a].weights = KG_NEW(arena, kg_dd, count);
+    KG_TRY(kg_allocated(context, arena));
+    rule->axes[a].weights[0] = kg_dd_of(1);
+    return KRIGO_OK;
+}
+
+/* Completes a support that has its sides and panels. */
+static krigo_status lay_out(krigo_context *context, kg_arena *arena,
+                            const kg_covariance *covariance, const kg_support *plan,
+                            const kg_support **support) {
+    kg_support *box = KG_COPY(arena, kg_support, plan, 1);
+    KG_TRY(kg_allocated(context, arena));
+    box->nodes = box->lags = (kg_rule){.count = 1};
+    for (size_t a = 0; a < covariance->dimensions; a++) {
+        const bool flat = box->sides[a] == 0;
+        const size_t panels = box->panels[a];
+        KG_TRY(add_axis(context, arena, flat ? 1 : ORDER * panels, &box->nodes));
+        KG_TRY(add_axis(context, arena, flat ? 1 : DIFFERENCES * (2 * panels - 1), &box->lags));
+        if (!flat) {
+            fill_axis(box, a);
+        }
+    }
+    box->variance = kg_kernel_box_variance(covariance, box);
+    *support = box;
+    return KRIGO_OK;
 }
 
 /* How many of the kernel's shortest lengths, or periods, fit into one unit along an axis. */
@@ -89,48 +117,27 @@ static double lengths_per_unit(const kg_kernel *kernel, size_t axis) {
     return most;
 }
 
-/* A box with many readings in it has a posterior variance far below the prior one that refinement
- * looks at. So the rule starts with several nodes a length, the more the cheaper they are. */
-static node_counts first_counts(const kg_kernel *kernel, const double *sides) {
-    double spanned = 0;
-    for (size_t a = 0; a < kernel->dimensions; a++) {
-        spanned += sides[a] > 0;
+/* Panels far shorter than the longest, in the kernel's lengths, add next to no error and stay. */
+krigo_status kg_support_refine(krigo_context *context, kg_arena *arena,
+                               const kg_covariance *covariance, const kg_support *coarse,
+                               const kg_support **finer) {
+    double spans[KG_MAX_BOX_DIMENSIONS];
+    double longest = 0;
+    for (size_t a = 0; a < covariance->dimensions; a++) {
+        spans[a] =
+            coarse->sides[a] / (double)coarse->panels[a] * lengths_per_unit(covariance->kernel, a);
+        longest = fmax(longest, spans[a]);
     }
-    const double per_length = NODES_PER_LENGTH / (spanned * spanned);
-    const double most = floor(pow(KG_MAX_BOX_NODES, 1 / spanned));
-    node_counts counts = {{1, 1, 1}};
-    for (size_t a = 0; a < kernel->dimensions; a++) {
-        const double wanted = FEWEST_NODES + per_length * sides[a] * lengths_per_unit(kernel, a);
-        counts.along[a] = sides[a] > 0 ? (size_t)fmin(wanted, most) : 1;
-    }
-    return counts;
-}
-
-/* Adds nodes along whichever axis most changes the box's variance. Returns the change still left.
- */
-static double refine(const kg_covariance *covariance, node_counts *counts, rule *out) {
-    const double at_point =
-        kg_kernel_variance(covariance->kernel) - kg_kernel_nugget(covariance->kernel);
-    for (;;) {
-        const double variance = lay_out(covariance, *counts, out);
-        node_counts best = *counts;
-        double largest = 0;
-        double change = 0;
-        for (size_t a = 0; a < covariance->dimensions; a++) {
-            node_counts finer = *counts;
-            finer.along[a] += finer.along[a] / 2;
-            const double step = fabs(lay_out(covariance, finer, out) - variance);
-            change += step;
-            best = step > largest ? finer : best;
-            largest = fmax(step, largest);
+    kg_support plan = *coarse;
+    size_t count = coarse->nodes.count;
+    for (size_t a = 0; a < covariance->dimensions; a++) {
+        if (coarse->sides[a] > 0 && spans[a] >= longest / 3) {
+            plan.panels[a] *= 2;
+            count *= 2;
         }
-        if (change <= fmin(OF_POINT * at_point, OF_BOX * variance) || largest == 0 ||
-            total(best) > KG_MAX_BOX_NODES) {
-            lay_out(covariance, *counts, out);
-            return change;
-        }
-        *counts = best;
     }
+    *finer = NULL;
+    return count <= KG_MAX_BOX_NODES ? lay_out(context, arena, covariance, &plan, finer) : KRIGO_OK;
 }
 
 static krigo_status check_box(krigo_context *context, const kg_covariance *covariance,
@@ -168,25 +175,25 @@ static krigo_status check_box(krigo_context *context, const kg_covariance *covar
     return KRIGO_OK;
 }
 
+/* Where the rule's error matters, at a cusp, its variance is what it adds to the box's. That falls
+ * at least as fast as 1/nodes. */
 krigo_status kg_support_new(krigo_context *context, kg_arena *arena,
                             const kg_covariance *covariance, const double *sides,
-                            const kg_support **support) {
+                            const kg_support **support, double *error) {
     KG_TRY(check_box(context, covariance, sides));
-    rule *made = KG_NEW(arena, rule, 1);
-    KG_TRY(kg_allocated(context, arena));
-    memcpy(made->support.sides, sides, covariance->dimensions * sizeof *sides);
-    node_counts counts = first_counts(covariance->kernel, sides);
-    const double change = refine(covariance, &counts, made);
-    kg_note(context, KG_TARGET, KRIGO_PASS,
-            "Each block is averaged over %zu Gauss-Legendre nodes; round-off bounds are for that "
-            "rule.",
-            total(counts));
-    if (change > WORTH_A_WARNING * made->support.variance) {
-        kg_note(context, KG_TARGET, KRIGO_WARN,
-                "The block is so large beside the kernel's length that these nodes overstate its "
-                "variance, by %.0f%% of it or more. Use smaller blocks.",
-                100 * change / made->support.variance);
-    }
-    *support = &made->support;
+    const double at_point =
+        kg_kernel_variance(covariance->kernel) - kg_kernel_nugget(covariance->kernel);
+    kg_support plan = {.panels = {1, 1, 1}};
+    memcpy(plan.sides, sides, covariance->dimensions * sizeof *sides);
+    const kg_support *finer = NULL;
+    KG_TRY(lay_out(context, arena, covariance, &plan, &finer));
+    double change = 0;
+    do {
+        *support = finer;
+        KG_TRY(kg_support_refine(context, arena, covariance, *support, &finer));
+        change = fabs(finer->variance - (*support)->variance);
+    } while (change > fmin(OF_POINT * at_point, OF_BOX * finer->variance) &&
+             finer->nodes.count <= FIRST_NODES);
+    *error = sqrt(change / (1 - (double)(*support)->nodes.count / (double)finer->nodes.count));
     return KRIGO_OK;
 }

@@ -188,41 +188,52 @@ void oracle_kernel(arb_t value, const kg_kernel *kernel, const double *x, const 
     _arb_vec_clear(lag, 2 * d);
 }
 
+/* Node k's exact weight, and its offset. */
+static void rule_node(arb_t weight, const kg_rule *rule, size_t k, double *offset, slong bits) {
+    NUMBER(factor);
+    arb_one(weight);
+    for (size_t a = 0; a < rule->dimensions; k /= rule->axes[a++].count) {
+        offset[a] = rule->axes[a].offsets[k % rule->axes[a].count];
+        arb_set_d(factor, rule->axes[a].weights[k % rule->axes[a].count].hi);
+        arb_mul(weight, weight, factor, bits);
+    }
+}
+
 void oracle_box(arb_t value, const kg_kernel *kernel, const kg_support *support, const double *x,
                 const double *centre, slong bits) {
     const slong d = (slong)kernel->dimensions;
     arb_ptr lag = _arb_vec_init(d);
     NUMBER(term);
     NUMBER(number);
+    NUMBER(weight);
     arb_zero(value);
-    for (size_t k = 0; k < support->offsets.count; k++) {
+    for (size_t k = 0; k < support->nodes.count; k++) {
+        double offset[KG_MAX_BOX_DIMENSIONS] = {0};
+        rule_node(weight, &support->nodes, k, offset, bits);
         for (slong a = 0; a < d; a++) {
             arb_set_d(lag + a, x[a]);
             arb_set_d(number, centre[a]);
             arb_sub(lag + a, lag + a, number, ARF_PREC_EXACT);
-            arb_set_d(number, kg_axis(&support->offsets, (size_t)a)[k]);
+            arb_set_d(number, offset[a]);
             arb_sub(lag + a, lag + a, number, ARF_PREC_EXACT);
         }
         at_lag(term, kernel, lag, false, bits);
-        arb_set_d(number, support->weights[k]);
-        arb_addmul(value, term, number, bits);
+        arb_addmul(value, term, weight, bits);
     }
     _arb_vec_clear(lag, d);
 }
 
+/* Over all pairs of nodes, where the library sums over their distinct lags. */
 void oracle_box_variance(arb_t value, const kg_kernel *kernel, const kg_support *support,
                          slong bits) {
     const double centre[KG_MAX_BOX_DIMENSIONS] = {0};
     NUMBER(term);
     NUMBER(weight);
     arb_zero(value);
-    for (size_t k = 0; k < support->offsets.count; k++) {
+    for (size_t k = 0; k < support->nodes.count; k++) {
         double node[KG_MAX_BOX_DIMENSIONS] = {0};
-        for (size_t a = 0; a < kernel->dimensions; a++) {
-            node[a] = kg_axis(&support->offsets, a)[k];
-        }
+        rule_node(weight, &support->nodes, k, node, bits);
         oracle_box(term, kernel, support, node, centre, bits);
-        arb_set_d(weight, support->weights[k]);
         arb_addmul(value, term, weight, bits);
     }
 }

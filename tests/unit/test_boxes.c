@@ -32,25 +32,33 @@ static double dense_mean(const kg_covariance *covariance, const double *sides, c
     return mean;
 }
 
+static const kg_support *first_rule(krigo_context *context, kg_arena *arena,
+                                    const kg_covariance *covariance, const double *sides) {
+    const kg_support *support = NULL;
+    assert_ok(context, kg_support_new(context, arena, covariance, sides, &support, &(double){0}));
+    return support;
+}
+
 static size_t check_box(krigo_context *context, const char *text, size_t d, const double *sides) {
     kg_arena arena = {0};
     const kg_covariance *covariance = covariance_from(context, &arena, text, KRIGO_PLANE, d);
     kg_points box = points_from(context, &arena, covariance, 1, origin);
-    assert_ok(context, kg_support_new(context, &arena, covariance, sides, &box.support));
+    box.support = first_rule(context, &arena, covariance, sides);
     double got = 0;
     kg_covariance_diagonal(covariance, &box, &got, NULL);
     assert_near(got, dense_mean(covariance, sides, NULL), 1e-3);
-    const kg_points *nodes = &box.support->offsets;
+    const size_t count = box.support->nodes.count;
+    assert_ok(context, kg_support_refine(context, &arena, covariance, box.support, &box.support));
     for (size_t k = 0; k < 4; k++) {
         double x[KG_MAX_BOX_DIMENSIONS] = {0};
-        for (size_t a = 0; a < d; a++) { /* first on a node, where the rule is at its worst */
-            x[a] = k ? 0.3 * (double)(k - 1) * sides[a] : kg_axis(nodes, a)[nodes->count / 2];
+        kg_rule_node(&box.support->nodes, box.support->nodes.count / 2, x); /* the worst place */
+        for (size_t a = 0; k > 0 && a < d; a++) {
+            x[a] = 0.3 * (double)(k - 1) * sides[a];
         }
         const kg_points point = points_from(context, &arena, covariance, 1, x);
         kg_covariance_block(covariance, &point, &box, &got, NULL, 1);
         assert_near(got, dense_mean(covariance, sides, x), 1e-3);
     }
-    const size_t count = nodes->count;
     kg_arena_free(&arena);
     return count;
 }
@@ -69,15 +77,23 @@ static void a_box_as_large_as_the_length_is_good_to_a_thousandth(void **state) {
     check_box(*state, "periodic(variance=1, length=1, period=0.3)", 1, (double[3]){1});
 }
 
-/* Many readings can leave a block a thousandth of its prior variance. */
-static void a_long_block_is_good_beside_a_small_posterior_variance(void **state) {
+/* Over a length s, the mean of exp(−|x − y|) is 2(s − 1 + exp(−s))/s². */
+static void finer_rules_converge_and_then_end(void **state) {
     kg_arena arena = {0};
-    const double side[3] = {3};
     const kg_covariance *covariance =
-        covariance_from(*state, &arena, "matern32(variance=1, length=1)", KRIGO_PLANE, 1);
-    const kg_support *support = NULL;
-    assert_ok(*state, kg_support_new(*state, &arena, covariance, side, &support));
-    assert_near(support->variance, dense_mean(covariance, side, NULL), 1e-6);
+        covariance_from(*state, &arena, "exponential(variance=1, length=1)", KRIGO_PLANE, 1);
+    const double exact = 2 * (2 + exp(-3)) / 9;
+    const kg_support *rule = NULL;
+    double error = 0;
+    assert_ok(*state, kg_support_new(*state, &arena, covariance, (double[]){3}, &rule, &error));
+    assert_true(error * error >= rule->variance - exact &&
+                error * error < 2 * (rule->variance - exact));
+    for (const kg_support *finer = rule; finer;) {
+        rule = finer;
+        assert_ok(*state, kg_support_refine(*state, &arena, covariance, rule, &finer));
+    }
+    assert_int_equal(rule->nodes.count, KG_MAX_BOX_NODES);
+    assert_near(rule->variance, exact, 1e-10);
     kg_arena_free(&arena);
 }
 
@@ -85,23 +101,22 @@ static void small_or_flat_boxes_take_few_nodes(void **state) {
     const char *kernel = "exponential(variance=1, length=1)";
     assert_int_equal(check_box(*state, kernel, 2, (double[3]){0.02, 0.02}), 16);
     assert_int_equal(check_box(*state, kernel, 2, (double[3]){0.001, 0}), 4);
-    assert_int_equal(finding_named(*state, KG_TARGET).verdict, KRIGO_PASS);
 }
 
-static void a_box_beyond_the_rule_is_warned_of_or_refused(void **state) {
+static void a_box_beyond_the_rule_is_refused(void **state) {
     kg_arena arena = {0};
     const kg_support *support = NULL;
     const char *text = "exponential(variance=1, length=1)";
     const kg_covariance *plane = covariance_from(*state, &arena, text, KRIGO_PLANE, 2);
-    assert_ok(*state, kg_support_new(*state, &arena, plane, (double[]){500, 500}, &support));
-    assert_int_equal(finding_named(*state, KG_TARGET).verdict, KRIGO_WARN);
     const double sides[][4] = {{1, -1}, {0, 0}, {1, NAN}, {1, 1}, {1, 1, 1, 1}};
     const kg_covariance *const covariances[] = {
         plane, plane, plane, covariance_from(*state, &arena, text, KRIGO_SPHERE, 2),
         covariance_from(*state, &arena, text, KRIGO_PLANE, 4)};
     for (size_t c = 0; c < KG_COUNT(sides); c++) {
-        assert_status(*state, kg_support_new(*state, &arena, covariances[c], sides[c], &support),
-                      KRIGO_INVALID_INPUT);
+        assert_status(
+            *state,
+            kg_support_new(*state, &arena, covariances[c], sides[c], &support, &(double){0}),
+            KRIGO_INVALID_INPUT);
     }
     kg_arena_free(&arena);
 }
@@ -109,8 +124,8 @@ static void a_box_beyond_the_rule_is_warned_of_or_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(a_box_as_large_as_the_length_is_good_to_a_thousandth),
-        test_with_context(a_long_block_is_good_beside_a_small_posterior_variance),
+        test_with_context(finer_rules_converge_and_then_end),
         test_with_context(small_or_flat_boxes_take_few_nodes),
-        test_with_context(a_box_beyond_the_rule_is_warned_of_or_refused)};
+        test_with_context(a_box_beyond_the_rule_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

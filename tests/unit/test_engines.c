@@ -146,7 +146,7 @@ static void points_and_boxes_are_kriged_whatever_their_company(void **state) {
         check_predictions(*state, &s, &subjects[e], solution, &s.targets);
         kg_points boxes = kg_points_slice(&s.targets, 0, 5);
         assert_ok(*state, kg_support_new(*state, &s.arena, s.system.covariance,
-                                         (const double[]){0.2, 0.1}, &boxes.support));
+                                         (const double[]){0.2, 0.1}, &boxes.support, &(double){0}));
         check_predictions(*state, &s, &subjects[e], solution, &boxes);
         kg_arena_free(&s.arena);
     }

@@ -151,22 +151,12 @@ static void block_averages_are_right_at_every_size(void **state) {
     const double sides[] = {1e-4, 0.02, 0.3, 2};
     for (size_t i = 0; i < KG_COUNT(sides); i++) {
         kg_points targets = scatter(&s, 1, TARGETS, -1, 2);
-        enum { NODES = 400 }; /* the midpoint rule, finer than the library's own */
-        double offsets[NODES], weights[NODES];
-        kg_support box = {
-            .sides = {sides[i]},
-            .offsets = {.count = NODES, .dimensions = 1, .stride = NODES, .x = offsets},
-            .weights = weights};
-        for (size_t k = 0; k < NODES; k++) {
-            offsets[k] = sides[i] * (((double)k + 0.5) / NODES - 0.5);
-            weights[k] = 1.0 / NODES;
+        assert_ok(*state, kg_support_new(*state, &s.arena, s.system.covariance, &sides[i],
+                                         &targets.support, &(double){0}));
+        while (targets.support->nodes.count < 400) {
+            assert_ok(*state, kg_support_refine(*state, &s.arena, s.system.covariance,
+                                                targets.support, &targets.support));
         }
-        for (size_t k = 0; k < (size_t)NODES * NODES; k++) {
-            const double lag = offsets[k / NODES] - offsets[k % NODES];
-            const double r = sqrt(3) * fabs(lag) / 0.1;
-            box.variance += (1 + r) * exp(-r) / (NODES * NODES);
-        }
-        targets.support = &box;
         assert_near(worst_error(*state, &s, 3, &targets), 0, 0.02);
     }
     kg_arena_free(&s.arena);

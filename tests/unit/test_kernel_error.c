@@ -35,7 +35,8 @@ static outcome audit(krigo_context *context, const char *text, krigo_geometry ge
     arb_init(exact);
     oracle_kernel(exact, kernel, sites, sites, BITS);
     if (sides) {
-        assert_ok(context, kg_support_new(context, &arena, covariance, sides, &columns.support));
+        assert_ok(context, kg_support_new(context, &arena, covariance, sides, &columns.support,
+                                          &(double){0}));
         oracle_box_variance(exact, kernel, columns.support, BITS);
     }
     outcome result = {0};

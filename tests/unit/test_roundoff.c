@@ -96,13 +96,14 @@ static void check_posterior(krigo_context *context, const random_problem *proble
     kg_targets targets;
     assert_ok(context, kg_targets_new(context, &arena, posterior->model, &posterior->problem,
                                       &problem->targets, &targets));
-    check_each_treatment(context, &arena, posterior->certified, &targets, log);
-    check_joint(context, posterior->certified, &targets, log);
+    check_each_treatment(context, &arena, posterior->conditioned.certified, &targets, log);
+    check_joint(context, posterior->conditioned.certified, &targets, log);
 
     double columns[4][T];
     const kg_moments out = {columns[0], columns[1], columns[2], columns[3]};
     krigo_tally tally = {0};
-    if (kg_certified_predict(context, posterior->certified, &targets, &out, &tally) == KRIGO_OK) {
+    if (kg_certified_predict(context, posterior->conditioned.certified, &targets, &out, &tally) ==
+        KRIGO_OK) {
         for (slong s = 0; s < T; s++) {
             const double sd = sqrt(out.variance[s]);
             check_bound(log, "sd²", sd * sd, out.variance_bound[s],

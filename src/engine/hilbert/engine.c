@@ -4,6 +4,8 @@
 /* A's largest eigenvalue is at most Σ k(0)/Rᵢᵢ, and its round-off must stay far below 1. */
 static const double MAX_SIGNAL_TO_NOISE = 1e13;
 
+static const double OPERATIONS_A_SECOND = 3e10;
+
 static const char *objection(const kg_system *system) {
     const kg_kernel *kernel = system->covariance->kernel;
     if (!kernel) {
@@ -46,7 +48,7 @@ static int levels_to_skip(const kg_system *system) {
 /* Under a model that fits, level 0 is enough and level 1 measures it. A field rougher than its
  * model needs one more, which must at least be within the limit. */
 static double cost(const kg_system *system, size_t targets) {
-    const double operations_a_second = 3e10, operations_a_point = 5000;
+    const double operations_a_point = 5000;
     double operations = 0;
     for (int level = 0; level < 3; level++) {
         const kg_basis basis = outline_at(system, level);
@@ -58,7 +60,7 @@ static double cost(const kg_system *system, size_t targets) {
         const size_t points = system->points.count + (level == 0 ? targets : 0);
         operations += level == 2 ? 0 : pow((double)basis.count, 3) + a_point * (double)points;
     }
-    return operations / operations_a_second;
+    return operations / OPERATIONS_A_SECOND;
 }
 
 static krigo_status plan_new(krigo_context *context, kg_arena *arena, const kg_system *system,
@@ -66,6 +68,10 @@ static krigo_status plan_new(krigo_context *context, kg_arena *arena, const kg_s
     const kg_hilbert_plan *made = NULL;
     kg_effort raised = *effort;
     raised.level += effort->probes && !effort->columns ? levels_to_skip(system) : 0;
+    if (effort->seconds > 0 && pow((double)outline_at(system, raised.level).count, 3) >
+                                   effort->seconds * OPERATIONS_A_SECOND) {
+        return KG_REFUSE(context, KRIGO_UNRELIABLE, NULL, "A finer basis would cost too much.");
+    }
     KG_TRY(kg_hilbert_plan_new(context, arena, system, &raised, NULL, &made));
     *plan = made;
     return KRIGO_OK;
@@ -79,9 +85,9 @@ static bool suits(const void *plan, const kg_system *system) {
 }
 
 /* A level aims at a third of the error, but can keep half of it, and in the same shape. */
-static kg_unseen unseen(const void *solution) {
+static kg_extrapolation extrapolation(const void *solution) {
     (void)solution;
-    return (kg_unseen){2, 2};
+    return (kg_extrapolation){2, 2};
 }
 
 const kg_engine kg_hilbert_engine = {
@@ -95,5 +101,5 @@ const kg_engine kg_hilbert_engine = {
     .solve = kg_hilbert_solve,
     .predict = kg_hilbert_predict,
     .precision = kg_hilbert_precision,
-    .unseen = unseen,
+    .extrapolation = extrapolation,
 };

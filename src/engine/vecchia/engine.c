@@ -15,8 +15,8 @@ enum { USUAL_STEPS = 25 }; /* of an iteration */
 
 /* If the next level has half the error, the two errors are partly independent in the means, and
  * have the same sign in the sds. */
-#define UNSEEN_IF_HALVED ((kg_unseen){1.4, 2})
-#define UNSEEN_IF_UNSCREENED ((kg_unseen){3, 3})
+#define IF_HALVED ((kg_extrapolation){1.4, 2})
+#define IF_UNSCREENED ((kg_extrapolation){3, 3})
 
 typedef struct {
     size_t neighbors;
@@ -184,12 +184,13 @@ static krigo_status refine(krigo_context *context, kg_arena *arena, const void *
     return columns ? refine_columns(context, arena, first, made, gram) : KRIGO_OK;
 }
 
-/* Direct sums leave nothing unseen; without screening, more neighbours remove little of the error.
+/* Direct sums leave no error of their own; without screening, more neighbours remove little of the
+ * error.
  */
-static kg_unseen unseen(const void *solved) {
+static kg_extrapolation extrapolation(const void *solved) {
     const kg_knot_field *field = &((const solution *)solved)->field;
     const bool screens = kg_kernel_screens(field->layout->covariance->kernel);
-    kg_unseen factors = screens ? UNSEEN_IF_HALVED : UNSEEN_IF_UNSCREENED;
+    kg_extrapolation factors = screens ? IF_HALVED : IF_UNSCREENED;
     factors.means = field->direct.count ? 1 : factors.means;
     return factors;
 }
@@ -239,4 +240,4 @@ const kg_engine kg_vecchia_engine = {.id = KRIGO_ENGINE_VECCHIA,
                                      .predict = predict,
                                      .precision = precision,
                                      .refine = refine,
-                                     .unseen = unseen};
+                                     .extrapolation = extrapolation};

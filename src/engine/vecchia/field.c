@@ -21,9 +21,9 @@
 #define LEAST_SD 1e-3
 enum { EXTRA_STEPS = 20 };
 
-/* A level measures the iteration's error in the one below only by having much less of it. So it must
- * divide the squared residual which that one reached by so much, unless that is negligible. With
- * direct sums this error is the only one. */
+/* A level measures the iteration's error in the one below only by having much less of it. So it
+ * must divide the squared residual which that one reached by so much, unless that is negligible.
+ * With direct sums this error is the only one. */
 #define REDUCTION 16
 #define DIRECT_REDUCTION 64
 #define NEGLIGIBLE 1e-10
@@ -33,8 +33,8 @@ typedef struct {
     const kg_points *direct; /* if set, K itself takes the place of K̂ */
     kg_sparse prior;
     size_t most_steps;
-    double *noise;     /* by site: what the knots do not carry */
-    double *sharpness; /* by site: about 1 over the posterior sd nearby */
+    double *noise;         /* by site: what the knots do not carry */
+    double *sharpness;     /* by site: about 1 over the posterior sd nearby */
     double *own_sharpness; /* the same at the site itself */
 } equations;
 
@@ -43,11 +43,11 @@ typedef struct {
     const double *z;
     double *solved, *values, *residual; /* the results */
     double *direction, *product;
-    double energy; /* rᵀM⁻¹r */
+    double energy;           /* rᵀM⁻¹r */
     double z_energy, z_size; /* of the column itself */
-    double left; /* the squared residual, as a multiple of the tolerances */
-    double goal; /* for `left` */
-    double peak; /* likewise, of the largest residual */
+    double left;             /* the squared residual, as a multiple of the tolerances */
+    double goal;             /* for `left` */
+    double peak;             /* likewise, of the largest residual */
     size_t steps, last_step;
 } iteration;
 

@@ -15,8 +15,8 @@ typedef struct {
     double nugget;
     kg_metric metric;
 
-    kg_sites sites;           /* numbered in the knots' order */
-    kg_ranked ranked;         /* the same sites; the noise in their records includes the nugget */
+    kg_sites sites;   /* numbered in the knots' order */
+    kg_ranked ranked; /* the same sites; the noise in their records includes the nugget */
     kg_stand_ins stand_ins;
     kg_sparse preconditioner; /* of the sites' pooled readings */
 

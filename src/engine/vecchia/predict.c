@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define NO_SITE SIZE_MAX
-#define CENTRE SIZE_MAX /* in place of a node of a box */
 
 #define PRECISE 0.1  /* a reading's noise, as a share of its variance given its neighbours */
 #define WIDE_BOX 0.6 /* its radius, as a share of the distance to the furthest neighbour */
@@ -42,12 +41,11 @@ typedef struct {
     double image[KG_MAX_SEARCH_DIMENSIONS];
 } target;
 
-static void aim(const job *j, size_t index, size_t box_node, target *t) {
-    const kg_support *box = j->targets->support;
+/* `offset` from the target may be NULL. */
+static void aim(const job *j, size_t index, const double *offset, target *t) {
     kg_copy_place(j->targets, index, t->record);
-    for (size_t axis = 0; box && box_node < box->offsets.count && axis < j->targets->dimensions;
-         axis++) {
-        t->record[axis] += kg_axis(&box->offsets, axis)[box_node];
+    for (size_t axis = 0; offset && axis < j->targets->dimensions; axis++) {
+        t->record[axis] += offset[axis];
     }
     t->record[j->targets->dimensions] = 0;
     kg_metric_map(&j->layout->metric, t->record, t->image);
@@ -130,19 +128,22 @@ static void load_knots(const job *j, kg_local *local, size_t lane, const target 
 
 /* A box that is wide beside the knots' spacing is kriged at each node of its quadrature rule. */
 static void krige_wide_box(const job *j, kg_local *local, size_t index) {
-    const kg_support *box = j->targets->support;
-    for (size_t first = 0; first < box->offsets.count; first += KG_LANES) {
-        const size_t lanes = kg_min(KG_LANES, box->offsets.count - first);
+    const kg_rule *rule = &j->targets->support->nodes;
+    for (size_t first = 0; first < rule->count; first += KG_LANES) {
+        const size_t lanes = kg_min(KG_LANES, rule->count - first);
+        double weights[KG_LANES];
         for (size_t lane = 0; lane < lanes; lane++) {
+            double offset[KRIGO_MAX_DIMENSIONS] = {0};
+            weights[lane] = kg_rule_node(rule, first + lane, offset).hi;
             target t;
-            aim(j, index, first + lane, &t);
+            aim(j, index, offset, &t);
             load_knots(j, local, lane, &t);
         }
         kg_local_evaluate(local);
         kg_local_factor(local);
         kg_local_regress(local);
         for (size_t lane = 0; lane < lanes; lane++) {
-            add_kriged(j, local, lane, box->weights[first + lane], j->out + index);
+            add_kriged(j, local, lane, weights[lane], j->out + index);
         }
     }
 }
@@ -156,7 +157,7 @@ static void krige_columns(const void *data, kg_local *local, size_t first, size_
     for (size_t lane = 0; lane < lanes; lane++) {
         const kg_nearest *nearest = &local->nearest[lane];
         target t;
-        aim(j, first + lane, CENTRE, &t);
+        aim(j, first + lane, NULL, &t);
         load_knots(j, local, lane, &t);
         sites[lane] = nearest->squares[0] == 0 ? site_under(j, &t) : NO_SITE;
         wide[lane] = j->box_radius > WIDE_BOX * sqrt(nearest->squares[nearest->count - 1]);
@@ -188,7 +189,7 @@ static void sum_columns(const void *data, kg_local *local, size_t first, size_t 
         kg_direct_sum(j->layout->covariance, &j->field->direct, &own, &solved, j->out + index,
                       j->targets->count);
         target t;
-        aim(j, index, CENTRE, &t);
+        aim(j, index, NULL, &t);
         const size_t site = site_under(j, &t);
         if (site != NO_SITE) {
             settle_on_site(j, site, j->out + index);
@@ -215,7 +216,7 @@ static void krige_variances(const void *data, kg_local *local, size_t first, siz
     size_t sites[KG_LANES];
     for (size_t lane = 0; lane < lanes; lane++) {
         target t;
-        aim(j, first + lane, CENTRE, &t);
+        aim(j, first + lane, NULL, &t);
         sites[lane] = site_under(j, &t);
         load_stand_ins(j, local, lane, &t, sites[lane]);
     }

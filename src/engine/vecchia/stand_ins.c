@@ -3,8 +3,9 @@
 #include <string.h>
 
 /* Take a branch whose root lies s from its parent, and whose pooled reading adds news with the
- * signal-to-noise ratio ρ. From a distance d it ranks as if it were max(d, ANGLE·d²/s, s/(2ρ^POWER))
- * away. These constants gave the least worst error on the surveys of bench/accuracy.py. */
+ * signal-to-noise ratio ρ. From a distance d it ranks as if it were max(d, ANGLE·d²/s,
+ * s/(2ρ^POWER)) away. These constants gave the least worst error on the surveys of
+ * bench/accuracy.py. */
 #define ANGLE 0.5
 #define POWER 0.6
 
@@ -18,8 +19,8 @@
 /* Keeps handicaps finite where sites all but coincide, or a site adds nothing. */
 #define LARGEST_HANDICAP 1e100
 
-/* Two readings as one, at their centre of precision. Under a periodic term neighbours may be periods
- * apart, so there the more precise one keeps its place. */
+/* Two readings as one, at their centre of precision. Under a periodic term neighbours may be
+ * periods apart, so there the more precise one keeps its place. */
 static void pool(const kg_metric *metric, const double *from, double *into) {
     const size_t d = metric->axes;
     const double sum = into[d] + from[d];

@@ -5,10 +5,10 @@
  * hundreds more would still help. But a variance depends only on where readings are and how precise
  * they are, so a group of sites can be replaced by one reading at its centre of precision.
  *
- * The groups come from the max-min order. Each site's parent is the nearest earlier one, which makes
- * a tree from coarse to fine. A target chooses sites, and each takes in those of its branches that
- * are too fine to have been chosen: because they look small from there, or because noise hides what
- * they add. */
+ * The groups come from the max-min order. Each site's parent is the nearest earlier one, which
+ * makes a tree from coarse to fine. A target chooses sites, and each takes in those of its branches
+ * that are too fine to have been chosen: because they look small from there, or because noise hides
+ * what they add. */
 #ifndef KG_ENGINE_VECCHIA_STAND_INS_H
 #define KG_ENGINE_VECCHIA_STAND_INS_H
 
@@ -37,7 +37,8 @@ typedef struct {
     double noise;
 } kg_resolution;
 
-/* Borrows the sites. `pattern` has their nearest earlier neighbours. Fills one resolution a site. */
+/* Borrows the sites. `pattern` has their nearest earlier neighbours. Fills one resolution a site.
+ */
 krigo_status kg_stand_ins_new(krigo_context *context, kg_arena *arena,
                               const kg_covariance *covariance, const kg_ranked *sites,
                               const kg_pattern *pattern, kg_stand_ins *stand_ins,

@@ -69,13 +69,26 @@ static void note_solution(krigo_context *context, const kg_solution *solution) {
     kg_audit_plausibility(context, solution->misfit, factor->n - solution->p);
 }
 
+/* The solution in doubles if that proves anything, else in extended precision, else NULL. */
+static krigo_status cheapest_solution(krigo_context *context, kg_certified *certified,
+                                      const kg_solution **solution) {
+    KG_TRY(kg_certified_solution(context, certified, KG_DOUBLE, solution));
+    return *solution ? KRIGO_OK : kg_certified_solution(context, certified, KG_EXTENDED, solution);
+}
+
+krigo_status kg_certified_describe(krigo_context *context, kg_certified *certified,
+                                   double *misfit) {
+    const kg_solution *solution = NULL;
+    KG_TRY(cheapest_solution(context, certified, &solution));
+    note_solution(context, solution);
+    *misfit = solution->misfit;
+    return KRIGO_OK;
+}
+
 static krigo_status factor_somehow(krigo_context *context, kg_certified *certified,
                                    const kg_targets *probes) {
     const kg_solution *solution = NULL;
-    KG_TRY(kg_certified_solution(context, certified, KG_DOUBLE, &solution));
-    if (!solution) {
-        KG_TRY(kg_certified_solution(context, certified, KG_EXTENDED, &solution));
-    }
+    KG_TRY(cheapest_solution(context, certified, &solution));
     if (!solution) {
         return kg_certified_refuse(context, certified, probes, NULL);
     }

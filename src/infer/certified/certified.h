@@ -16,6 +16,9 @@ krigo_status kg_certified_new(krigo_context *context, const kg_problem *problem,
                               const kg_targets *probes, kg_certified **certified);
 void kg_certified_free(kg_certified *certified);
 
+/* Notes those two checks again, and writes (y − Fβ)ᵀC⁻¹(y − Fβ). */
+krigo_status kg_certified_describe(krigo_context *context, kg_certified *certified, double *misfit);
+
 /* The solution in that precision, or NULL if it proves nothing. The extended one is built on first
  * use, under a lock; what it holds does not depend on who asked first. */
 krigo_status kg_certified_solution(krigo_context *context, kg_certified *certified,

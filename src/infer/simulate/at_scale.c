@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "engine/vecchia/sparse.h"
 #include "infer/approximate.h"
-#include "infer/certified/certified.h"
 #include "infer/simulate/kriging.h"
 #include "infer/simulate/prior.h"
 
@@ -44,42 +43,22 @@ static bool spread_is_off(const spread *s, double allowed) {
     return !(fabs(ratio - 1) <= allowed + 3 * spread_standard_error(s) / fmin(ratio, 1));
 }
 
+/* One target from each of equal runs, with its predictive moments. */
 static krigo_status take_sample(krigo_context *context, kg_arena *arena, job *j) {
-    const kg_targets *all = j->targets;
-    const size_t t = all->points.count, count = kg_min(SAMPLE, t);
-    const size_t terms = j->posterior->problem.trend.count;
-    size_t *indices = KG_NEW(arena, size_t, count), *lines = KG_NEW(arena, size_t, count);
-    double *f = KG_NEW(arena, double, (count * terms));
-    double *f_low = KG_NEW(arena, double, (count * terms));
-    double *numbers = KG_NEW(arena, double, 5 * count);
+    const size_t t = j->targets->points.count, count = kg_min(SAMPLE, t);
+    size_t *indices = KG_NEW(arena, size_t, count);
+    j->expected = kg_moments_new(arena, count);
     KG_TRY(kg_allocated(context, arena));
     kg_random random = kg_random_new(context->settings.seed, UINT64_MAX);
-    for (size_t i = 0; i < count; i++) { /* one from each of `count` equal runs */
-        const size_t from = i * t / count;
-        const size_t at = indices[i] = from + kg_random_below(&random, (i + 1) * t / count - from);
-        lines[i] = all->lines ? all->lines[at] : 0;
-        numbers[4 * count + i] = all->known_mean[at];
-        for (size_t c = 0; c < terms; c++) {
-            f[i + c * count] = all->f[at + c * t];
-            f_low[i + c * count] = all->f_low[at + c * t];
-        }
-    }
-    j->sample = (kg_targets){.f = f,
-                             .f_low = f_low,
-                             .known_mean = numbers + 4 * count,
-                             .lines = all->lines ? lines : NULL};
-    j->expected = (kg_moments){numbers, numbers + count, numbers + 2 * count, numbers + 3 * count};
-    return kg_points_gather(context, arena, &all->points, indices, count, &j->sample.points);
-}
-
-static krigo_status predict_sample(krigo_context *context, job *j) {
-    const krigo_posterior *posterior = j->posterior;
-    KG_TRY(posterior->certified ? kg_certified_predict(context, posterior->certified, &j->sample,
-                                                       &j->expected, &j->tally)
-                                : kg_approximate_predict(context, posterior->approximate,
-                                                         &j->sample, &j->expected, &j->tally));
-    j->tally.targets = j->sample.points.count;
-    for (size_t i = 0; i < j->tally.targets; i++) {
+    kg_random_strata(&random, t, count, indices);
+    KG_TRY(kg_targets_gather(context, arena, &j->posterior->problem, j->targets, indices, count,
+                             &j->sample));
+    kg_discrepancy discrepancy;
+    KG_TRY(kg_conditioned_moments(context, &j->posterior->conditioned, &j->sample, &j->expected,
+                                  &j->tally, &discrepancy));
+    kg_tally_discrepancy(&j->tally, discrepancy, count);
+    j->tally.targets = count;
+    for (size_t i = 0; i < count; i++) {
         j->tally.sum_variance += j->expected.variance[i];
     }
     return KRIGO_OK;
@@ -91,13 +70,15 @@ static void measure(const job *j, const double *draw, spread *s) {
     const double roundoff =
         RESOLUTION * kg_kernel_variance(j->conditioner.system->covariance->kernel);
     const double count = (double)j->sample.points.count;
-    const double slack = j->posterior->approximate ? 1e-3 * j->tally.sum_variance / count : 0;
+    const double slack =
+        j->posterior->conditioned.approximate ? 1e-3 * j->tally.sum_variance / count : 0;
     double square = 0;
     for (size_t i = 0; i < j->sample.points.count; i++) {
         const double mean = j->expected.mean[i], variance = j->expected.variance[i];
         const double floor = roundoff + pow(RESOLUTION * mean, 2) + slack;
         const double ratio = (pow(draw[i] - mean, 2) + floor) / (variance + floor);
-        square += (j->posterior->approximate && variance <= roundoff ? 1 : ratio) / count;
+        square +=
+            (j->posterior->conditioned.approximate && variance <= roundoff ? 1 : ratio) / count;
     }
     *s = (spread){s->count + 1, s->sum + square, s->squares + square * square};
 }
@@ -198,8 +179,8 @@ static krigo_status judge(krigo_context *context, const job *j, const spread *s,
                          "the exact engine and at most %d targets, where draws are exact.",
                          spread_ratio(s), KG_MAX_JOINT_TARGETS);
     }
-    if (j->posterior->approximate) {
-        kg_approximate_finish(context, j->posterior->approximate, &j->tally);
+    if (j->posterior->conditioned.approximate) {
+        kg_approximate_finish(context, j->posterior->conditioned.approximate, &j->tally);
     }
     kg_note(context, KG_APPROXIMATION, spread_is_off(s, 0.1) ? KRIGO_WARN : KRIGO_PASS,
             "The draws are approximate: they are draws of the prior, conditioned by kriging. Over "
@@ -225,7 +206,6 @@ krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
                              "Use fewer targets."));
     job j = {.posterior = posterior, .targets = targets, .count = count, .draws = draws};
     KG_TRY(take_sample(context, scratch, &j));
-    KG_TRY(predict_sample(context, &j));
     const kg_points parts[] = {posterior->problem.system.points, j.sample.points, targets->points};
     KG_TRY(kg_join_points(context, scratch, KG_COUNT(parts), parts, &j.points));
     KG_TRY(kg_conditioner_new(context, scratch, posterior, &j.conditioner));

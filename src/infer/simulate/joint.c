@@ -80,7 +80,7 @@ krigo_status kg_simulate_jointly(krigo_context *context, kg_arena *scratch,
                             .answers = KG_NEW(scratch, kg_answer, t)};
     KG_TRY(kg_allocated(context, scratch));
     krigo_tally tally = {0};
-    KG_TRY(kg_certified_joint(context, posterior->certified, targets, &joint, &tally));
+    KG_TRY(kg_certified_joint(context, posterior->conditioned.certified, targets, &joint, &tally));
     kg_root root;
     KG_TRY(kg_root_new(context, scratch, t, joint.covariance, &root));
     for (size_t i = 0; i < t * count; i++) {

@@ -24,9 +24,9 @@ krigo_status kg_conditioner_new(krigo_context *context, kg_arena *arena,
         KG_TRY(kg_allocated(context, arena));
         KG_TRY(kg_root_new(context, arena, n, matrix, &conditioner->noise));
     }
-    if (posterior->approximate) {
-        return kg_approximate_factor(context, arena, posterior->approximate, &conditioner->engine,
-                                     &conditioner->factor);
+    if (posterior->conditioned.approximate) {
+        return kg_approximate_factor(context, arena, posterior->conditioned.approximate,
+                                     &conditioner->engine, &conditioner->factor);
     }
     const void *plan = NULL;
     KG_TRY(kg_exact_engine.plan(context, arena, &problem->system, &(kg_effort){0}, &plan));

@@ -68,7 +68,8 @@ static krigo_status draw(krigo_context *context, const krigo_posterior *posterio
                          const kg_targets *targets, size_t count, double *draws) {
     const size_t t = targets->points.count;
     const bool stationary = posterior->problem.system.covariance->kernel != NULL;
-    const bool jointly = posterior->certified && (t <= KG_MAX_JOINT_TARGETS || !stationary);
+    const bool jointly =
+        posterior->conditioned.certified && (t <= KG_MAX_JOINT_TARGETS || !stationary);
     if (jointly) {
         KG_TRY(kg_require_memory(context, (double)t * (double)t * sizeof(double),
                                  "The targets' joint covariance", "Use fewer targets."));
@@ -99,6 +100,7 @@ static krigo_status simulate(krigo_context *context, kg_arena *scratch,
 
 krigo_status krigo_simulate(krigo_context *context, const krigo_posterior *posterior,
                             const krigo_sites *targets, size_t count, double *draws) {
+    KG_TRY(kg_model_require_complete(context, posterior->model));
     const bool logged = posterior->model->spec.transform == KRIGO_TRANSFORM_LOG;
     kg_note(context, KG_TARGET, KRIGO_PASS,
             "The draws are of the field itself, without the noise of a reading%s.%s",

@@ -328,8 +328,8 @@ krigo_status kg_predict_by_blocks(const kg_validation *v, const kg_moments *out)
     const char *how = "";
     for (int precision = KG_DOUBLE; precision <= KG_EXTENDED; precision++) {
         const kg_solution *solution = NULL;
-        KG_TRY(kg_certified_solution(v->context, v->posterior->certified, (kg_precision)precision,
-                                     &solution));
+        KG_TRY(kg_certified_solution(v->context, v->posterior->conditioned.certified,
+                                     (kg_precision)precision, &solution));
         if (!solution) {
             continue;
         }

@@ -233,8 +233,8 @@ static krigo_status estimate_trend(kg_arena *arena, job *work) {
         const kg_engine *engine = NULL;
         const void *factor = NULL;
         const void *solution = NULL;
-        KG_TRY(kg_approximate_factor(context, arena, work->v->posterior->approximate, &engine,
-                                     &factor));
+        KG_TRY(kg_approximate_factor(context, arena, work->v->posterior->conditioned.approximate,
+                                     &engine, &factor));
         KG_TRY(engine->solve(context, arena, factor, &work->data.z, &solution, gram));
     }
     for (size_t j = 0; j < p; j++) {
@@ -287,58 +287,24 @@ static krigo_status predict_sample(const job *work, size_t neighbours, size_t co
     return run(*work, neighbours, count, (kg_moments){.mean = s->mean, .variance = s->variance});
 }
 
-/* Sets the tally's distances, and *relative to the rms of the larger one in each reading's sds. */
-static krigo_status measure(const job *work, size_t count, sample *both, double *relative) {
-    const kg_validation *v = work->v;
-    const double noise[SAMPLE] = {0};
-    double means[2][SAMPLE];
-    double sds[2][SAMPLE];
-    for (size_t k = 0; k < 2; k++) {
-        const kg_moments moments = {.mean = both[k].mean, .variance = both[k].variance};
-        KG_TRY(kg_write_predictions(v->context, v->model->spec.transform, count, &moments, noise,
-                                    &(krigo_predictions){.mean = means[k], .sd = sds[k]}));
-    }
-    krigo_tally *tally = v->tally;
-    *tally = (krigo_tally){0};
-    *relative = 0;
+/* The reference itself misses what leaks in from beyond its own neighbours. */
+static kg_discrepancy measure(const job *work, size_t count, sample *both) {
+    kg_errors errors[SAMPLE];
+    sample finer;
+    size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const double sd = sqrt(both[1].variance[i]);
-        if (isnan(work->leaks[i]) || sd == 0) {
-            continue;
+        const double leak = work->leaks[i];
+        if (!isnan(leak) && sd > 0) {
+            finer.mean[kept] = both[1].mean[i];
+            finer.variance[kept] = both[1].variance[i];
+            errors[kept++] = (kg_errors){
+                reference_margin * hypot(both[0].mean[i] - both[1].mean[i], leak),
+                reference_margin * hypot(sqrt(both[0].variance[i]) - sd, leak * leak / (2 * sd))};
         }
-        const double leak = work->leaks[i] / sd;
-        const double mean_off = hypot((both[0].mean[i] - both[1].mean[i]) / sd, leak);
-        const double sd_off = fabs(sqrt(both[0].variance[i]) / sd - 1);
-        *relative = hypot(*relative, fmax(mean_off, sd_off));
-        tally->approximation_mean =
-            hypot(tally->approximation_mean, hypot(means[0][i] - means[1][i], leak * sds[1][i]));
-        tally->approximation_sd = hypot(tally->approximation_sd,
-                                        hypot(sds[0][i] - sds[1][i], leak * leak / 2 * sds[1][i]));
-        tally->approximation_samples++;
     }
-    const double scale = reference_margin / sqrt((double)kg_max(tally->approximation_samples, 1));
-    *relative *= scale;
-    tally->approximation_mean *= scale;
-    tally->approximation_sd *= scale;
-    return KRIGO_OK;
-}
-
-static void note_distance(const kg_validation *v, size_t neighbours, size_t reference,
-                          double relative) {
-    const krigo_tally *tally = v->tally;
-    kg_note(v->context, KG_APPROXIMATION, KRIGO_PASS,
-            "Each reading is predicted from %zu neighbours and the trend of all readings. The "
-            "means lie "
-            "about %.2g from the exact engine's and the sds about %.2g (root mean square, measured "
-            "against %zu neighbours at %zu readings).",
-            neighbours, tally->approximation_mean, tally->approximation_sd, reference,
-            tally->approximation_samples);
-    if (relative > KG_NEAR_ENOUGH) {
-        kg_note(v->context, KG_APPROXIMATION, KRIGO_WARN,
-                "That is %.0f%% of the predictive sd, and the aim is under %.0f%%. Ask for more "
-                "neighbours, or leave out a few large groups.",
-                ceil(100 * relative), 100 * KG_NEAR_ENOUGH);
-    }
+    return kg_discrepancy_of(work->problem, kept, kept,
+                             &(kg_moments){.mean = finer.mean, .variance = finer.variance}, errors);
 }
 
 /* Doubles the neighbours until they are near enough, or cost too much. */
@@ -359,18 +325,26 @@ static krigo_status predict(const kg_validation *v, kg_arena *arena, const kg_mo
         return KRIGO_OK; /* and the job is refused, without the wait */
     }
     size_t neighbours = stated ? stated : kg_min(FEWEST, n);
-    double relative = 0;
+    kg_discrepancy left;
     for (;; neighbours *= 2) {
         KG_TRY(predict_sample(&work, neighbours, count, &both[0]));
-        KG_TRY(measure(&work, count, both, &relative));
-        if (stated || relative <= 0.75 * KG_NEAR_ENOUGH || 4 * neighbours > reference ||
-            (double)n * pow(2 * (double)neighbours, 3) > most_work) {
+        left = measure(&work, count, both);
+        if (stated || kg_larger_error(kg_discrepancy_excess(left)) <= 0.75 ||
+            4 * neighbours > reference || (double)n * pow(2 * (double)neighbours, 3) > most_work) {
             break;
         }
     }
     KG_TRY(run(work, neighbours, 0, *out));
+    *v->tally = (krigo_tally){0};
+    kg_tally_discrepancy(v->tally, left, n);
     if (kg_pending_count(v) < v->trials.count) {
-        note_distance(v, neighbours, reference, relative);
+        kg_note(
+            v->context, KG_APPROXIMATION, KRIGO_PASS,
+            "Each reading is predicted from %zu neighbours and the trend of all readings, and a "
+            "sample was measured against %zu.",
+            neighbours, reference);
+        kg_note_discrepancy(v->context, v->tally,
+                            "Ask for more neighbours, or leave out a few large groups.");
     }
     return KRIGO_OK;
 }

@@ -148,11 +148,8 @@ void kg_note_refits(const kg_validation *v) {
                 tally->roundoff_mean, tally->roundoff_variance);
         return;
     }
-    const double sd = sqrt(tally->sum_variance / (double)tally->targets);
-    const bool near = tally->approximation_judged <= KG_NEAR_ENOUGH * sd;
-    kg_note(
-        v->context, KG_APPROXIMATION, near ? KRIGO_PASS : KRIGO_WARN,
-        "Over the trials the %s engine lies about %.2g (mean) and %.2g (sd) from the exact one%s.",
-        krigo_engine_name(v->options.engine), tally->approximation_mean, tally->approximation_sd,
-        near ? "" : ", which is more than a tenth of the sd");
+    kg_note(v->context, KG_APPROXIMATION, KRIGO_PASS,
+            "In every trial the %s engine was measured against a finer solution.",
+            krigo_engine_name(v->options.engine));
+    kg_note_discrepancy(v->context, tally, "Ask for more neighbours, or use the exact engine.");
 }
