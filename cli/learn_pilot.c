@@ -1,6 +1,7 @@
 #include "learn_pilot.h"
 
 #include "frame/options.h"
+#include "gis/gis.h"
 #include "input/sites.h"
 #include "learn_times.h"
 
@@ -14,6 +15,16 @@ enum { MAX_CELLS = 50000000 };
 
 static const char *const ID_NAMES[] = {"id",         "site",   "site_id",   "station",
                                        "station_id", "sensor", "sensor_id", NULL};
+
+/* A GIS numbers its features unasked, so an attribute that names the sites comes before those. */
+static size_t find_id_column(const cli_job *job, const cli_table *table) {
+    const size_t first = cli_find_any_column(table, ID_NAMES);
+    const size_t other = cli_find_any_column(table, ID_NAMES + 1);
+    const cli_field *fields = cli_point_columns(job, table->path);
+    const bool numbered = fields && other != CLI_NO_COLUMN && fields[first].is_key &&
+                          fields[first].type == CLI_FIELD_INTEGER;
+    return numbered ? other : first;
+}
 
 typedef struct {
     cli_job *job;
@@ -134,7 +145,7 @@ static krigo_status find_columns(loader *l) {
     cli_job *job = l->job;
     const cli_table *table = l->readings;
     l->value_column = CLI_NO_COLUMN;
-    l->id_column = cli_find_any_column(table, ID_NAMES);
+    l->id_column = find_id_column(l->job, table);
     const char *id = cli_text(job, "--id"); /* of either table, or both */
     if (id && (cli_find_column(table, id) != CLI_NO_COLUMN ||
                cli_find_column(l->sites, id) == CLI_NO_COLUMN)) {
@@ -349,7 +360,7 @@ krigo_status cli_read_pilot(cli_job *job, krigo_pilot *pilot) {
     loader l = {.job = job};
     CLI_TRY(cli_table_read(job, cli_text(job, "--sites"), &l.sites));
     size_t id_column = cli_find_any_column(l.sites, (const char *[]){cli_text(job, "--id"), NULL});
-    id_column = id_column == CLI_NO_COLUMN ? cli_find_any_column(l.sites, ID_NAMES) : id_column;
+    id_column = id_column == CLI_NO_COLUMN ? find_id_column(job, l.sites) : id_column;
     l.numbered = id_column == CLI_NO_COLUMN;
     CLI_TRY(cli_require_utf8(job, l.sites, id_column, id_column + 1));
     l.ids = cli_table_ids(job, l.sites);

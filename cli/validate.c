@@ -21,17 +21,27 @@ static krigo_status predict_test_set(cli_job *job, const cli_model *model,
     return KRIGO_OK;
 }
 
-static void score(cli_job *job, const krigo_readings *tested, const krigo_predictions *predicted,
-                  const char *scheme) {
-    const krigo_scores s = krigo_score(job->context, tested->sites.count, tested->values,
-                                       predicted->mean, predicted->sd_obs);
+/* Of the readings that are `counted`; NULL for all. */
+static void score(cli_job *job, const krigo_readings *tested, const bool *counted,
+                  const krigo_predictions *predicted, const char *scheme) {
+    double *values = CLI_NEW(job, double, tested->sites.count);
+    double *mean = CLI_NEW(job, double, tested->sites.count);
+    double *sd_obs = CLI_NEW(job, double, tested->sites.count);
+    size_t count = 0;
+    for (size_t i = 0; i < tested->sites.count; i++) {
+        values[count] = tested->values[i];
+        mean[count] = predicted->mean[i];
+        sd_obs[count] = predicted->sd_obs[i];
+        count += !counted || counted[i];
+    }
+    const krigo_scores s = krigo_score(job->context, count, values, mean, sd_obs);
     cli_put(job, "scores",
             json_pack("{s:o, s:o, s:o, s:o, s:o}", "rmse", cli_json_number(s.rmse), "mae",
                       cli_json_number(s.mae), "crps", cli_json_number(s.crps), "interval_score",
                       cli_json_number(s.interval_score), "coverage95",
                       cli_json_number(s.coverage95)));
-    cli_say(job, "Errors", "RMSE %.4g, MAE %.4g on %zu readings (%s)", s.rmse, s.mae,
-            tested->sites.count, scheme);
+    cli_say(job, "Errors", "RMSE %.4g, MAE %.4g on %zu readings (%s)", s.rmse, s.mae, count,
+            scheme);
     if (!isnan(s.crps)) {
         cli_say(job, "Intervals",
                 "CRPS %.4g, interval score %.4g; %.1f%% lie in their 95%% interval", s.crps,
@@ -109,7 +119,12 @@ static krigo_status run(cli_job *job) {
         cli_put_tally(job, taken, &tally);
     }
     const char *scheme = test_path ? test_path : scheme_of(job, &holdout);
-    score(job, &tested->readings, out, scheme);
+    bool *counted = NULL;
+    if (!test_path && krigo_model_noise_was_fitted(model.model)) {
+        counted = CLI_NEW(job, bool, sites->count);
+        CLI_TRY(krigo_counted_readings(job->context, model.model, &data.readings, counted));
+    }
+    score(job, &tested->readings, counted, out, scheme);
     report_add_kriging(job->page, &(report_kriging){.model = model.model,
                                                     .readings = &data.readings,
                                                     .options = &engine,

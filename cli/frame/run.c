@@ -81,7 +81,15 @@ static krigo_status open_output(cli_job *job, size_t index) {
                                names[other], path);
         }
     }
-    return cli_output_open(job, path, outputs[index]);
+    cli_output *output = NULL;
+    CLI_TRY(cli_output_open(job, path, &output));
+    if (outputs[index] != &job->result) { /* whose formats are the command's matter */
+        const bool page = outputs[index] == &job->report;
+        CLI_TRY(cli_require_ending(job, output, page ? ".html .htm" : ".json",
+                                   page ? ".html" : ".json"));
+    }
+    *outputs[index] = output;
+    return KRIGO_OK;
 }
 
 static krigo_status prepare(cli_job *job) {

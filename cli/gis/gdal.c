@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 /* The numbers in libgdal's name: GDAL 3.2 has 28, and each release since has had the next. */
@@ -60,6 +61,18 @@ __attribute__((visibility("default"))) const char *__lsan_default_suppressions(v
 const char *__lsan_default_suppressions(void) { return "leak:libgdal\nleak:libfontconfig\n"; }
 #endif
 
+/* GDAL loads the system's BLAS, which krigo never calls. If that is OpenBLAS, it maps 128 MB for
+ * each of its threads, and tries forever if there is no room. Debian's GDAL takes 180 MB besides.
+ */
+static bool make_room(void) {
+    enum { BYTES = 400 << 20 };
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
+    setenv("OMP_NUM_THREADS", "1", 1); /* our own OpenMP has read it already */
+    void *room = mmap(NULL, BYTES, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return room != MAP_FAILED && munmap(room, BYTES) == 0;
+}
+
 static void *open_library(void) {
     const char *chosen = getenv("KRIGO_GDAL");
     void *library = dlopen(chosen ? chosen : "libgdal.so", RTLD_LAZY);
@@ -79,6 +92,12 @@ krigo_status cli_gdal_load(cli_job *job, const char *purpose) {
     } entries[] = {GDAL_CALLS(GDAL_ENTRY)};
     if (loaded) {
         return KRIGO_OK;
+    }
+    if (!make_room()) {
+        return CLI_REFUSE(job, KRIGO_FAILED,
+                          "%s needs GDAL, and there is no memory left to load it. Raise `ulimit "
+                          "-v` and `ulimit -d` by 400 MB. Tables and pictures work without it.",
+                          purpose);
     }
     void *library = open_library();
     for (size_t i = 0; i < CLI_LENGTH(entries); i++) {

@@ -49,11 +49,7 @@ void cli_say_engine(cli_job *job, krigo_engine engine) {
 }
 
 krigo_status cli_require_model_ending(cli_job *job) {
-    const char *path = job->result->path;
-    if (cli_has_ending(path, ".csv .tsv")) {
-        return CLI_INVALID(job, "A model file is not a table. Let -o end in .json.");
-    }
-    return cli_has_ending(path, ".json") ? KRIGO_OK : cli_require_table_ending(job, ".json");
+    return cli_require_ending(job, job->result, ".json", ".json");
 }
 
 krigo_status cli_model_write(cli_job *job, const krigo_model *model) {

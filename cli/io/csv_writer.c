@@ -102,12 +102,5 @@ krigo_status cli_write_lines(cli_job *job, size_t count, size_t cells, cli_line_
 }
 
 krigo_status cli_require_table_ending(cli_job *job, const char *formats) {
-    const char *path = job->result->path;
-    if (cli_has_ending(path, ".tif .tiff .png .geojson .gpkg .npy .npz .json .html .shp .shx .dbf "
-                             ".prj .kml .kmz .asc .nc .img .xlsx .xls .ods .parquet .pdf .svg .jpg "
-                             ".jpeg .gz .zip")) {
-        return CLI_INVALID(job, "This result cannot be written as %s. Let -o end in %s.",
-                           strrchr(path, '.'), formats);
-    }
-    return KRIGO_OK;
+    return cli_require_ending(job, job->result, CLI_TABLE_ENDINGS, formats);
 }

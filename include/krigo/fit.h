@@ -27,4 +27,9 @@ KRIGO_API krigo_status krigo_fit(krigo_context *context, const krigo_model *mode
                                  const krigo_engine_options *options, krigo_model **fitted,
                                  krigo_fit_summary *summary);
 
+/* Sets counted[i] to whether reading i counts under `model`, as a repeat that is merged or a row
+ * that was pasted twice does not. */
+KRIGO_API krigo_status krigo_counted_readings(krigo_context *context, const krigo_model *model,
+                                              const krigo_readings *readings, bool *counted);
+
 #endif

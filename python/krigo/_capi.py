@@ -221,6 +221,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_fit": (int_, *_fitting, _made, _P(FitSummary)),
     "krigo_posterior_new": (int_, *_fitting, _made),
     "krigo_posterior_free": (None, address),
+    "krigo_readings_are_flat": (bool_, address, _P(Readings)),
     "krigo_posterior_engine": (int_, address),
     "krigo_predict": (int_, address, address, _P(Sites), _P(Predictions), _P(Tally)),
     "krigo_predict_finish": (None, address, address, _P(Tally)),

@@ -130,7 +130,8 @@ class Kriging(Regressor):
             _screen.screen_levels(table, layout, readings, getattr(y, "name", None))
         engine = Engine(self.engine, self.neighbors, _probes(layout, targets, self.seed))
         with _screen.offering_refit(self.model is not None):
-            if not lib.krigo_model_is_complete(model._native):
+            flat = lib.krigo_readings_are_flat(model._native, readings.native())
+            if not flat and not lib.krigo_model_is_complete(model._native):
                 if table.count == 1:
                     raise InvalidInputError(
                         "A model cannot be fitted to 1 sample. Give more readings, or state the "
@@ -297,6 +298,7 @@ class Kriging(Regressor):
             above=columns.pop("above", None),
             approximation_mean=tally.approximation_mean,
             approximation_sd=tally.approximation_sd,
+            approximation_worst=tally.approximation_worst,
             audit=posterior.whole_audit(announce(audit, self._warn)),
             **columns,
         )

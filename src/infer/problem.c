@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "infer/problem_merge.h"
 #include "infer/problem_pasted.h"
+#include "krigo/fit.h"
 
 #define LARGEST_VALUE 1e100
 
@@ -175,9 +176,12 @@ krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo
                             const krigo_readings *readings, kg_problem *problem) {
     const krigo_sites *sites = &readings->sites;
     const size_t n = sites->count;
-    if (n == 0 || !readings->values) {
+    const bool has_prior = krigo_model_is_complete(model) && model->spec.covariate_count == 0 &&
+                           (model->spec.mean == KRIGO_MEAN_KNOWN || model->learned);
+    if (n == 0 ? !has_prior : !readings->values) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                         "There are no readings. Give at least one site with a value.");
+                         "There are no readings. Give at least one site with a value, or for the "
+                         "prior state the kernel in full, the noise and the mean as a number.");
     }
     *problem =
         (kg_problem){.system.covariance = model->covariance, .transform = model->spec.transform};
@@ -201,6 +205,21 @@ krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo
                : kg_problem_merge(context, arena, readings->values, problem));
     return kg_trend_require_rank(context, &problem->trend, problem->system.points.count,
                                  problem->z.values);
+}
+
+krigo_status krigo_counted_readings(krigo_context *context, const krigo_model *model,
+                                    const krigo_readings *readings, bool *counted) {
+    kg_arena scratch = {0};
+    kg_problem problem;
+    const krigo_status status = kg_problem_new(context, &scratch, model, readings, &problem);
+    for (size_t i = 0; i < readings->sites.count; i++) {
+        counted[i] = false;
+    }
+    for (size_t k = 0; status == KRIGO_OK && k < problem.system.points.count; k++) {
+        counted[problem.origin[k]] = true;
+    }
+    kg_arena_free(&scratch);
+    return status;
 }
 
 krigo_status kg_targets_new(krigo_context *context, kg_arena *arena, const krigo_model *model,

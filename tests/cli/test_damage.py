@@ -88,6 +88,13 @@ def test_a_disk_that_fills_at_the_last_byte(line):
     assert after == before
 
 
+@pytest.mark.parametrize("line", WRITERS[4:], ids=short)
+def test_no_output_is_written_under_another_formats_name(line):
+    before = contents()
+    done = call(*line.split()[:-1], "new.dxf")
+    assert done.returncode == 2 and "as .dxf" in done.stderr and contents() == before
+
+
 def is_writing(process):
     """Whether it holds a file that has no name yet, and has put something in it."""
     with contextlib.suppress(FileNotFoundError):

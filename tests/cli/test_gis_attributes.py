@@ -79,7 +79,9 @@ def learned(sites):
 
 def test_learn_gives_each_series_to_the_site_with_its_id():
     ids = [3, 5, 1, 2, 4]
-    assert learned(with_ids("sites.geojson", ids)) == learned(write_points("s.csv", XY, id=ids))
+    want = learned(write_points("s.csv", XY, id=ids))
+    assert learned(with_ids("sites.geojson", ids)) == want
+    assert learned(with_ids("sites.geojson", [1, 2, 3, 4, 5], station=ids)) == want
 
 
 ATTRIBUTES = {

@@ -64,6 +64,18 @@ def test_a_cap_on_addresses_gives_the_answer_or_a_refusal(mean, limit, threads):
     assert (codes[0], set(codes), codes[-3:]) == (1, {0, 1}, [0, 0, 0])
 
 
+@pytest.mark.skipif(SANITIZED, reason="ASan cannot start under a cap")
+def test_gdal_and_the_blas_that_it_loads_do_not_hang_under_a_cap(mean):
+    def run(megabytes):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
+
+        done = call(*JOB, "--crs", "EPSG:28992", preexec_fn=cap, timeout=30)
+        return done.returncode, "ulimit -v" in done.stderr
+
+    assert {run(megabytes) for megabytes in range(200, 750, 50)} == {(0, False), (1, True)}
+
+
 @pytest.mark.skipif("avx2" not in CPU, reason="an old or other CPU")
 @pytest.mark.parametrize("named", [None, "Prescott", "Sandybridge", "Haswell"])
 def test_the_blas_kernels_are_the_users_or_else_the_widest(mean, named):

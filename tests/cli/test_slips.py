@@ -193,6 +193,7 @@ def test_pasted_rows_count_once(twice):
         assert run[column] == pytest.approx(want[column], rel=1e-9)
     left_out, want = (krigo("validate", name, "--value", "v") for name in (obs, once))
     assert left_out["mean"] == pytest.approx(want["mean"][rows], rel=1e-6)
+    assert left_out.summary["scores"] == pytest.approx(want.summary["scores"], rel=1e-6)
     assert not predict(obs, *STATED, *GRID).warnings
 
 

@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { N = 300, T = 6000 };
 
@@ -109,6 +111,38 @@ static void threads_that_share_a_posterior_get_the_same_numbers(void **state) {
         assert_memory_equal(batches[i].mean, batches[0].mean, sizeof batches->mean);
         assert_memory_equal(batches[i].sd, batches[0].sd, sizeof batches->sd);
     }
+    krigo_posterior_free(posterior);
+}
+
+static int child_status = -1;
+
+/* The call that reports is left half done in the child, as another thread's would be. */
+static bool fork_and_predict(void *data, const char *stage, double fraction) {
+    if (child_status == -1 && strstr(stage, "factoring in extended") && fraction > 0.5) {
+        batch *b = data;
+        if (fork() == 0) {
+            alarm(30);
+            predict(b);
+            _exit(b->status != KRIGO_OK || b->tally.extended == 0);
+        }
+        wait(&child_status);
+    }
+    return true;
+}
+
+static void a_child_forked_amid_the_extended_factor_builds_its_own(void **state) {
+    static batch child = {.count = 100};
+    static double mean[100], sd[100];
+    krigo_posterior *posterior = NULL;
+    assert_ok(*state, condition(*state, "gaussian(variance=1, length=0.3)", 1e-5, &posterior));
+    child.posterior = posterior;
+    krigo_context *context =
+        krigo_context_new(&(krigo_settings){.progress = fork_and_predict, .progress_data = &child});
+    const krigo_sites targets = {.count = 100, .dimensions = 2, .coordinates = places};
+    assert_ok(context, krigo_predict(context, posterior, &targets,
+                                     &(krigo_predictions){.mean = mean, .sd = sd}, NULL));
+    assert_int_equal(child_status, 0);
+    krigo_context_free(context);
     krigo_posterior_free(posterior);
 }
 
@@ -217,6 +251,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(a_target_gets_the_same_answer_alone_as_in_a_crowd),
         test_with_context(threads_that_share_a_posterior_get_the_same_numbers),
+        test_with_context(a_child_forked_amid_the_extended_factor_builds_its_own),
         test_with_context(the_noise_that_a_refusal_offers_works),
         test_with_context(a_problem_too_large_for_memory_is_refused_with_its_size),
         test_with_context(the_progress_callback_can_cancel),

@@ -9,7 +9,6 @@ kg_certified *kg_certified_open(const kg_problem *problem, size_t extended_limit
     if (certified) {
         certified->problem = problem;
         certified->extended_limit = extended_limit;
-        pthread_mutex_init(&certified->lock, NULL);
     }
     return certified;
 }
@@ -18,7 +17,6 @@ void kg_certified_free(kg_certified *certified) {
     if (certified) {
         kg_arena_free(&certified->arenas[KG_DOUBLE]);
         kg_arena_free(&certified->arenas[KG_EXTENDED]);
-        pthread_mutex_destroy(&certified->lock);
     }
     free(certified);
 }
@@ -39,7 +37,7 @@ krigo_status kg_certified_solution(krigo_context *context, kg_certified *certifi
     }
     kg_solution *own = &certified->solutions[precision];
     krigo_status status = KRIGO_OK;
-    pthread_mutex_lock(&certified->lock);
+    kg_lock_take(&certified->lock);
     if (!certified->built[precision]) {
         kg_arena *arena = &certified->arenas[precision];
         status = kg_solution_new(context, arena, certified->problem, precision, own);
@@ -51,7 +49,7 @@ krigo_status kg_certified_solution(krigo_context *context, kg_certified *certifi
     if (status == KRIGO_OK && own->usable) {
         *solution = own;
     }
-    pthread_mutex_unlock(&certified->lock);
+    kg_lock_release(&certified->lock);
     return status;
 }
 

@@ -4,7 +4,7 @@
 
 #include "infer/certified/certified.h"
 
-#include <pthread.h>
+#include "base/lock.h"
 
 /* Extended precision is about a hundred times slower; beyond this size it would take many minutes.
  */
@@ -13,7 +13,7 @@ enum { KG_MAX_EXTENDED = 8000 };
 struct kg_certified {
     const kg_problem *problem;
     size_t extended_limit; /* the most readings for which extended precision is tried */
-    pthread_mutex_t lock;
+    kg_lock lock;
     bool built[2]; /* these three by kg_precision */
     kg_arena arenas[2];
     kg_solution solutions[2];

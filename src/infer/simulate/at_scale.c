@@ -1,14 +1,15 @@
 /* Draws at any number of targets: prior draws, conditioned by kriging, and then measured against
- * the predictive mean and sd at a sample of the targets. */
+ * the predictive mean and sd at a sample of the targets. The prior's correlations are tested first.
+ */
 #include "base/text.h"
 #include "engine/vecchia/sparse.h"
 #include "infer/approximate.h"
+#include "infer/simulate/areas.h"
 #include "infer/simulate/kriging.h"
-#include "infer/simulate/prior.h"
 
 enum { SAMPLE = 512, WIDEST_BATCH = 128, BATCH_ENTRIES = 1 << 24, MOST_NEIGHBORS = 120 };
 
-static const double BYTES_A_POINT = 700;
+static const double BYTES_A_POINT = 700;    /* at least */
 static const double FAIR_OPERATIONS = 4e11; /* for the neighbours' systems */
 static const double RESOLUTION = 1e-12;     /* smaller shares of the prior variance are round-off */
 
@@ -23,6 +24,7 @@ typedef struct {
     krigo_tally tally;
     kg_points points; /* the readings, the sample, the targets */
     kg_conditioner conditioner;
+    const kg_areas *areas;
 } job;
 
 /* Over draws, of each one's mean squared distance from the predictive mean, in predictive sds. */
@@ -64,8 +66,8 @@ static krigo_status take_sample(krigo_context *context, kg_arena *arena, job *j)
     return KRIGO_OK;
 }
 
-/* An approximate engine aims at the typical sd, so its errors are not held against targets whose
- * own sd is far smaller, or is 0 because they lie at exact readings. */
+/* An approximate engine's iteration does not resolve an sd that is far below the typical one, or is
+ * 0 at an exact reading. */
 static void measure(const job *j, const double *draw, spread *s) {
     const double roundoff =
         RESOLUTION * kg_kernel_variance(j->conditioner.system->covariance->kernel);
@@ -157,43 +159,65 @@ static krigo_status draw_all(krigo_context *context, const job *j, const kg_prio
     return KRIGO_OK;
 }
 
-static krigo_status draw_with(krigo_context *context, const job *j, size_t neighbors, spread *s,
-                              double *damping) {
-    kg_arena arena = {0};
-    kg_prior prior;
-    krigo_status status = kg_prior_new(context, &arena, j->conditioner.system->covariance->kernel,
-                                       &j->points, neighbors, &prior);
-    if (status == KRIGO_OK) {
-        *damping = prior.sequence ? kg_sequence_damping(prior.sequence) : 0;
-        status = draw_all(context, j, &prior, s);
-    }
-    kg_arena_free(&arena);
-    return status;
+/* How far an sd may be off: before more neighbours are tried, a warning, and a refusal. */
+static const double AIM = 0.03, WARNED = 0.1, REFUSED = 0.5;
+
+typedef struct {
+    size_t neighbors;
+    double damping; /* 0 if no point is drawn from neighbours */
+    double area_ratio;
+    spread spread; /* empty if the areas were enough to call for more neighbours */
+} trial;
+
+static bool is_off(const trial *t, double allowed) {
+    return !(fabs(t->area_ratio - 1) <= allowed) || spread_is_off(&t->spread, allowed);
 }
 
-static krigo_status judge(krigo_context *context, const job *j, const spread *s, size_t neighbors,
-                          double damping) {
-    if (spread_is_off(s, 0.5)) {
+static bool can_improve(const job *j, const trial *t) {
+    return t->damping > 0 && 2 * t->neighbors <= MOST_NEIGHBORS &&
+           pow(2 * (double)t->neighbors, 3) * (double)j->points.count <= FAIR_OPERATIONS;
+}
+
+static krigo_status try_neighbors(krigo_context *context, kg_arena *arena, const job *j, trial *t) {
+    kg_prior prior;
+    KG_TRY(kg_prior_new(context, arena, j->conditioner.system->covariance->kernel, &j->points,
+                        t->neighbors, &prior));
+    t->damping = prior.damping;
+    KG_TRY(kg_areas_ratio(context, j->areas, &prior, &t->area_ratio));
+    const bool in_vain = !(fabs(t->area_ratio - 1) <= AIM) && can_improve(j, t);
+    return in_vain ? KRIGO_OK : draw_all(context, j, &prior, &t->spread);
+}
+
+static krigo_status judge(krigo_context *context, const job *j, const trial *t) {
+    const spread *s = &t->spread;
+    if (is_off(t, REFUSED)) {
         return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_OUTPUT,
                          "Draws made by kriging spread %.3g times as widely as they should. Use "
                          "the exact engine and at most %d targets, where draws are exact.",
-                         spread_ratio(s), KG_MAX_JOINT_TARGETS);
+                         spread_is_off(s, REFUSED) ? spread_ratio(s) : t->area_ratio,
+                         KG_MAX_JOINT_TARGETS);
     }
     if (j->posterior->conditioned.approximate) {
         kg_approximate_finish(context, j->posterior->conditioned.approximate, &j->tally);
     }
-    kg_note(context, KG_APPROXIMATION, spread_is_off(s, 0.1) ? KRIGO_WARN : KRIGO_PASS,
+    kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
             "The draws are approximate: they are draws of the prior, conditioned by kriging. Over "
             "%.0f draws at %zu target%s, they lie %.3f ± %.3f predictive sds from the mean (root "
             "mean square); exact draws would lie 1.",
             s->count, j->tally.targets, kg_plural(j->tally.targets), spread_ratio(s),
             spread_standard_error(s));
-    if (damping > 0) {
+    if (t->damping > 0) {
         kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
-                "That figure includes the error of drawing each point of the prior from %zu "
-                "neighbours, with weights damped by a ridge of %g of the variance. The "
-                "conditioning uses the model as it is stated.",
-                neighbors, damping);
+                "Each point of the prior is drawn from %zu neighbours, with weights damped by a "
+                "ridge of %g of the variance. Its averages over areas of every size, and the "
+                "differences between them, have their sds to within %.1f%%.",
+                t->neighbors, t->damping, 100 * fabs(t->area_ratio - 1));
+    }
+    if (is_off(t, WARNED)) {
+        kg_note(context, KG_APPROXIMATION, KRIGO_WARN,
+                "The aim is to be within %.0f%%. With the exact engine and at most %d targets, "
+                "draws are exact.",
+                100 * WARNED, KG_MAX_JOINT_TARGETS);
     }
     return KRIGO_OK;
 }
@@ -209,13 +233,16 @@ krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
     const kg_points parts[] = {posterior->problem.system.points, j.sample.points, targets->points};
     KG_TRY(kg_join_points(context, scratch, KG_COUNT(parts), parts, &j.points));
     KG_TRY(kg_conditioner_new(context, scratch, posterior, &j.conditioner));
+    KG_TRY(kg_areas_new(context, scratch, &targets->points, j.points.count - targets->points.count,
+                        &j.areas));
     for (size_t neighbors = KG_DEFAULT_NEIGHBORS;; neighbors *= 2) {
-        spread s;
-        double damping = 0; /* stays 0 if no point is drawn from neighbours */
-        KG_TRY(draw_with(context, &j, neighbors, &s, &damping));
-        if (!spread_is_off(&s, 0.03) || damping == 0 || 2 * neighbors > MOST_NEIGHBORS ||
-            pow(2 * (double)neighbors, 3) * (double)j.points.count > FAIR_OPERATIONS) {
-            return judge(context, &j, &s, neighbors, damping);
+        trial t = {.neighbors = neighbors};
+        kg_arena arena = {0};
+        const krigo_status status = try_neighbors(context, &arena, &j, &t);
+        kg_arena_free(&arena);
+        KG_TRY(status);
+        if (!is_off(&t, AIM) || !can_improve(&j, &t)) {
+            return judge(context, &j, &t);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+static const double BYTES_A_POINT = 700; /* in one sequence */
 static const double MIN_SMOOTHNESS = 8;
 static const double LOST_VARIANCE = 1e-15; /* the share in the frequencies that are left out */
 static const double LENGTHS_APART = 7;     /* are the periodic images */
@@ -50,28 +51,52 @@ static krigo_status add_basis(krigo_context *context, kg_arena *arena, const kg_
     return KRIGO_OK;
 }
 
+static krigo_status add_part(krigo_context *context, kg_arena *arena, const kg_kernel *product,
+                             size_t neighbors, kg_prior *prior) {
+    kg_survey survey;
+    if (kg_kernel_nugget(product) == kg_kernel_variance(product)) {
+        prior->nugget += kg_kernel_nugget(product);
+        return KRIGO_OK;
+    }
+    if (outline(product, &prior->points, &survey, &prior->bases[prior->basis_count])) {
+        return add_basis(context, arena, product, &survey, prior);
+    }
+    KG_TRY(kg_require_memory(
+        context, BYTES_A_POINT * (double)(prior->points.count * (prior->sequence_count + 1)),
+        "Drawing at so many targets", "Use fewer targets."));
+    const kg_sequence **sequence = &prior->sequences[prior->sequence_count++];
+    KG_TRY(kg_sequence_new(context, arena, product, &prior->points, prior->first, neighbors,
+                           sequence));
+    prior->damping = fmax(prior->damping, kg_sequence_damping(*sequence));
+    return KRIGO_OK;
+}
+
 krigo_status kg_prior_new(krigo_context *context, kg_arena *arena, const kg_kernel *kernel,
                           const kg_points *points, size_t neighbors, kg_prior *prior) {
-    *prior = (kg_prior){.points = *points};
-    kg_kernel rest = without_terms(kernel), product = rest;
+    size_t *first = KG_NEW(arena, size_t, points->count);
+    KG_TRY(kg_allocated(context, arena));
+    KG_TRY(kg_points_first_alike(context, points, first));
+    *prior = (kg_prior){.points = *points, .first = first};
+    kg_kernel product = without_terms(kernel);
     for (size_t t = 0; t < kernel->term_count; t++) {
         product.terms[product.term_count++] = kernel->terms[t];
-        if (t + 1 < kernel->term_count && !kernel->terms[t + 1].starts_product) {
-            continue;
+        if (t + 1 == kernel->term_count || kernel->terms[t + 1].starts_product) {
+            KG_TRY(add_part(context, arena, &product, neighbors, prior));
+            product.term_count = 0;
         }
-        kg_survey survey;
-        if (outline(&product, points, &survey, &prior->bases[prior->basis_count])) {
-            KG_TRY(add_basis(context, arena, &product, &survey, prior));
-        } else {
-            memcpy(rest.terms + rest.term_count, product.terms,
-                   product.term_count * sizeof(kg_term));
-            rest.term_count += product.term_count;
-        }
-        product.term_count = 0;
     }
-    return rest.term_count
-               ? kg_sequence_new(context, arena, &rest, points, neighbors, &prior->sequence)
-               : KRIGO_OK;
+    return KRIGO_OK;
+}
+
+/* Into columns of zeros. */
+static void draw_nugget(const kg_prior *prior, size_t count, kg_random *random, double *column) {
+    const double sd = sqrt(prior->nugget);
+    for (size_t i = 0; i < prior->points.count; i++) {
+        const double value = sd * kg_random_normal(random); /* as many whatever the count */
+        if (i < count) {
+            column[i] = prior->first[i] == i ? value : column[prior->first[i]];
+        }
+    }
 }
 
 static krigo_status add_waves(krigo_context *context, kg_arena *scratch, const kg_basis *basis,
@@ -97,6 +122,9 @@ krigo_status kg_prior_draw(krigo_context *context, const kg_prior *prior, size_t
                            size_t width, kg_random *randoms, double *columns) {
     const kg_points points = kg_points_slice(&prior->points, 0, count);
     memset(columns, 0, count * width * sizeof *columns);
+    for (size_t c = 0; prior->nugget > 0 && c < width; c++) {
+        draw_nugget(prior, count, &randoms[c], columns + c * count);
+    }
     for (size_t b = 0; b < prior->basis_count; b++) {
         kg_arena scratch = {0};
         const krigo_status status = add_waves(context, &scratch, &prior->bases[b],
@@ -104,7 +132,8 @@ krigo_status kg_prior_draw(krigo_context *context, const kg_prior *prior, size_t
         kg_arena_free(&scratch);
         KG_TRY(status);
     }
-    return prior->sequence
-               ? kg_sequence_add_draws(context, prior->sequence, count, width, randoms, columns)
-               : KRIGO_OK;
+    for (size_t s = 0; s < prior->sequence_count; s++) {
+        KG_TRY(kg_sequence_add_draws(context, prior->sequences[s], count, width, randoms, columns));
+    }
+    return KRIGO_OK;
 }

@@ -5,14 +5,20 @@
 #include "engine/hilbert/basis.h"
 #include "infer/simulate/sequence.h"
 
-/* A sum of independent parts. Each very smooth term is drawn from a basis of waves, since a few
- * neighbours say too little of such a field; all the rest is drawn in sequence. */
+/* A sum of independent parts, one for each product of the kernel's terms. Very smooth ones are
+ * drawn from a basis of waves, since a few neighbours say too little of such a field. The others
+ * are drawn in sequence, each by itself: beside a nugget or a short term, neighbours would lose a
+ * long one. */
 typedef struct {
     kg_points points;
     size_t basis_count;
     kg_basis bases[KG_MAX_TERMS];
     double *weights[KG_MAX_TERMS];
-    const kg_sequence *sequence; /* NULL if there is no such part */
+    size_t sequence_count;
+    const kg_sequence *sequences[KG_MAX_TERMS];
+    double damping; /* the largest of theirs */
+    double nugget;
+    const size_t *first; /* of the points alike */
 } kg_prior;
 
 /* Borrows the points, which may repeat. */

@@ -4,10 +4,13 @@
 #include "infer/simulate/simulate.h"
 #include "numeric/dense.h"
 
+#include <string.h>
+
 /* Neighbours screen worst where the points lie about a length apart. */
 enum { COARSE_POINTS = 2000 };
 
 struct kg_sequence {
+    const kg_covariance *covariance;
     size_t *ranks; /* of each point */
     kg_root coarse;
     kg_sparse sparse;
@@ -50,6 +53,7 @@ static krigo_status factor(krigo_context *context, kg_arena *arena, const kg_ker
     sequence->sds = KG_NEW(arena, double, points->count);
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_covariance_of_kernel(context, arena, kernel, &system.covariance));
+    sequence->covariance = system.covariance;
     KG_TRY(kg_sparse_new(context, arena, &system, neighbors, &sequence->sparse));
     const size_t *starts = sequence->sparse.pattern.starts;
     for (size_t rank = 0; rank < points->count; rank++) {
@@ -62,14 +66,13 @@ static krigo_status factor(krigo_context *context, kg_arena *arena, const kg_ker
 }
 
 krigo_status kg_sequence_new(krigo_context *context, kg_arena *arena, const kg_kernel *kernel,
-                             const kg_points *points, size_t neighbors,
+                             const kg_points *points, const size_t *first, size_t neighbors,
                              const kg_sequence **sequence) {
     const size_t n = points->count;
     kg_sequence *made = KG_NEW(arena, kg_sequence, 1);
-    size_t *first = KG_NEW(arena, size_t, n), *indices = KG_NEW(arena, size_t, n);
+    size_t *indices = KG_NEW(arena, size_t, n);
     size_t *ranks = KG_NEW(arena, size_t, n);
     KG_TRY(kg_allocated(context, arena));
-    KG_TRY(kg_points_first_alike(context, points, first));
     size_t count = 0;
     for (size_t i = 0; i < n; i++) {
         if (first[i] == i) {
@@ -90,8 +93,40 @@ krigo_status kg_sequence_new(krigo_context *context, kg_arena *arena, const kg_k
     return KRIGO_OK;
 }
 
+const kg_covariance *kg_sequence_covariance(const kg_sequence *sequence) {
+    return sequence->covariance;
+}
+
 double kg_sequence_damping(const kg_sequence *sequence) {
     return sequence->sparse.pattern.count > sequence->coarse.order ? sequence->damping : 0;
+}
+
+/* Substituting each point's regression, from the last one back, leaves independent residuals. */
+double kg_sequence_variance(const kg_sequence *sequence, size_t count, const size_t *points,
+                            const double *weights, double *work) {
+    const kg_pattern *pattern = &sequence->sparse.pattern;
+    const kg_root *coarse = &sequence->coarse;
+    memset(work, 0, pattern->count * sizeof *work);
+    for (size_t i = 0; i < count; i++) {
+        work[sequence->ranks[points[i]]] += weights[i];
+    }
+    double variance = 0;
+    for (size_t rank = pattern->count; rank-- > coarse->order;) {
+        const double own = work[rank];
+        variance += own * sequence->sds[rank] * own * sequence->sds[rank];
+        for (size_t e = pattern->starts[rank]; own != 0 && e < pattern->starts[rank + 1]; e++) {
+            work[pattern->neighbors[e]] += own * sequence->sparse.weights[e];
+        }
+    }
+    double by_row[COARSE_POINTS];
+    for (size_t i = 0; i < coarse->order; i++) {
+        by_row[i] = work[coarse->rows[i]];
+    }
+    for (size_t j = 0; j < coarse->rank; j++) {
+        const double *column = coarse->l + j * coarse->order;
+        variance += pow(kg_dot(coarse->order - j, column + j, by_row + j), 2);
+    }
+    return variance;
 }
 
 static void draw_fine(const kg_sequence *sequence, kg_random *random, double *x) {
