@@ -27,8 +27,8 @@ class Prediction:
     `sd` is the field's and `sd_obs` a new reading's (NaN where its noise is unknown). `lower` and
     `upper` enclose the field with probability 0.95, and `above` is the probability that it exceeds
     the threshold. The exact engine proves `mean_bound` and `variance_bound` on the round-off. An
-    approximate one leaves them NaN. For it and for blocks, the `approximation_` figures estimate the
-    rms distance of `mean` and `sd` from exact, and the worst error of a mean in its own sds.
+    approximate one leaves them NaN. For it and for blocks, the `approximation_` figures estimate
+    the rms distance of `mean` and `sd` from exact, and the worst error of a mean in its own sds.
     """
 
     mean: Floats

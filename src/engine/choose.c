@@ -60,6 +60,9 @@ krigo_status kg_engine_choose(krigo_context *context, const kg_system *system,
                          "There is no engine number %d. Choose auto, exact, vecchia or hilbert.",
                          (int)asked);
     }
+    if (system->points.count == 0) { /* the prior leaves nothing to approximate */
+        asked = KRIGO_ENGINE_EXACT;
+    }
     if (asked == KRIGO_ENGINE_AUTO && neighbors > 0) {
         asked = KRIGO_ENGINE_VECCHIA;
     }

@@ -5,8 +5,12 @@
 
 #include "base/memory.h"
 #include "krigo/model.h"
+#include "numeric/dd.h"
 
 #define KG_EARTH_RADIUS_KM 6371.0088
+
+/* A point on the sphere is this near its true place, in km. */
+#define KG_EMBEDDING_ERROR (22 * KG_DD_UNIT * KG_EARTH_RADIUS_KM)
 
 /* A view; the arena that built the points owns them. */
 typedef struct {
@@ -27,6 +31,12 @@ typedef struct {
 
 static inline const double *kg_axis(const kg_points *points, size_t axis) {
     return points->x + axis * points->stride;
+}
+
+/* One coordinate of a point, in full. */
+static inline kg_dd kg_coordinate(const kg_points *points, size_t i, size_t axis) {
+    const size_t at = axis * points->stride + i;
+    return (kg_dd){points->x[at], points->low ? points->low[at] : 0};
 }
 
 /* Dimensions of that space for a model with `dimensions` coordinates. */

@@ -5,9 +5,6 @@
 #define LOG_SLOPE 0.74
 #define SLOPE 1.5
 
-/* A point on the sphere is this near its true place, in km. */
-#define EMBEDDING_ERROR (22 * KG_DD_UNIT * KG_EARTH_RADIUS_KM)
-
 /* What one precision loses in each step; all but the first three are counted in `unit`s. */
 typedef struct {
     double unit;
@@ -76,7 +73,7 @@ static lag_facts study_lags(const kg_prepared *prepared, const kg_points *rows,
     const bool two_parts = rows->low || support;
     lag_facts facts = {.relative = (precision == KG_DOUBLE ? 1 : 0) + (two_parts ? 1 : 0)};
     if (rows->low) {
-        facts.absolute = 2 * EMBEDDING_ERROR + KG_DD_UNIT * KG_EARTH_RADIUS_KM;
+        facts.absolute = 2 * KG_EMBEDDING_ERROR + KG_DD_UNIT * KG_EARTH_RADIUS_KM;
     }
     if (rows->low && any_factor(prepared, has_cusp)) {
         facts.separation = fmin(least_separation(rows), least_separation(columns));
@@ -142,8 +139,8 @@ double kg_kernel_error(const kg_covariance *self, const kg_points *rows, const k
     const double unit = arithmetics[precision].unit;
     /* Of a box's two sums, that over the lags is the longer. Its weights are products of sums. */
     const double nodes = support ? (double)support->lags.count : 1;
-    const double run = precision == KG_DOUBLE ? fmin(nodes, KG_BOX_RUN) : nodes;
-    const double weighting = !support ? 0 : precision == KG_DOUBLE ? 5 : 18;
+    const double run = fmin(nodes, KG_BOX_RUN);
+    const double weighting = !support ? 0 : precision == KG_DOUBLE ? 5 : 19 + nodes / KG_BOX_RUN;
     const double summing = (double)prepared->product_count * run - 1 + weighting;
     double error =
         summing * unit + (double)prepared->kernel.term_count * nodes * (0x1p-1071 / variance);

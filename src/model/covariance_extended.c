@@ -92,6 +92,7 @@ static kg_dd at_lag(const kg_prepared *prepared, size_t dimensions, const kg_dd 
 static kg_dd against_box(const kg_prepared *prepared, const kg_rule *rule,
                          const kg_dd *from_centre) {
     kg_dd sum = {0};
+    kg_dd run = {0};
     for (size_t k = 0; k < rule->count; k++) {
         double offset[KG_MAX_BOX_DIMENSIONS];
         const kg_dd weight = kg_rule_node(rule, k, offset);
@@ -99,9 +100,13 @@ static kg_dd against_box(const kg_prepared *prepared, const kg_rule *rule,
         for (size_t a = 0; a < rule->dimensions; a++) {
             lag[a] = kg_dd_sub(from_centre[a], kg_dd_of(offset[a]));
         }
-        sum = kg_dd_add(sum, kg_dd_mul(at_lag(prepared, rule->dimensions, lag, false), weight));
+        run = kg_dd_add(run, kg_dd_mul(at_lag(prepared, rule->dimensions, lag, false), weight));
+        if ((k + 1) % KG_BOX_RUN == 0) {
+            sum = kg_dd_add(sum, run);
+            run = kg_dd_of(0);
+        }
     }
-    return sum;
+    return kg_dd_add(sum, run);
 }
 
 kg_dd kg_extended_entry(const kg_prepared *prepared, const kg_points *rows, size_t i,

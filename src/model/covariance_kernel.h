@@ -49,10 +49,4 @@ kg_dd kg_extended_entry(const kg_prepared *prepared, const kg_points *rows, size
                         const kg_points *columns, size_t j);
 kg_dd kg_extended_box_variance(const kg_prepared *prepared, const kg_support *support);
 
-/* One coordinate of a point, in full. */
-static inline kg_dd kg_coordinate(const kg_points *points, size_t i, size_t axis) {
-    const size_t at = axis * points->stride + i;
-    return (kg_dd){points->x[at], points->low ? points->low[at] : 0};
-}
-
 #endif

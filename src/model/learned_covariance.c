@@ -13,9 +13,7 @@
  *    measured, not bounded beforehand.
  * Second-order terms stay under SLACK because a kernel is accepted only if
  * nησ²‖C⁻¹‖ ≤ MAX_PERTURBATION. */
-#include "model/learned_covariance.h"
-
-#include "numeric/wide.h"
+#include "model/learned_extension.h"
 
 #include <string.h>
 
@@ -27,30 +25,9 @@
 
 enum { CHUNK = 256, TILE_COLUMNS = 16, PANEL = 16 };
 
-/* The last features of a point: its share of the error bound, relative to √K(x, x), and η
- * plus the weights' error, which is 0 only at a pilot site. */
-enum { G_ERROR, BRACKET_SIZE, ETA, BOUND_FEATURES };
-
-typedef struct {
-    const kg_covariance *kernel;
-    double variance;
-    double *matrix, *cholesky;
-    double gain; /* bounds ‖FᵀC⁻¹r‖₂/‖r‖∞ */
-} local_part;
-
-typedef struct {
-    kg_covariance covariance;
-    const kg_learned_spec *spec;
-    const kg_points *sites;
-    size_t part_count;
-    local_part parts[KG_MAX_REFERENCES + 1];
-    double largest_sd;                   /* at a site */
-    size_t h_at, s_at, bounds_at, width; /* the features' layout; g comes first */
-} extension;
-
 static double rounding(size_t operations) { return SLACK * (double)operations * KG_UNIT; }
 
-static double kernel_error(const extension *e, const kg_points *rows, const kg_points *columns) {
+static double kernel_error(const kg_extension *e, const kg_points *rows, const kg_points *columns) {
     double error = 0;
     for (size_t i = 0; i < e->part_count; i++) {
         error = fmax(error, kg_covariance_error(e->parts[i].kernel, rows, columns, KG_DOUBLE));
@@ -59,11 +36,11 @@ static double kernel_error(const extension *e, const kg_points *rows, const kg_p
 }
 
 /* Of the entries of C, and of c at these points. */
-static double entry_error(const extension *e, const kg_points *points) {
+static double entry_error(const kg_extension *e, const kg_points *points) {
     return fmax(kernel_error(e, e->sites, e->sites), kernel_error(e, e->sites, points));
 }
 
-static double solve_error(const extension *e, const kg_points *points) {
+static double solve_error(const kg_extension *e, const kg_points *points) {
     return rounding(e->sites->count + 3) + entry_error(e, points);
 }
 
@@ -103,8 +80,7 @@ double kg_reference_weights(const kg_learned_spec *spec, const kg_points *sites,
     return expm1(2 * exponent_error) + rounding(count + 8);
 }
 
-/* The pilot site at that very place, or the number of sites. */
-static size_t site_at(const kg_points *sites, const kg_points *points, size_t point) {
+size_t kg_pilot_site_at(const kg_points *sites, const kg_points *points, size_t point) {
     for (size_t j = 0; j < sites->count; j++) {
         size_t axis = 0;
         while (axis < sites->dimensions && lag(points, point, sites, j, axis) == 0) {
@@ -117,7 +93,7 @@ static size_t site_at(const kg_points *sites, const kg_points *points, size_t po
     return sites->count;
 }
 
-static double variance_of(const extension *e, const double *features) {
+static double variance_of(const kg_extension *e, const double *features) {
     const double *h = features + e->h_at;
     double sum = -kg_dot(e->s_at - e->h_at, h, h);
     for (size_t i = 0; i < e->part_count; i++) {
@@ -132,7 +108,7 @@ typedef struct {
 } workspace;
 
 /* Turns c into c − C·solved. Going panel by panel rounds each term only PANEL + n/PANEL times. */
-static void find_residual(const local_part *part, size_t n, size_t count, const workspace *w) {
+static void find_residual(const kg_local_part *part, size_t n, size_t count, const workspace *w) {
     for (size_t first = 0; first < n; first += PANEL) {
         kg_gemm(1, KG_AS_IS, KG_AS_IS, n, count, kg_min(PANEL, n - first), 1,
                 part->matrix + first * n, n, w->solved + first, n, 0, w->product, n);
@@ -143,9 +119,9 @@ static void find_residual(const local_part *part, size_t n, size_t count, const 
 }
 
 /* Fills in one part's h and s, given v in place of s, and adds its share to b and the bounds. */
-static void attach_part(const extension *e, size_t index, const kg_points *points, double *features,
-                        const workspace *w) {
-    const local_part *part = &e->parts[index];
+static void attach_part(const kg_extension *e, size_t index, const kg_points *points,
+                        double *features, const workspace *w) {
+    const kg_local_part *part = &e->parts[index];
     const size_t n = e->sites->count;
     const bool is_reference = index < e->spec->reference_count;
     double *h = features + e->h_at + index * n;
@@ -183,7 +159,7 @@ static void attach_part(const extension *e, size_t index, const kg_points *point
     }
 }
 
-static void attach_chunk(const extension *e, const kg_points *points, double *features,
+static void attach_chunk(const kg_extension *e, const kg_points *points, double *features,
                          const workspace *w) {
     const kg_learned_spec *spec = e->spec;
     const size_t n = e->sites->count;
@@ -203,7 +179,7 @@ static void attach_chunk(const extension *e, const kg_points *points, double *fe
 
     for (size_t p = 0; p < points->count; p++) {
         double *own = features + p * e->width;
-        const size_t site = site_at(e->sites, points, p);
+        const size_t site = kg_pilot_site_at(e->sites, points, p);
         if (site < n) {
             memset(own, 0, e->width * sizeof *own);
             memcpy(own, spec->factor + site * spec->rank, spec->rank * sizeof *own);
@@ -218,7 +194,7 @@ static void attach_chunk(const extension *e, const kg_points *points, double *fe
 
 static krigo_status attach(krigo_context *context, kg_arena *arena, const kg_covariance *self,
                            kg_points *points) {
-    const extension *e = self->state;
+    const kg_extension *e = self->state;
     KG_TRY(kg_require_memory(context, (double)points->count * (double)(e->width * sizeof(double)),
                              "The learned model at so many places", "Use fewer places at a time."));
     double *features = kg_allocate(arena, points->count, e->width * sizeof *features);
@@ -245,8 +221,8 @@ static krigo_status attach(krigo_context *context, kg_arena *arena, const kg_cov
 }
 
 /* Adds Σ sᵢ(x) sᵢ(y) Rᵢ(x, y) for at most CHUNK rows and TILE_COLUMNS columns. */
-static void add_local_kernels(const extension *e, const kg_points *rows, const kg_points *columns,
-                              double *out, size_t ld) {
+static void add_local_kernels(const kg_extension *e, const kg_points *rows,
+                              const kg_points *columns, double *out, size_t ld) {
     double tile[CHUNK * TILE_COLUMNS];
     double row_s[CHUNK];
     for (size_t part = 0; part < e->part_count; part++) {
@@ -263,7 +239,7 @@ static void add_local_kernels(const extension *e, const kg_points *rows, const k
     }
 }
 
-static bool all_are_sites(const extension *e, const kg_points *points) {
+bool kg_all_pilot_sites(const kg_extension *e, const kg_points *points) {
     for (size_t p = 0; p < points->count; p++) {
         if (points->features[p * e->width + e->bounds_at + ETA] != 0) {
             return false;
@@ -272,31 +248,16 @@ static bool all_are_sites(const extension *e, const kg_points *points) {
     return true;
 }
 
-static void extended_block_of_sites(const extension *e, const kg_points *rows,
-                                    const kg_points *columns, kg_wide out) {
-    for (size_t j = 0; j < columns->count; j++) {
-        const kg_wide y = kg_wide_of(columns->features + j * e->width, NULL, e->width);
-        for (size_t i = 0; i < rows->count; i++) {
-            const kg_wide x = kg_wide_of(rows->features + i * e->width, NULL, e->width);
-            kg_wide_set(out, i, j, kg_wide_dot(e->spec->rank, x, y));
-        }
-    }
-}
-
-/* Only G has extended precision. Away from the pilot sites `low` is zero, and error() says so. */
 static void block(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
                   double *high, double *low, size_t ld) {
-    const extension *e = self->state;
-    if (low && all_are_sites(e, rows) && all_are_sites(e, columns)) {
-        extended_block_of_sites(e, rows, columns, (kg_wide){high, low, ld});
+    const kg_extension *e = self->state;
+    if (low) {
+        kg_learned_extended_block(e, rows, columns, (kg_wide){high, low, ld});
         return;
-    }
-    for (size_t j = 0; low && j < columns->count; j++) {
-        memset(low + j * ld, 0, rows->count * sizeof *low);
     }
     kg_gemm(1, KG_TRANSPOSED, KG_AS_IS, rows->count, columns->count, e->spec->rank, 1,
             rows->features, e->width, columns->features, e->width, 0, high, ld);
-    if (all_are_sites(e, rows) || all_are_sites(e, columns)) {
+    if (kg_all_pilot_sites(e, rows) || kg_all_pilot_sites(e, columns)) {
         return;
     }
     kg_gemm(1, KG_TRANSPOSED, KG_AS_IS, rows->count, columns->count, e->s_at - e->h_at, -1,
@@ -313,18 +274,18 @@ static void block(const kg_covariance *self, const kg_points *rows, const kg_poi
 
 static void diagonal(const kg_covariance *self, const kg_points *points, double *high,
                      double *low) {
-    const extension *e = self->state;
+    const kg_extension *e = self->state;
     for (size_t p = 0; p < points->count; p++) {
         const kg_points point = kg_points_slice(points, p, 1);
-        if (low && all_are_sites(e, &point)) {
-            extended_block_of_sites(e, &point, &point, (kg_wide){high + p, low + p, 1});
+        if (low) {
+            kg_learned_extended_block(e, &point, &point, (kg_wide){high + p, low + p, 1});
         } else {
-            kg_wide_set((kg_wide){high, low, 1}, p, 0, kg_dd_of(variance_of(e, point.features)));
+            high[p] = variance_of(e, point.features);
         }
     }
 }
 
-static void raise_bounds(const extension *e, const kg_points *points, double *worst) {
+static void raise_bounds(const kg_extension *e, const kg_points *points, double *worst) {
     for (size_t p = 0; p < points->count; p++) {
         for (size_t k = 0; k < BOUND_FEATURES; k++) {
             worst[k] = fmax(worst[k], points->features[p * e->width + e->bounds_at + k]);
@@ -335,7 +296,7 @@ static void raise_bounds(const extension *e, const kg_points *points, double *wo
 /* The worst of either side counts for both, so that the bound covers the diagonals. */
 static double error(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
                     kg_precision precision) {
-    const extension *e = self->state;
+    const kg_extension *e = self->state;
     double worst[BOUND_FEATURES] = {0};
     raise_bounds(e, rows, worst);
     raise_bounds(e, columns, worst);
@@ -347,8 +308,9 @@ static double error(const kg_covariance *self, const kg_points *rows, const kg_p
     const double bracket = 2 * worst[ETA] + kernel_error(e, rows, columns) + 2 * sums;
     const double total = worst[G_ERROR] * (2 + worst[G_ERROR]) + sums +
                          SLACK * bracket * worst[BRACKET_SIZE] * worst[BRACKET_SIZE];
+    const double gain = precision == KG_EXTENDED ? kg_learned_extended_gain(e, rows, columns) : 1;
     /* That is relative to the computed variances, which are themselves off by as much. */
-    return total < MAX_PERTURBATION ? total / (1 - total) : HUGE_VAL;
+    return total < MAX_PERTURBATION ? gain * total / (1 - total) : HUGE_VAL;
 }
 
 /* The largest and the total of a symmetric matrix's absolute row sums, from its lower triangle. */
@@ -366,7 +328,7 @@ static void absolute_sums(size_t n, double *a, double *largest, double *total) {
 }
 
 /* `work` holds n·(n + rank) numbers. False if C is too near singular for the bound. */
-static bool factor_part(int threads, const extension *e, local_part *part, double *work) {
+static bool factor_part(int threads, const kg_extension *e, kg_local_part *part, double *work) {
     const size_t n = e->sites->count;
     const size_t rank = e->spec->rank;
     kg_covariance_block(part->kernel, e->sites, e->sites, part->matrix, NULL, n);
@@ -394,7 +356,7 @@ static bool factor_part(int threads, const extension *e, local_part *part, doubl
     return isfinite(total);
 }
 
-static krigo_status factor_parts(krigo_context *context, kg_arena *scratch, extension *e) {
+static krigo_status factor_parts(krigo_context *context, kg_arena *scratch, kg_extension *e) {
     const size_t n = e->sites->count;
     double *work = KG_NEW(scratch, double, (n * (n + e->spec->rank)));
     KG_TRY(kg_allocated(context, scratch));
@@ -415,11 +377,17 @@ krigo_status kg_nott_dunsmuir(krigo_context *context, kg_arena *arena, const kg_
     static const kg_covariance_ops ops = {attach, block, diagonal, error};
     const size_t n = sites->count;
     const size_t parts = spec->reference_count + (kernels[spec->reference_count] != NULL);
-    extension *e = KG_NEW(arena, extension, 1);
+    kg_extension *e = KG_NEW(arena, kg_extension, 1);
     double *factors = KG_NEW(arena, double, (2 * parts * n * n));
+    kg_once *once = KG_NEW(arena, kg_once, 1);
+    const kg_wide extended = kg_wide_new(arena, KG_EXTENDED, n, parts * n);
     KG_TRY(kg_allocated(context, arena));
 
-    *e = (extension){.spec = spec, .sites = sites, .part_count = parts, .h_at = spec->rank};
+    *e = (kg_extension){.extended_factors = once,
+                        .spec = spec,
+                        .sites = sites,
+                        .part_count = parts,
+                        .h_at = spec->rank};
     e->s_at = e->h_at + parts * n;
     e->bounds_at = e->s_at + parts;
     e->width = e->bounds_at + BOUND_FEATURES;
@@ -429,10 +397,11 @@ krigo_status kg_nott_dunsmuir(krigo_context *context, kg_arena *arena, const kg_
                                     .proven_valid = true,
                                     .state = e};
     for (size_t i = 0; i < parts; i++) {
-        e->parts[i] = (local_part){.kernel = kernels[i],
-                                   .variance = kg_kernel_variance(kernels[i]->kernel),
-                                   .matrix = factors + 2 * i * n * n,
-                                   .cholesky = factors + (2 * i + 1) * n * n};
+        e->parts[i] = (kg_local_part){.kernel = kernels[i],
+                                      .variance = kg_kernel_variance(kernels[i]->kernel),
+                                      .matrix = factors + 2 * i * n * n,
+                                      .cholesky = factors + (2 * i + 1) * n * n,
+                                      .extended = kg_wide_at(extended, 0, i * n)};
         e->covariance.proven_valid &= kernels[i]->proven_valid;
     }
     for (size_t j = 0; j < n; j++) {

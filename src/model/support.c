@@ -117,17 +117,33 @@ static double lengths_per_unit(const kg_kernel *kernel, size_t axis) {
     return most;
 }
 
-/* Panels far shorter than the longest, in the kernel's lengths, add next to no error and stay. */
+/* Writes each axis's panel length in the kernel's lengths, and returns the longest. */
+static double measure_panels(const kg_kernel *kernel, const kg_support *box, double *spans) {
+    double longest = 0;
+    for (size_t a = 0; a < kernel->dimensions; a++) {
+        spans[a] = box->sides[a] / (double)box->panels[a] * lengths_per_unit(kernel, a);
+        longest = fmax(longest, spans[a]);
+    }
+    return longest;
+}
+
+/* Two rules can agree by chance on a field that neither resolves. So a first rule has several nodes
+ * a length, the more the cheaper they are: 32 along a line, 8 across a rectangle. */
+static bool resolves(const kg_kernel *kernel, const kg_support *box) {
+    double spanned = 0;
+    double spans[KG_MAX_BOX_DIMENSIONS];
+    for (size_t a = 0; a < kernel->dimensions; a++) {
+        spanned += box->sides[a] > 0;
+    }
+    return measure_panels(kernel, box, spans) <= spanned * spanned / 8;
+}
+
+/* Panels far shorter than the longest add next to no error, and stay as they are. */
 krigo_status kg_support_refine(krigo_context *context, kg_arena *arena,
                                const kg_covariance *covariance, const kg_support *coarse,
                                const kg_support **finer) {
-    double spans[KG_MAX_BOX_DIMENSIONS];
-    double longest = 0;
-    for (size_t a = 0; a < covariance->dimensions; a++) {
-        spans[a] =
-            coarse->sides[a] / (double)coarse->panels[a] * lengths_per_unit(covariance->kernel, a);
-        longest = fmax(longest, spans[a]);
-    }
+    double spans[KG_MAX_BOX_DIMENSIONS] = {0};
+    const double longest = measure_panels(covariance->kernel, coarse, spans);
     kg_support plan = *coarse;
     size_t count = coarse->nodes.count;
     for (size_t a = 0; a < covariance->dimensions; a++) {
@@ -192,7 +208,8 @@ krigo_status kg_support_new(krigo_context *context, kg_arena *arena,
         *support = finer;
         KG_TRY(kg_support_refine(context, arena, covariance, *support, &finer));
         change = fabs(finer->variance - (*support)->variance);
-    } while (change > fmin(OF_POINT * at_point, OF_BOX * finer->variance) &&
+    } while ((change > fmin(OF_POINT * at_point, OF_BOX * finer->variance) ||
+              !resolves(covariance->kernel, *support)) &&
              finer->nodes.count <= FIRST_NODES);
     *error = sqrt(change / (1 - (double)(*support)->nodes.count / (double)finer->nodes.count));
     return KRIGO_OK;

@@ -191,6 +191,8 @@ static size_t factor_panel_extended(int threads, size_t n, size_t width, kg_wide
     return width;
 }
 
+size_t kg_wide_cholesky_extended(size_t n, kg_wide a) { return factor_panel_extended(1, n, n, a); }
+
 static size_t factor_panel_doubles(int threads, size_t n, size_t width, kg_wide a) {
     return kg_cholesky_panel(threads, n, width, a.hi, a.ld);
 }

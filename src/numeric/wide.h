@@ -58,6 +58,9 @@ void kg_wide_clear(size_t rows, size_t columns, kg_wide a);
 /* A = LLᵀ in place. *reached is n, or the index of the first pivot that is not positive. */
 krigo_status kg_wide_cholesky(krigo_context *context, size_t n, kg_wide a, size_t *reached);
 
+/* The same in extended precision on the calling thread, with no progress. Returns *reached. */
+size_t kg_wide_cholesky_extended(size_t n, kg_wide a);
+
 /* B (n × count) = op(L)⁻¹·B, by substitution. */
 void kg_wide_solve(int threads, kg_op op, size_t n, size_t count, kg_wide l, kg_wide b);
 

@@ -182,7 +182,7 @@ static void check_entries(const kg_covariance *covariance, const kg_points *poin
             double low = 0;
             kg_covariance_block(covariance, &row, &column, &alone, &low, 1);
             const double finer = kg_covariance_error(covariance, &row, &column, KG_EXTENDED);
-            assert_true(finer < (p < 2 && q < 2 ? 1e-28 : 1e-7));
+            assert_true(finer < (p < 2 && q < 2 ? 1e-28 : 1e-14));
             assert_true(oracle_distance(alone, low, arb_mat_entry(exact, p, q)) <=
                         bound * finer / relative);
             assert_true(p != q ||

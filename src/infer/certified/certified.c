@@ -55,6 +55,10 @@ krigo_status kg_certified_solution(krigo_context *context, kg_certified *certifi
 
 static void note_solution(krigo_context *context, const kg_solution *solution) {
     const kg_factor *factor = &solution->factor;
+    if (factor->n == 0) {
+        kg_note(context, KG_VALIDITY, KRIGO_PASS, "With no readings, the result is the prior.");
+        return;
+    }
     kg_note(context, KG_VALIDITY, KRIGO_PASS,
             "K + R is proved positive definite; its condition number is about %.2g.",
             factor->condition);
