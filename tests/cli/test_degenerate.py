@@ -101,7 +101,7 @@ REFUSALS = [
     (".*", "50 coordinates", "hilbert", 2, "more than three coordinates"),
     ("validate|fit", "one point", ".*", 2, "Give more"),
     ("fit", "constant", ".*", 2, "all the same"),
-    ("fit|variogram", "one site|one point", ".*", 2, "at one site"),
+    ("validate|fit|variogram", "one site|one point", ".*", 2, "at one site"),
     ("learn", "one point|one site", "", 2, "Learning (takes|needs)"),
     ("learn", "constant", "", 2, "No site's readings change"),
     ("learn", "(huge|large|small|tiny) .*", "", 2, "1e-?60.* units|units.*1e60"),
@@ -163,7 +163,7 @@ def test_predict(case, engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_validate(case, engine):
     if run := attempt(case, "validate", "obs.csv", "--value", "v", *case.model, engine=engine):
-        rest = [np.delete(np.arange(N), i) for i in range(N)]
+        rest = [np.flatnonzero(case.correlation[i, :N] < 1 - 1e-12) for i in range(N)]
         want = np.hstack(
             [krige(case.correlation, NOISE, case.values, rest[i], [i]) for i in range(N)]
         )
