@@ -303,7 +303,7 @@ static void explain(const chooser *c) {
             "The rms errors inside gaps like the targets', on average %.3g from any reading: %s.",
             gaps->depth, c->errors);
     } else if (c->errors[0]) {
-        kg_note(c->context, CHOICE, KRIGO_PASS, "The rms errors with each reading left out: %s.",
+        kg_note(c->context, CHOICE, KRIGO_PASS, "The rms errors with each site left out: %s.",
                 c->errors);
     }
     if (f->shape != ISOTROPIC) {

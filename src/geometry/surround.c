@@ -45,8 +45,10 @@ double kg_place_square(const kg_place *place, size_t dimensions, const double *p
     return square_to(place, dimensions, point, point);
 }
 
-static inline double rank_of(double square, kg_handicap handicap) {
-    return larger(square * larger(square * handicap.crowding, 1), handicap.floor);
+static inline double rank_of(const kg_place *place, double square, kg_handicap handicap) {
+    return square < place->square_near
+               ? square
+               : larger(square * larger(square * handicap.crowding, 1), handicap.floor);
 }
 
 typedef struct {
@@ -73,7 +75,7 @@ static inline __attribute__((always_inline)) void search(const kg_surround *surr
                 const size_t id = 2 * next.id + side;
                 const double *box = tree->boxes + 2 * id * d;
                 children[side] = (pending){
-                    id, rank_of(square_to(&place, d, box, box + d), surround->of_node[id])};
+                    id, rank_of(&place, square_to(&place, d, box, box + d), surround->of_node[id])};
             }
             const bool left_first = children[0].rank <= children[1].rank;
             stack[depth + left_first] = children[0];
@@ -83,7 +85,7 @@ static inline __attribute__((always_inline)) void search(const kg_surround *surr
         }
         for (size_t i = tree->nodes[next.id].first; i < tree->nodes[next.id].end; i++, seen++) {
             const double *x = tree->x + i * d;
-            const double rank = rank_of(square_to(&place, d, x, x), surround->of_point[i]);
+            const double rank = rank_of(&place, square_to(&place, d, x, x), surround->of_point[i]);
             if (kg_nearest_accepts(nearest, rank)) {
                 kg_nearest_insert(nearest, rank, tree->labels[i]);
             }
@@ -93,7 +95,7 @@ static inline __attribute__((always_inline)) void search(const kg_surround *surr
 
 void kg_surround_find(const kg_surround *surround, const kg_place *place, kg_nearest *nearest) {
     const size_t d = surround->tree->dimensions;
-    const kg_place point = {.centre = place->centre};
+    const kg_place point = {.centre = place->centre, .square_near = place->square_near};
     kg_nearest found = *nearest;
     found.count = 0;
     if (d == 2 && !place->half_sides) {

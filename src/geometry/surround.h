@@ -28,6 +28,7 @@ typedef struct {
     const double *centre;
     const double *half_sides; /* NULL for a point */
     double square_inside;
+    double square_near; /* points under this s bear no handicap */
 } kg_place;
 
 double kg_place_square(const kg_place *place, size_t dimensions, const double *point);

@@ -46,6 +46,7 @@ static krigo_status build(krigo_context *context, const krigo_model *model,
     if (!flat) {
         return condition(context, options, posterior);
     }
+    posterior->flat = true;
     posterior->flat_value = readings->values[0];
     posterior->conditioned.engine = KRIGO_ENGINE_EXACT;
     kg_note(
@@ -86,6 +87,14 @@ void krigo_posterior_free(krigo_posterior *posterior) {
 
 krigo_engine krigo_posterior_engine(const krigo_posterior *posterior) {
     return posterior->conditioned.engine;
+}
+
+krigo_status kg_posterior_require_spread(krigo_context *context, const krigo_posterior *posterior) {
+    return posterior->flat
+               ? KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_FIT,
+                           "The values are all the same, so they say nothing of how the field "
+                           "varies. State the kernel in full and the noise.")
+               : KRIGO_OK;
 }
 
 krigo_status kg_posterior_leave_one_out(krigo_context *context, const krigo_posterior *posterior,

@@ -8,9 +8,13 @@ struct krigo_posterior {
     kg_arena arena; /* owns the posterior and its problem */
     krigo_model *model;
     kg_problem problem;
-    kg_conditioned conditioned; /* empty if the readings are flat */
+    kg_conditioned conditioned;
+    bool flat; /* see krigo_readings_are_flat(); then nothing is conditioned */
     double flat_value;
 };
+
+/* Refuses one that was made from flat readings, for work that needs a distribution. */
+krigo_status kg_posterior_require_spread(krigo_context *context, const krigo_posterior *posterior);
 
 /* Fills the caller's columns from moments on the model's scale: the back-transform, intervals and
  * exceedance. noise_sd[i] is that of a new reading, NaN if unknown. */

@@ -73,8 +73,6 @@ static krigo_status predict_flat(krigo_context *context, kg_arena *scratch,
     return KRIGO_OK;
 }
 
-static bool is_flat(const krigo_posterior *posterior) { return !posterior->conditioned.problem; }
-
 static krigo_predictions predictions_from(krigo_predictions out, size_t first) {
     double **columns[] = {&out.mean,  &out.sd,    &out.sd_obs,     &out.median,        &out.lower,
                           &out.upper, &out.above, &out.mean_bound, &out.variance_bound};
@@ -98,7 +96,7 @@ static krigo_status predict_batches(krigo_context *context, const krigo_posterio
         sites.lines = all->lines ? all->lines + first : NULL;
         const krigo_predictions part = predictions_from(*out, first);
         kg_arena scratch = {0};
-        const krigo_status status = (is_flat(posterior) ? predict_flat : predict_batch)(
+        const krigo_status status = (posterior->flat ? predict_flat : predict_batch)(
             context, &scratch, posterior, &sites, &part, tally);
         kg_arena_free(&scratch);
         KG_TRY(status);
@@ -162,7 +160,7 @@ void krigo_predict_finish(krigo_context *context, const krigo_posterior *posteri
     }
     kg_note(context, KG_DIMENSIONS, KRIGO_PASS, "%zu target%s.", tally->targets,
             kg_plural(tally->targets));
-    if (tally->targets == 0 || is_flat(posterior)) {
+    if (tally->targets == 0 || posterior->flat) {
         return;
     }
     kg_note(context, KG_OUTPUT, KRIGO_PASS,
@@ -190,7 +188,7 @@ static krigo_status predict_joint(krigo_context *context, kg_arena *scratch,
 
 krigo_status krigo_predict_joint(krigo_context *context, const krigo_posterior *posterior,
                                  const krigo_sites *targets, double *mean, double *covariance) {
-    KG_TRY(kg_model_require_complete(context, posterior->model));
+    KG_TRY(kg_posterior_require_spread(context, posterior));
     if (!posterior->conditioned.certified) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
                          "The %s engine does not form the targets' joint covariance. Use the exact "

@@ -14,6 +14,10 @@
 /* All of a box counts as this share of its radius away, so that the stand-ins cover it evenly. */
 #define INSIDE 0.25
 
+/* One in so many knots is simply a nearest one. Else a close twin could be missed at every level.
+ */
+enum { PLAIN_ONE_IN = 3 };
+
 /* A box takes in more readings than a point does. */
 enum { BOX_NEIGHBORS_FACTOR = 4 };
 
@@ -122,7 +126,11 @@ static void load_knots(const job *j, kg_local *local, size_t lane, const target 
     const kg_ranked *knots = &j->layout->knots;
     kg_nearest *nearest = &local->nearest[lane];
     local->size = local->capacity;
-    kg_surround_find(&j->layout->surround, &(kg_place){.centre = t->image}, nearest);
+    kg_nearest plain = *nearest;
+    plain.wanted = nearest->wanted / PLAIN_ONE_IN + 1;
+    kg_tree_nearest(&knots->tree, t->image, SIZE_MAX, &plain);
+    const kg_place place = {.centre = t->image, .square_near = plain.squares[plain.count - 1]};
+    kg_surround_find(&j->layout->surround, &place, nearest);
     kg_local_load(local, lane, &knots->records, nearest->labels, nearest->count, t->record);
 }
 
@@ -199,8 +207,9 @@ static void sum_columns(const void *data, kg_local *local, size_t first, size_t 
 
 static void load_stand_ins(const job *j, kg_local *local, size_t lane, const target *t,
                            size_t without) {
-    const kg_place place = {t->image, j->box_radius > 0 ? j->half_sides : NULL,
-                            pow(INSIDE * j->box_radius, 2)};
+    const kg_place place = {.centre = t->image,
+                            .half_sides = j->box_radius > 0 ? j->half_sides : NULL,
+                            .square_inside = pow(INSIDE * j->box_radius, 2)};
     const kg_records records = {local->axes, local->spare};
     kg_nearest *nearest = &local->nearest[lane];
     local->size = local->capacity;

@@ -100,7 +100,7 @@ static krigo_status simulate(krigo_context *context, kg_arena *scratch,
 
 krigo_status krigo_simulate(krigo_context *context, const krigo_posterior *posterior,
                             const krigo_sites *targets, size_t count, double *draws) {
-    KG_TRY(kg_model_require_complete(context, posterior->model));
+    KG_TRY(kg_posterior_require_spread(context, posterior));
     const bool logged = posterior->model->spec.transform == KRIGO_TRANSFORM_LOG;
     kg_note(context, KG_TARGET, KRIGO_PASS,
             "The draws are of the field itself, without the noise of a reading%s.%s",
