@@ -135,14 +135,14 @@ static krigo_status require_symmetry(krigo_context *context, examination *exam) 
     return KRIGO_OK;
 }
 
-static void scale_by_largest(const examination *exam, const kg_spectrum *spectrum) {
+static void scale_by_largest(const examination *exam, const kg_eigenvalues *spectrum) {
     for (size_t i = 0; i < spectrum->n; i++) {
         spectrum->scale[i] = exam->largest > 0 ? 1 / sqrt(exam->largest) : 1;
     }
 }
 
 /* To a correlation matrix, so that rows in different units weigh alike. */
-static void scale_by_diagonal(const examination *exam, const kg_spectrum *spectrum) {
+static void scale_by_diagonal(const examination *exam, const kg_eigenvalues *spectrum) {
     scale_by_largest(exam, spectrum);
     for (size_t i = 0; i < spectrum->n; i++) {
         const double variance = spectrum->k[i + i * spectrum->n];
@@ -153,7 +153,7 @@ static void scale_by_diagonal(const examination *exam, const kg_spectrum *spectr
 }
 
 static krigo_status refuse_indefinite(kg_arena *scratch, examination *exam,
-                                      const kg_spectrum *spectrum, double slack) {
+                                      const kg_eigenvalues *spectrum, double slack) {
     krigo_context *context = spectrum->context;
     const size_t n = spectrum->n;
     double *v = KG_NEW(scratch, double, n);
@@ -186,8 +186,8 @@ static krigo_status refuse_indefinite(kg_arena *scratch, examination *exam,
                      exam->name, rows, form * exam->largest, least * exam->largest, cure);
 }
 
-static krigo_status note_singular(kg_arena *scratch, examination *exam, const kg_spectrum *spectrum,
-                                  double slack) {
+static krigo_status note_singular(kg_arena *scratch, examination *exam,
+                                  const kg_eigenvalues *spectrum, double slack) {
     char rows[2048] = "";
     exam->summary.kind = KRIGO_SINGULAR;
     KG_TRY(kg_find_dependencies(scratch, spectrum, slack, exam->given->ids, &exam->summary.rank,
@@ -198,7 +198,7 @@ static krigo_status note_singular(kg_arena *scratch, examination *exam, const kg
     return KRIGO_OK;
 }
 
-static krigo_status classify(kg_arena *scratch, examination *exam, const kg_spectrum *spectrum) {
+static krigo_status classify(kg_arena *scratch, examination *exam, const kg_eigenvalues *spectrum) {
     const size_t n = spectrum->n;
     bool definite = false;
     scale_by_diagonal(exam, spectrum);
@@ -251,7 +251,7 @@ static krigo_status examine(krigo_context *context, kg_arena *arena, kg_arena *s
     if (symmetric) {
         *symmetric = copy;
     }
-    kg_spectrum spectrum;
+    kg_eigenvalues spectrum;
     KG_TRY(kg_spectrum_new(context, scratch, n, copy, &spectrum));
     return classify(scratch, exam, &spectrum);
 }

@@ -56,7 +56,7 @@ void kg_name_rows(size_t n, const double *v, const char *const *ids, char *text,
     kg_append(text, size, "%s", found > count ? " and others" : "");
 }
 
-static double quadratic_form(const kg_spectrum *spectrum, const double *v) {
+static double quadratic_form(const kg_eigenvalues *spectrum, const double *v) {
     const size_t n = spectrum->n;
     kg_dd sum = {0, 0};
     for (size_t j = 0; j < n; j++) {
@@ -69,7 +69,7 @@ static double quadratic_form(const kg_spectrum *spectrum, const double *v) {
 
 /* Brackets the least eigenvalue within a factor of two by bisection. Just beyond it, inverse
  * iteration favours the negative eigenvalues at least twofold a step. */
-static krigo_status least_eigenvector(const kg_spectrum *spectrum, double slack, double *v) {
+static krigo_status least_eigenvector(const kg_eigenvalues *spectrum, double slack, double *v) {
     double failing = slack;
     double passing = 2 * (double)spectrum->n; /* the scale keeps every entry below 1 */
     bool definite = false;
@@ -84,7 +84,7 @@ static krigo_status least_eigenvector(const kg_spectrum *spectrum, double slack,
 }
 
 /* Replaces v by the least eigenvector on these rows alone, if its eigenvalue is below −slack. */
-static krigo_status try_rows(const kg_spectrum *spectrum, const size_t *rows, size_t count,
+static krigo_status try_rows(const kg_eigenvalues *spectrum, const size_t *rows, size_t count,
                              double slack, double *v, bool *found) {
     double block[LARGEST_SUPPORT * LARGEST_SUPPORT];
     double values[LARGEST_SUPPORT];
@@ -105,7 +105,7 @@ static krigo_status try_rows(const kg_spectrum *spectrum, const size_t *rows, si
     return KRIGO_OK;
 }
 
-krigo_status kg_find_witness(const kg_spectrum *spectrum, double slack, double *v, double *form,
+krigo_status kg_find_witness(const kg_eigenvalues *spectrum, double slack, double *v, double *form,
                              double *least) {
     KG_TRY(least_eigenvector(spectrum, slack, v));
     *least = quadratic_form(spectrum, v);
@@ -119,7 +119,7 @@ krigo_status kg_find_witness(const kg_spectrum *spectrum, double slack, double *
     return KRIGO_OK;
 }
 
-krigo_status kg_find_dependencies(kg_arena *scratch, const kg_spectrum *spectrum, double slack,
+krigo_status kg_find_dependencies(kg_arena *scratch, const kg_eigenvalues *spectrum, double slack,
                                   const char *const *ids, size_t *rank, char *text, size_t size) {
     const size_t n = spectrum->n;
     size_t *order = KG_NEW(scratch, size_t, n);

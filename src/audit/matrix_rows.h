@@ -7,7 +7,7 @@
 /* Given that S + slack·I is not positive definite, and a scale the same for every row, finds a unit
  * vector v on few rows with vᵀSv < 0. *form is vᵀSv, summed in extended precision, and *least is
  * about the least eigenvalue. */
-krigo_status kg_find_witness(const kg_spectrum *spectrum, double slack, double *v, double *form,
+krigo_status kg_find_witness(const kg_eigenvalues *spectrum, double slack, double *v, double *form,
                              double *least);
 
 /* Appends "row 3", or "rows 3, 5 and 8": those of the largest entries of v, with their `ids`. */
@@ -15,7 +15,7 @@ void kg_name_rows(size_t n, const double *v, const char *const *ids, char *text,
 
 /* The rank of S, counting pivots above `slack`, and a few sentences on which rows follow from
  * which. */
-krigo_status kg_find_dependencies(kg_arena *scratch, const kg_spectrum *spectrum, double slack,
+krigo_status kg_find_dependencies(kg_arena *scratch, const kg_eigenvalues *spectrum, double slack,
                                   const char *const *ids, size_t *rank, char *text, size_t size);
 
 #endif

@@ -12,21 +12,21 @@ typedef struct {
     double *scale;
     double *factor; /* n × n */
     double *work;   /* 2n */
-} kg_spectrum;
+} kg_eigenvalues;
 
 krigo_status kg_spectrum_new(krigo_context *context, kg_arena *arena, size_t n, const double *k,
-                             kg_spectrum *spectrum);
+                             kg_eigenvalues *spectrum);
 
 /* Writes S + shift·I into `factor`. */
-void kg_spectrum_load(const kg_spectrum *spectrum, double shift);
+void kg_spectrum_load(const kg_eigenvalues *spectrum, double shift);
 
 /* Whether S + shift·I has a Cholesky factor, which is then left in `factor`. */
-krigo_status kg_spectrum_above(const kg_spectrum *spectrum, double shift, bool *definite);
+krigo_status kg_spectrum_above(const kg_eigenvalues *spectrum, double shift, bool *definite);
 
 /* ‖S‖₂, by power iteration. */
-double kg_spectrum_norm(const kg_spectrum *spectrum);
+double kg_spectrum_norm(const kg_eigenvalues *spectrum);
 
 /* The least eigenvalue of the matrix last factored, and its unit vector, by inverse iteration. */
-double kg_spectrum_least(const kg_spectrum *spectrum, int steps, double *vector);
+double kg_spectrum_least(const kg_eigenvalues *spectrum, int steps, double *vector);
 
 #endif

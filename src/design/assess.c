@@ -30,7 +30,7 @@ static void accumulate(kg_course *course, size_t count, double sign) {
 
 /* Completes a course with the gains of an objective's first `size` candidates, adding `sign` times
  * each model's merit to its value. The failures are not those that the search saw. */
-static krigo_status score(krigo_context *context, kg_arena *arena, kg_objective *objective,
+static krigo_status score(krigo_context *context, kg_arena *arena, kg_design_objective *objective,
                           double sign, kg_course *course) {
     const double each =
         kg_score_work(objective, objective->size + 1, true) * (double)objective->part_count;
@@ -207,11 +207,11 @@ static krigo_status part_of(krigo_context *context, kg_arena *arena, const surve
 }
 
 krigo_status kg_assess_variance(krigo_context *context, kg_arena *arena, const kg_network *network,
-                                const kg_objective *objective, const size_t *sites, size_t count,
-                                kg_assessment *assessment) {
+                                const kg_design_objective *objective, const size_t *sites,
+                                size_t count, kg_assessment *assessment) {
     const size_t models = network->model_count;
     const size_t *sensors = kg_network_sensors(arena, network, sites, count);
-    kg_objective among = *objective;
+    kg_design_objective among = *objective;
     among.criterion = KRIGO_MEAN_VARIANCE;
     among.n = among.size = count;
     among.terms = network->terms;
@@ -317,7 +317,7 @@ static krigo_status part_roundoff(krigo_context *context, kg_arena *scratch,
 }
 
 krigo_status kg_assess_information(krigo_context *context, kg_arena *arena,
-                                   const kg_network *network, const kg_objective *objective,
+                                   const kg_network *network, const kg_design_objective *objective,
                                    const size_t *sites, size_t count, kg_course *course) {
     const double share = 1 / (double)objective->part_count;
     /* A log det on some of m sensors responds to errors at most √m times as much as on all. */
@@ -327,7 +327,7 @@ krigo_status kg_assess_information(krigo_context *context, kg_arena *arena,
         course->model_values[m] = objective->parts[m].base;
         course->base += share * objective->parts[m].base;
     }
-    kg_objective among;
+    kg_design_objective among;
     KG_TRY(kg_objective_restrict(context, arena, objective, sites, count, &among));
     KG_TRY(score(context, arena, &among, 1, course));
     const double allowed =

@@ -24,12 +24,12 @@ typedef struct {
 
 /* `sites` are `count` candidates of the network, and `objective` gives the failures. */
 krigo_status kg_assess_variance(krigo_context *context, kg_arena *arena, const kg_network *network,
-                                const kg_objective *objective, const size_t *sites, size_t count,
-                                kg_assessment *assessment);
+                                const kg_design_objective *objective, const size_t *sites,
+                                size_t count, kg_assessment *assessment);
 
 /* Mutual information or entropy, for an objective of this network. */
 krigo_status kg_assess_information(krigo_context *context, kg_arena *arena,
-                                   const kg_network *network, const kg_objective *objective,
+                                   const kg_network *network, const kg_design_objective *objective,
                                    const size_t *sites, size_t count, kg_course *course);
 
 #endif

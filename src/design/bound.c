@@ -13,7 +13,7 @@ static const double widest_logit = 14;
  * of cost, Σ weights ≤ μ·budget + Σ max(weight − μ·cost, 0); with an exact count μ may be negative.
  * The best price is where the fractional knapsack fills up. */
 static krigo_status knapsack(krigo_context *context, kg_arena *scratch,
-                             const kg_objective *objective, const kg_majorant *majorant,
+                             const kg_design_objective *objective, const kg_majorant *majorant,
                              double *bound, double *price) {
     const size_t n = objective->n;
     const double money = kg_allowance(objective);
@@ -51,7 +51,7 @@ static krigo_status knapsack(krigo_context *context, kg_arena *scratch,
     return KRIGO_OK;
 }
 
-static krigo_status best_for(krigo_context *context, const kg_objective *objective,
+static krigo_status best_for(krigo_context *context, const kg_design_objective *objective,
                              const kg_majorant *majorant, double *bound, double *price) {
     kg_arena scratch = {0};
     const krigo_status status = knapsack(context, &scratch, objective, majorant, bound, price);
@@ -59,24 +59,24 @@ static krigo_status best_for(krigo_context *context, const kg_objective *objecti
     return status;
 }
 
-static void majorant_reset(const kg_objective *objective, kg_majorant *majorant) {
+static void majorant_reset(const kg_design_objective *objective, kg_majorant *majorant) {
     majorant->constant = 0;
     for (size_t v = 0; v < objective->n; v++) {
         majorant->weights[v] = objective->criterion == KRIGO_ENTROPY ? KG_HALF_LOG_2_PI_E : 0;
     }
 }
 
-static size_t matrices_of(const kg_objective *objective) {
+static size_t matrices_of(const kg_design_objective *objective) {
     return objective->part_count * (objective->criterion == KRIGO_MUTUAL_INFORMATION ? 2 : 1);
 }
 
-static const kg_gram *matrix_at(const kg_objective *objective, size_t index) {
+static const kg_gram *matrix_at(const kg_design_objective *objective, size_t index) {
     const kg_part *part = &objective->parts[index % objective->part_count];
     return index < objective->part_count ? &part->sigma : &part->other;
 }
 
 /* Hadamard's inequality: sensors together are worth no more than the sum of each alone. */
-static void singles(const kg_objective *objective, kg_majorant *majorant) {
+static void singles(const kg_design_objective *objective, kg_majorant *majorant) {
     majorant_reset(objective, majorant);
     for (size_t i = 0; i < matrices_of(objective); i++) {
         const kg_gram *gram = matrix_at(objective, i);
@@ -95,7 +95,7 @@ typedef struct {
 
 /* Shifts the logits along the costs until the fractional design spends the allowance, or under a
  * budget at most that. x gets the chance that each site has a working sensor. */
-static void spend(const kg_objective *objective, double *logits, double *x) {
+static void spend(const kg_design_objective *objective, double *logits, double *x) {
     const double money = kg_allowance(objective);
     const double typical = money / (double)objective->size;
     double low = objective->costs ? 0 : -2 * widest_logit;
@@ -120,7 +120,7 @@ static void spend(const kg_objective *objective, double *logits, double *x) {
 /* Mirror ascent: sites worth more than their price gain weight. The variance's slopes span orders
  * of magnitude, so its step is multiplicative, as in the classical algorithms for optimal design.
  */
-static void ascend(const kg_objective *objective, const double *weights, const double *x,
+static void ascend(const kg_design_objective *objective, const double *weights, const double *x,
                    double price, double *logits) {
     if (objective->criterion == KRIGO_MEAN_VARIANCE) {
         double worth = 0;
@@ -139,7 +139,7 @@ static void ascend(const kg_objective *objective, const double *weights, const d
     }
 }
 
-static size_t affordable_steps(const kg_objective *objective) {
+static size_t affordable_steps(const kg_design_objective *objective) {
     const double n = (double)objective->n;
     const double each = objective->criterion == KRIGO_MEAN_VARIANCE
                             ? n * (n + 20) * (n / 3 + 4 * (double)objective->parts->width)
@@ -152,7 +152,7 @@ static size_t affordable_steps(const kg_objective *objective) {
 
 /* Whether the later half of the steps so far made headway, at a pace that could overtake `rival`.
  */
-static bool is_promising(const kg_objective *objective, const double *lowest, size_t steps,
+static bool is_promising(const kg_design_objective *objective, const double *lowest, size_t steps,
                          double rival) {
     const double headway = lowest[steps / 2] - lowest[steps];
     const double scale = objective->criterion == KRIGO_MEAN_VARIANCE ? fabs(lowest[steps]) : 1;
@@ -162,7 +162,8 @@ static bool is_promising(const kg_objective *objective, const double *lowest, si
 
 /* Every step gives a true bound, so *bound only falls. */
 static krigo_status relax(krigo_context *context, kg_arena *scratch, const kg_network *network,
-                          const kg_objective *objective, kg_majorant *majorant, double *bound) {
+                          const kg_design_objective *objective, kg_majorant *majorant,
+                          double *bound) {
     const size_t n = objective->n;
     const size_t steps = affordable_steps(objective);
     const size_t matrices = matrices_of(objective);
@@ -208,7 +209,7 @@ static krigo_status relax(krigo_context *context, kg_arena *scratch, const kg_ne
 }
 
 /* The round-off that the slack on the diagonals does not cover. */
-static double remaining_roundoff(const kg_network *network, const kg_objective *objective) {
+static double remaining_roundoff(const kg_network *network, const kg_design_objective *objective) {
     double sum = 0;
     for (size_t m = 0; m < objective->part_count; m++) {
         const kg_part *part = &objective->parts[m];
@@ -221,7 +222,7 @@ static double remaining_roundoff(const kg_network *network, const kg_objective *
 }
 
 krigo_status kg_bound_merit(krigo_context *context, const kg_network *network,
-                            const kg_objective *objective, double ceiling, double *merit) {
+                            const kg_design_objective *objective, double ceiling, double *merit) {
     kg_arena scratch = {0};
     kg_majorant majorant = {.weights = KG_NEW(&scratch, double, objective->n)};
     krigo_status status = kg_allocated(context, &scratch);

@@ -19,7 +19,7 @@ typedef struct {
 /* A merit that no allowed design exceeds: the least of `ceiling` and the bounds that are worth
  * their cost, with the remaining round-off allowed for. May be infinite for the variance. */
 krigo_status kg_bound_merit(krigo_context *context, const kg_network *network,
-                            const kg_objective *objective, double ceiling, double *merit);
+                            const kg_design_objective *objective, double ceiling, double *merit);
 
 /* A mean variance below which no `size` new sensors, wherever they are, can bring the field. */
 krigo_status kg_bound_by_rank(krigo_context *context, const kg_network *network, size_t size,

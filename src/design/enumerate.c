@@ -16,7 +16,7 @@ static const double most_work = 2e10;
 
 typedef struct {
     krigo_context *context;
-    const kg_objective *objective;
+    const kg_design_objective *objective;
     const size_t *order; /* by rising cost */
     kg_scorer *scorer;   /* NULL while the designs are only counted */
     size_t sites[DEEPEST + 1];
@@ -26,11 +26,11 @@ typedef struct {
     double tie;
     double best_merit;
     double ceiling;
-    kg_solution *best;
+    kg_design_solution *best;
 } walk;
 
 static krigo_status try_design(walk *w, size_t count) {
-    const kg_objective *objective = w->objective;
+    const kg_design_objective *objective = w->objective;
     w->designs++;
     if (!w->scorer) {
         const kg_gram *sigma = &objective->parts->sigma;
@@ -60,7 +60,7 @@ static bool too_many(const walk *w) {
 
 /* Every allowed design that adds candidates from order[from] on to the first `count` sites. */
 static krigo_status extend(walk *w, size_t count, size_t from, double money) {
-    const kg_objective *objective = w->objective;
+    const kg_design_objective *objective = w->objective;
     if (objective->costs || count == objective->size) {
         KG_TRY(try_design(w, count));
     }
@@ -78,8 +78,8 @@ static krigo_status extend(walk *w, size_t count, size_t from, double money) {
 
 /* Counts the designs; if they are few enough, tries them. */
 static krigo_status walk_designs(krigo_context *context, kg_arena *scratch,
-                                 const kg_objective *objective, bool scored, kg_solution *solution,
-                                 bool *few) {
+                                 const kg_design_objective *objective, bool scored,
+                                 kg_design_solution *solution, bool *few) {
     const double *keys =
         objective->costs ? objective->costs : KG_NEW(scratch, double, objective->n);
     KG_TRY(kg_allocated(context, scratch));
@@ -122,7 +122,7 @@ static double *inverted(int threads, size_t n, double *a) {
  * all. By Jacobi's identity det M on the rest is det M times det M⁻¹ on F; for the variance, the
  * derivative of (Σ + εG)⁻¹ is −Σ⁻¹GΣ⁻¹. */
 static krigo_status complement(krigo_context *context, kg_arena *scratch,
-                               const kg_objective *objective, kg_part *part, bool *regular) {
+                               const kg_design_objective *objective, kg_part *part, bool *regular) {
     const size_t n = objective->n;
     const int threads = kg_threads(context);
     double *sigma = KG_NEW(scratch, double, n *n);
@@ -145,12 +145,14 @@ static krigo_status complement(krigo_context *context, kg_arena *scratch,
 
 /* For designs of nearly all candidates: tries every set that could be left out. */
 static krigo_status walk_omissions(krigo_context *context, kg_arena *scratch,
-                                   const kg_objective *objective, kg_solution *solution) {
+                                   const kg_design_objective *objective,
+                                   kg_design_solution *solution) {
     const size_t n = objective->n;
-    kg_objective omission = *objective;
+    kg_design_objective omission = *objective;
     omission.size = n - objective->size;
     omission.parts = KG_COPY(scratch, kg_part, objective->parts, objective->part_count);
-    kg_solution left_out = {.sites = KG_NEW(scratch, size_t, omission.size), .ceiling = INFINITY};
+    kg_design_solution left_out = {.sites = KG_NEW(scratch, size_t, omission.size),
+                                   .ceiling = INFINITY};
     KG_TRY(kg_allocated(context, scratch));
     bool possible = false;
     KG_TRY(walk_designs(context, scratch, &omission, false, &left_out, &possible));
@@ -172,7 +174,7 @@ static krigo_status walk_omissions(krigo_context *context, kg_arena *scratch,
         }
     }
     kg_scorer scorer;
-    kg_objective all = *objective;
+    kg_design_objective all = *objective;
     all.size = n;
     KG_TRY(kg_scorer_new(context, scratch, &all, 1, &scorer));
     scorer.hopeful = true;
@@ -183,8 +185,8 @@ static krigo_status walk_omissions(krigo_context *context, kg_arena *scratch,
     return KRIGO_OK;
 }
 
-krigo_status kg_enumerate(krigo_context *context, const kg_objective *objective,
-                          kg_solution *solution) {
+krigo_status kg_enumerate(krigo_context *context, const kg_design_objective *objective,
+                          kg_design_solution *solution) {
     kg_arena scratch = {0};
     krigo_status status = KRIGO_OK;
     solution->ceiling = INFINITY;

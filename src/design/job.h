@@ -15,10 +15,10 @@ typedef struct {
     kg_network searched;
     const size_t *pool;
     kg_demand demand;
-    kg_objective objective;
+    kg_design_objective objective;
 
-    kg_solution solution; /* among the searched candidates */
-    size_t *sites;        /* the same, among the network's */
+    kg_design_solution solution; /* among the searched candidates */
+    size_t *sites;               /* the same, among the network's */
     bool optimal;
     kg_assessment assessment;
     kg_course course; /* of the criterion */

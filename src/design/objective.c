@@ -82,7 +82,7 @@ static krigo_status add_targets(krigo_context *context, kg_arena *arena, const k
 }
 
 krigo_status kg_objective_build(krigo_context *context, kg_arena *arena, const kg_network *network,
-                                const kg_demand *demand, kg_objective *objective) {
+                                const kg_demand *demand, kg_design_objective *objective) {
     const size_t *sites = kg_network_sensors(arena, network, NULL, 0);
     objective->n = network->candidates;
     objective->costs = network->costs;
@@ -133,8 +133,8 @@ static krigo_status restrict_border(krigo_context *context, kg_arena *arena, siz
 }
 
 krigo_status kg_objective_restrict(krigo_context *context, kg_arena *arena,
-                                   const kg_objective *objective, const size_t *sites, size_t count,
-                                   kg_objective *restricted) {
+                                   const kg_design_objective *objective, const size_t *sites,
+                                   size_t count, kg_design_objective *restricted) {
     *restricted = *objective;
     restricted->n = restricted->size = count;
     restricted->costs = NULL;
@@ -151,7 +151,7 @@ krigo_status kg_objective_restrict(krigo_context *context, kg_arena *arena,
     return KRIGO_OK;
 }
 
-double kg_objective_tie(const kg_objective *objective) {
+double kg_objective_tie(const kg_design_objective *objective) {
     double unit = 0;
     for (size_t i = 0; i < objective->part_count; i++) {
         unit += objective->parts[i].unit / (double)objective->part_count;

@@ -50,7 +50,7 @@ typedef struct {
     size_t size;
     const double *costs;
     double budget;
-} kg_objective;
+} kg_design_objective;
 
 /* What the matrices are prepared for. */
 typedef struct {
@@ -62,36 +62,36 @@ typedef struct {
 
 /* Fills in the parts of an objective whose criterion is set. */
 krigo_status kg_objective_build(krigo_context *context, kg_arena *arena, const kg_network *network,
-                                const kg_demand *demand, kg_objective *objective);
+                                const kg_demand *demand, kg_design_objective *objective);
 
 /* The objective among the listed sites alone, all of which are to be chosen. */
 krigo_status kg_objective_restrict(krigo_context *context, kg_arena *arena,
-                                   const kg_objective *objective, const size_t *sites, size_t count,
-                                   kg_objective *restricted);
+                                   const kg_design_objective *objective, const size_t *sites,
+                                   size_t count, kg_design_objective *restricted);
 
 /* Merits that differ by less than this are tied. */
-double kg_objective_tie(const kg_objective *objective);
+double kg_objective_tie(const kg_design_objective *objective);
 
-static inline bool kg_has_other(const kg_objective *objective) {
+static inline bool kg_has_other(const kg_design_objective *objective) {
     return objective->criterion != KRIGO_ENTROPY;
 }
 
 /* Whether merits are expectations given that the sensors that work determine the trend. */
-static inline bool kg_is_conditional(const kg_objective *objective) {
+static inline bool kg_is_conditional(const kg_design_objective *objective) {
     return objective->open && objective->failure > 0;
 }
 
-static inline double kg_cost(const kg_objective *objective, size_t site) {
+static inline double kg_cost(const kg_design_objective *objective, size_t site) {
     return objective->costs ? objective->costs[site] : 1;
 }
 
 /* What may be spent. The margin lets costs of 0.1 and 0.2 fit a budget of 0.3. */
-static inline double kg_allowance(const kg_objective *objective) {
+static inline double kg_allowance(const kg_design_objective *objective) {
     return objective->costs ? objective->budget * (1 + 1e-12) : (double)objective->size;
 }
 
 /* The shift of Σ's diagonal that makes any design of `size` sites look no worse than it is. */
-static inline double kg_hopeful_shift(const kg_objective *objective, const kg_part *part,
+static inline double kg_hopeful_shift(const kg_design_objective *objective, const kg_part *part,
                                       size_t size) {
     const double slack = kg_gram_slack(&part->sigma, size);
     return objective->criterion == KRIGO_MEAN_VARIANCE ? -slack : slack;

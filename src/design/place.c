@@ -69,7 +69,7 @@ static krigo_status bound(krigo_context *context, const kg_job *job, krigo_desig
     const kg_course *course = &job->course;
     double merit = INFINITY;
     /* A conditional expectation is no weighted sum of the sensors' parts, but no failure helps. */
-    kg_objective objective = job->objective;
+    kg_design_objective objective = job->objective;
     objective.failure = kg_is_conditional(&objective) ? 0 : objective.failure;
     if (!job->pool) {
         KG_TRY(kg_bound_merit(context, &job->network, &objective, job->solution.ceiling, &merit));

@@ -5,8 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-krigo_status kg_scorer_new(krigo_context *context, kg_arena *arena, const kg_objective *objective,
-                           size_t patterns, kg_scorer *scorer) {
+krigo_status kg_scorer_new(krigo_context *context, kg_arena *arena,
+                           const kg_design_objective *objective, size_t patterns,
+                           kg_scorer *scorer) {
     const size_t k = objective->size;
     const size_t p = objective->terms;
     *scorer = (kg_scorer){.objective = objective,
@@ -195,7 +196,7 @@ static double standard_error(const double *outcomes, size_t count, double mean, 
 
 static double score_part(kg_scorer *scorer, const kg_part *part, const kg_failures *failures,
                          const size_t *sites, size_t count) {
-    const kg_objective *objective = scorer->objective;
+    const kg_design_objective *objective = scorer->objective;
     const size_t area = count * count;
     const double alive = 1 - objective->failure;
     const double share = 1 / (double)objective->part_count;
@@ -230,7 +231,7 @@ static double score_part(kg_scorer *scorer, const kg_part *part, const kg_failur
 }
 
 double kg_score_design(kg_scorer *scorer, const size_t *sites, size_t count) {
-    const kg_objective *objective = scorer->objective;
+    const kg_design_objective *objective = scorer->objective;
     const kg_failures failures = kg_failures_new(objective->failure, count ? count - 1 : 0,
                                                  scorer->patterns, objective->seed);
     const double share = 1 / (double)objective->part_count;

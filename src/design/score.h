@@ -12,7 +12,7 @@ typedef struct {
 } kg_outcomes;
 
 typedef struct {
-    const kg_objective *objective;
+    const kg_design_objective *objective;
     size_t patterns; /* the most failure patterns to average over */
     bool hopeful;    /* let round-off count for the design, so that its merit is an upper bound */
 
@@ -39,8 +39,9 @@ typedef struct {
 } kg_scorer;
 
 /* For designs of up to objective->size sites. */
-krigo_status kg_scorer_new(krigo_context *context, kg_arena *arena, const kg_objective *objective,
-                           size_t patterns, kg_scorer *scorer);
+krigo_status kg_scorer_new(krigo_context *context, kg_arena *arena,
+                           const kg_design_objective *objective, size_t patterns,
+                           kg_scorer *scorer);
 
 /* The merit of the listed sites (the first `count` if NULL); NaN if their block is singular. */
 double kg_score_design(kg_scorer *scorer, const size_t *sites, size_t count);
@@ -48,14 +49,15 @@ double kg_score_design(kg_scorer *scorer, const size_t *sites, size_t count);
 /* What designs are chosen by, for the one last scored. A conditional merit alone would favour
  * those that often leave no map, so each such outcome counts as a very poor one. */
 static inline double kg_score_preference(const kg_scorer *scorer, double merit) {
-    const kg_objective *objective = scorer->objective;
+    const kg_design_objective *objective = scorer->objective;
     const double poor = KG_POOR_SD * KG_POOR_SD * objective->parts->unit;
     return kg_is_conditional(objective) ? merit - scorer->undetermined * poor : merit;
 }
 
 /* Operations for one model, one failure pattern and `count` sites; `stepwise` if `merits` is set.
  */
-static inline double kg_score_work(const kg_objective *objective, size_t count, bool stepwise) {
+static inline double kg_score_work(const kg_design_objective *objective, size_t count,
+                                   bool stepwise) {
     const double k = (double)count;
     const double p = (double)objective->terms;
     return k * (k * k / 3 + 4 * k + 30) +

@@ -13,13 +13,13 @@ enum { PATIENCE = 400 };
 
 typedef struct {
     krigo_context *context;
-    const kg_objective *objective;
+    const kg_design_objective *objective;
     kg_tableau tableau;
     kg_scorer scorer;
     double *gains;
     double tie;
     double limit; /* on the work of the tableau and the scorer together */
-    kg_solution *best;
+    kg_design_solution *best;
     double best_merit;
 } search;
 
@@ -41,7 +41,7 @@ static bool is_open(const search *s, size_t site, double money) {
 /* The first affordable candidate whose gain, or gain per cost, is tied with the best; n if there is
  * none. Under a budget a site must gain something. */
 static size_t pick(const search *s, double money, bool per_cost) {
-    const kg_objective *objective = s->objective;
+    const kg_design_objective *objective = s->objective;
     const double least = objective->costs ? 0 : -INFINITY;
     const double cheap = fmax(kg_allowance(objective), 1) * 1e-18; /* stands for a cost of 0 */
     double best = -INFINITY;
@@ -138,7 +138,7 @@ static krigo_status descend(search *s, bool per_cost) {
 
 /* Starts from part of the best design, adds one or two sites at random, and completes it. */
 static krigo_status restart(search *s, kg_random *random) {
-    const kg_objective *objective = s->objective;
+    const kg_design_objective *objective = s->objective;
     kg_tableau *tableau = &s->tableau;
     const double few = 2.5 / (double)kg_max(s->best->count, 1);
     const double dropped = few + pow(kg_random_uniform(random), 3);
@@ -188,8 +188,8 @@ static krigo_status run(search *s, double effort) {
     return KRIGO_OK;
 }
 
-krigo_status kg_search(krigo_context *context, const kg_objective *objective, double effort,
-                       kg_solution *solution) {
+krigo_status kg_search(krigo_context *context, const kg_design_objective *objective, double effort,
+                       kg_design_solution *solution) {
     kg_arena scratch = {0};
     search s = {.context = context,
                 .objective = objective,
@@ -216,13 +216,13 @@ static int rising(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static krigo_status sort(krigo_context *context, kg_arena *scratch, const kg_objective *objective,
-                         kg_solution *solution) {
+static krigo_status sort(krigo_context *context, kg_arena *scratch,
+                         const kg_design_objective *objective, kg_design_solution *solution) {
     const size_t count = solution->count;
     qsort(solution->sites, count, sizeof *solution->sites, rising);
     const size_t *sites = KG_COPY(scratch, size_t, solution->sites, count);
-    kg_solution order = {.sites = KG_NEW(scratch, size_t, count)};
-    kg_objective among;
+    kg_design_solution order = {.sites = KG_NEW(scratch, size_t, count)};
+    kg_design_objective among;
     KG_TRY(kg_objective_restrict(context, scratch, objective, sites, count, &among));
     KG_TRY(kg_search(context, &among, 0, &order));
     for (size_t i = 0; order.count == count && i < count; i++) {
@@ -231,8 +231,8 @@ static krigo_status sort(krigo_context *context, kg_arena *scratch, const kg_obj
     return KRIGO_OK;
 }
 
-krigo_status kg_solution_sort(krigo_context *context, const kg_objective *objective,
-                              kg_solution *solution) {
+krigo_status kg_solution_sort(krigo_context *context, const kg_design_objective *objective,
+                              kg_design_solution *solution) {
     kg_arena scratch = {0};
     const krigo_status status = sort(context, &scratch, objective, solution);
     kg_arena_free(&scratch);
@@ -240,7 +240,7 @@ krigo_status kg_solution_sort(krigo_context *context, const kg_objective *object
 }
 
 static krigo_status look_ahead(krigo_context *context, kg_arena *scratch,
-                               const kg_objective *objective, kg_solution *solution) {
+                               const kg_design_objective *objective, kg_design_solution *solution) {
     double *gains = KG_NEW(scratch, double, objective->n);
     kg_tableau tableau;
     KG_TRY(kg_tableau_new(context, scratch, objective, &tableau));
@@ -253,8 +253,8 @@ static krigo_status look_ahead(krigo_context *context, kg_arena *scratch,
     return KRIGO_OK;
 }
 
-krigo_status kg_solution_look_ahead(krigo_context *context, const kg_objective *objective,
-                                    kg_solution *solution) {
+krigo_status kg_solution_look_ahead(krigo_context *context, const kg_design_objective *objective,
+                                    kg_design_solution *solution) {
     kg_arena scratch = {0};
     const krigo_status status = look_ahead(context, &scratch, objective, solution);
     kg_arena_free(&scratch);

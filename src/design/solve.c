@@ -13,7 +13,7 @@ static void adopt(kg_job *job) {
 }
 
 static krigo_status find(krigo_context *context, kg_job *job, double effort) {
-    kg_solution *solution = &job->solution;
+    kg_design_solution *solution = &job->solution;
     solution->ceiling = INFINITY;
     if (effort > 0) {
         KG_TRY(kg_enumerate(context, &job->objective, solution));
@@ -137,7 +137,7 @@ static krigo_status take_given(krigo_context *context, kg_arena *arena, kg_job *
         job->sites[i] = open[index] - 1;
         open[index] = 0;
     }
-    kg_solution *solution = &job->solution;
+    kg_design_solution *solution = &job->solution;
     KG_TRY(kg_enumerate(context, &job->objective, solution));
     solution->count = options->evaluate_count;
     solution->next_gain = NAN;

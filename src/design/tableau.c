@@ -16,11 +16,11 @@ static const double pattern_work = 1e10; /* for one greedy design */
  * rank the sites as the limit does, and keeps the round-off in such gains below KG_TIE. */
 static const double vague_sd = 300;
 
-static size_t sheets_a_part(const kg_objective *objective) {
+static size_t sheets_a_part(const kg_design_objective *objective) {
     return kg_has_other(objective) ? 2 : 1;
 }
 
-static void allocate(kg_arena *arena, const kg_objective *objective, size_t room,
+static void allocate(kg_arena *arena, const kg_design_objective *objective, size_t room,
                      kg_tableau *tableau) {
     const size_t n = objective->n;
     *tableau = (kg_tableau){.objective = objective,
@@ -42,8 +42,8 @@ static void allocate(kg_arena *arena, const kg_objective *objective, size_t room
     }
 }
 
-krigo_status kg_tableau_new(krigo_context *context, kg_arena *arena, const kg_objective *objective,
-                            kg_tableau *tableau) {
+krigo_status kg_tableau_new(krigo_context *context, kg_arena *arena,
+                            const kg_design_objective *objective, kg_tableau *tableau) {
     const double n = (double)objective->n;
     const double k = (double)objective->size;
     const double p = (double)objective->terms;
@@ -66,7 +66,7 @@ krigo_status kg_tableau_new(krigo_context *context, kg_arena *arena, const kg_ob
     return KRIGO_OK;
 }
 
-static const kg_gram *gram_of(const kg_objective *objective, size_t m, size_t side) {
+static const kg_gram *gram_of(const kg_design_objective *objective, size_t m, size_t side) {
     return side == 0 ? &objective->parts[m].sigma : &objective->parts[m].other;
 }
 
@@ -78,7 +78,7 @@ static void copy_border(const kg_sheet *sheet, size_t n, const double *side, con
 }
 
 void kg_tableau_clear(kg_tableau *tableau) {
-    const kg_objective *objective = tableau->objective;
+    const kg_design_objective *objective = tableau->objective;
     tableau->count = 0;
     for (size_t m = 0; m < objective->part_count; m++) {
         for (size_t side = 0; side < sheets_a_part(objective); side++) {
@@ -92,7 +92,7 @@ void kg_tableau_clear(kg_tableau *tableau) {
 }
 
 static int threads_for(const kg_tableau *tableau) {
-    const kg_objective *objective = tableau->objective;
+    const kg_design_objective *objective = tableau->objective;
     return objective->n * tableau->count > ENTRIES_WORTH_THREADS ? objective->parts->sigma.threads
                                                                  : 1;
 }
@@ -151,7 +151,7 @@ static void sweep_derivative(const kg_tableau *tableau, const kg_sheet *sheet, s
 }
 
 static void sweep_part(kg_tableau *tableau, size_t m, size_t site, double sign) {
-    const kg_objective *objective = tableau->objective;
+    const kg_design_objective *objective = tableau->objective;
     const kg_sheet *sheets = tableau->sheets + 2 * m;
     const double value = tableau->pivots[0][site];
     sweep(tableau, &sheets[0], site, sign, tableau->pivots[0], tableau->rows[0]);
@@ -169,7 +169,7 @@ static void sweep_part(kg_tableau *tableau, size_t m, size_t site, double sign) 
 
 /* Puts the columns of the swept matrices at a site outside the design into the pivots. */
 static void fetch_pivots(kg_tableau *tableau, size_t m, size_t site) {
-    const kg_objective *objective = tableau->objective;
+    const kg_design_objective *objective = tableau->objective;
     const size_t n = objective->n;
     const size_t k = tableau->count;
     const kg_sheet *sheets = tableau->sheets + 2 * m;
@@ -197,7 +197,7 @@ static void fetch_pivots(kg_tableau *tableau, size_t m, size_t site) {
 }
 
 void kg_tableau_add(kg_tableau *tableau, size_t site) {
-    const kg_objective *objective = tableau->objective;
+    const kg_design_objective *objective = tableau->objective;
     const size_t n = objective->n;
     for (size_t m = 0; m < objective->part_count; m++) {
         fetch_pivots(tableau, m, site);
@@ -213,7 +213,7 @@ void kg_tableau_add(kg_tableau *tableau, size_t site) {
 }
 
 void kg_tableau_remove(kg_tableau *tableau, size_t slot) {
-    const kg_objective *objective = tableau->objective;
+    const kg_design_objective *objective = tableau->objective;
     const size_t n = objective->n;
     const size_t site = tableau->sites[slot];
     const size_t last = --tableau->count;
@@ -230,7 +230,7 @@ void kg_tableau_remove(kg_tableau *tableau, size_t slot) {
 
 /* The tableau's diagonals as they would be without the sites marked as failed. */
 static const kg_tableau *survivors(kg_tableau *tableau) {
-    const kg_objective *objective = tableau->objective;
+    const kg_design_objective *objective = tableau->objective;
     const size_t n = objective->n;
     kg_tableau *view = tableau->view;
     if (!memchr(tableau->failed, true, tableau->count)) {
@@ -309,7 +309,7 @@ static void estimate_trend(kg_tableau *tableau, const kg_border *border, const k
 
 static void add_gains(kg_tableau *tableau, const kg_tableau *working, size_t m, size_t size,
                       double weight, double *gains) {
-    const kg_objective *objective = tableau->objective;
+    const kg_design_objective *objective = tableau->objective;
     const kg_part *part = &objective->parts[m];
     const kg_sheet *sheets = working->sheets + 2 * m;
     const double *left = sheets[0].diagonal;
@@ -334,7 +334,7 @@ static void add_gains(kg_tableau *tableau, const kg_tableau *working, size_t m, 
 }
 
 void kg_tableau_gains(kg_tableau *tableau, size_t slot, double *gains) {
-    const kg_objective *objective = tableau->objective;
+    const kg_design_objective *objective = tableau->objective;
     const size_t others = tableau->count - (slot < tableau->count);
     const kg_failures failures =
         kg_failures_new(objective->failure, others, tableau->patterns, objective->seed);

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct kg_tableau kg_tableau;
 
 struct kg_tableau {
-    const kg_objective *objective;
+    const kg_design_objective *objective;
     size_t count;
     size_t *sites;
     kg_sheet *sheets; /* two a model: Σ and the other */
@@ -38,8 +38,8 @@ struct kg_tableau {
 };
 
 /* Empty, with room for objective->size sites. */
-krigo_status kg_tableau_new(krigo_context *context, kg_arena *arena, const kg_objective *objective,
-                            kg_tableau *tableau);
+krigo_status kg_tableau_new(krigo_context *context, kg_arena *arena,
+                            const kg_design_objective *objective, kg_tableau *tableau);
 
 void kg_tableau_clear(kg_tableau *tableau);
 void kg_tableau_add(kg_tableau *tableau, size_t site);

@@ -7,8 +7,8 @@
 #ifndef KG_ENGINE_ENGINE_H
 #define KG_ENGINE_ENGINE_H
 
+#include "covariance/covariance.h"
 #include "krigo/engine.h"
-#include "model/covariance.h"
 #include "model/noise.h"
 
 typedef struct {

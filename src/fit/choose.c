@@ -131,7 +131,7 @@ static bool judge(chooser *c, bool better) {
 
 /* Fits the form as c->rival: from the best so far if `warm`, else from starts of its own. */
 static krigo_status enter(chooser *c, form f, bool warm) {
-    const kg_task *sample = c->contest->sample;
+    const kg_fit_task *sample = c->contest->sample;
     candidate *rival = &c->rival;
     *rival = (candidate){.form = f, .fit.log_likelihood = -INFINITY, .error = INFINITY};
     kg_kernel kernel;

@@ -6,9 +6,9 @@
 
 typedef struct {
     const krigo_model_spec *spec;
-    const kg_task *sample; /* candidates are fitted to this */
-    const kg_task *whole;  /* its engine must be able to represent them */
-    kg_trials gaps;        /* among the whole's readings; if there are none, one is left out */
+    const kg_fit_task *sample; /* candidates are fitted to this */
+    const kg_fit_task *whole;  /* its engine must be able to represent them */
+    kg_trials gaps;            /* among the whole's readings; if there are none, one is left out */
 } kg_contest;
 
 /* Sets *fit to the winner, fitted to the sample, and says under "fit" why it won. */

@@ -3,13 +3,13 @@
 
 #include "audit/plausibility.h"
 #include "base/text.h"
+#include "engine/likelihood.h"
 #include "fit/choose.h"
 #include "fit/sample.h"
 #include "fit/starts.h"
 #include "fit/verdict.h"
-#include "infer/certified/certified.h"
-#include "infer/likelihood.h"
 #include "numeric/dense.h"
+#include "posterior/certified/certified.h"
 
 /* A fit takes a dozen times the work of conditioning, so it leaves the exact engine sooner. */
 enum { EXACT_FIT_READINGS = 3000 };
@@ -30,8 +30,8 @@ typedef struct {
     kg_problem problem;
     kg_tree tree;
     kg_survey survey;
-    kg_task whole;
-    kg_task sample;
+    kg_fit_task whole;
+    kg_fit_task sample;
 } fitter;
 
 /* Sets the engine that fits the system, and *conditions_exactly by the one that will predict. */
@@ -154,7 +154,7 @@ static krigo_status choose_kernel(fitter *f, kg_fitted *fit) {
 /* The likelihood of all the readings under `system`, by one engine. */
 static krigo_status likelihood_by(const fitter *f, const kg_engine *engine, const kg_system *system,
                                   kg_likelihood *likelihood) {
-    const kg_task *task = &f->whole;
+    const kg_fit_task *task = &f->whole;
     const kg_effort effort = {.neighbors = task->neighbors, .columns = &task->data.z};
     kg_arena scratch = {0};
     const void *plan = NULL;
@@ -237,8 +237,8 @@ static krigo_status audit(const fitter *f, const kg_system *system, double misfi
 }
 
 static krigo_status maximise(fitter *f, kg_fitted *fit) {
-    const kg_task *whole = &f->whole;
-    const kg_task *sample = &f->sample;
+    const kg_fit_task *whole = &f->whole;
+    const kg_fit_task *sample = &f->sample;
     KG_TRY(f->model->kernel ? kg_search_widely(f->context, sample, f->model->kernel, fit)
                             : choose_kernel(f, fit));
     if (whole->engine->id == KRIGO_ENGINE_HILBERT) {
@@ -316,7 +316,7 @@ static krigo_status fit_model(fitter *f, krigo_model **fitted, krigo_fit_summary
 
 static krigo_status score_model(fitter *f, krigo_model **fitted, krigo_fit_summary *summary) {
     const kg_system *system = &f->problem.system;
-    const kg_task *task = &f->whole;
+    const kg_fit_task *task = &f->whole;
     bool conditions_exactly = false;
     KG_TRY(choose_engine(f, system, &conditions_exactly));
     kg_likelihood likelihood;
@@ -336,10 +336,10 @@ static krigo_status fit_or_score(fitter *f, const krigo_readings *readings, krig
                                  krigo_fit_summary *summary) {
     const krigo_model_spec *spec = &f->model->spec;
     KG_TRY(kg_problem_new(f->context, f->arena, f->model, readings, &f->problem));
-    f->whole = (kg_task){.system = f->problem.system,
-                         .survey = &f->survey,
-                         .method = spec->method,
-                         .noise_is_free = spec->noise == KRIGO_NOISE_FIT};
+    f->whole = (kg_fit_task){.system = f->problem.system,
+                             .survey = &f->survey,
+                             .method = spec->method,
+                             .noise_is_free = spec->noise == KRIGO_NOISE_FIT};
     KG_TRY(kg_detrend(f->context, f->arena, f->problem.system.points.count, &f->problem.z,
                       &f->whole.data));
     return krigo_model_is_complete(f->model) ? score_model(f, fitted, summary)

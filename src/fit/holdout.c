@@ -18,7 +18,7 @@ enum {
 /* Probes lie in gaps if they are on average this many spacings from the nearest reading. */
 #define GAP_SPACINGS 3.0
 
-static const double *residuals(const kg_task *task) {
+static const double *residuals(const kg_fit_task *task) {
     return task->data.z.values + (task->data.z.width - 1) * task->data.count;
 }
 
@@ -51,7 +51,7 @@ static double trial_error(const kg_system *system, const double *y, const kg_ind
     return whitened[size - 1] * c[size * size - 1];
 }
 
-static krigo_status run_trials(krigo_context *context, kg_arena *arena, const kg_task *task,
+static krigo_status run_trials(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
                                const kg_trials *trials, const kg_guess *guess, double *error) {
     const size_t size = trials->size;
     const size_t work_size = size * (size + 1 + task->system.points.dimensions);
@@ -70,8 +70,8 @@ static krigo_status run_trials(krigo_context *context, kg_arena *arena, const kg
     return KRIGO_OK;
 }
 
-krigo_status kg_trials_error(krigo_context *context, const kg_task *task, const kg_trials *trials,
-                             const kg_guess *guess, double *error) {
+krigo_status kg_trials_error(krigo_context *context, const kg_fit_task *task,
+                             const kg_trials *trials, const kg_guess *guess, double *error) {
     kg_arena scratch = {0};
     const krigo_status status = run_trials(context, &scratch, task, trials, guess, error);
     kg_arena_free(&scratch);
@@ -118,7 +118,7 @@ static void hide_site(const size_t *next, size_t reading, bool hide, bool *hidde
     }
 }
 
-static krigo_status near_error(krigo_context *context, kg_arena *arena, const kg_task *task,
+static krigo_status near_error(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
                                const kg_guess *guess, const size_t *next, double *error) {
     kg_points points = task->system.points;
     kg_tree tree;
@@ -173,7 +173,7 @@ static size_t site_errors(size_t n, size_t terms, const double *inverse, const d
     return size;
 }
 
-static krigo_status exact_error(krigo_context *context, kg_arena *arena, const kg_task *task,
+static krigo_status exact_error(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
                                 const kg_guess *guess, const size_t *next, double *error) {
     const size_t n = task->data.count;
     const size_t width = task->data.z.width;
@@ -216,7 +216,7 @@ static krigo_status exact_error(krigo_context *context, kg_arena *arena, const k
     return KRIGO_OK;
 }
 
-krigo_status kg_leave_one_out_error(krigo_context *context, const kg_task *task,
+krigo_status kg_leave_one_out_error(krigo_context *context, const kg_fit_task *task,
                                     const kg_guess *guess, double *error) {
     kg_arena scratch = {0};
     *error = INFINITY;
@@ -285,7 +285,7 @@ static bool cut_gap(const kg_tree *tree, const double *luck, double depth, doubl
     return chosen.count == chosen.wanted;
 }
 
-krigo_status kg_gap_trials(krigo_context *context, kg_arena *arena, const kg_task *task,
+krigo_status kg_gap_trials(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
                            const kg_tree *tree, const kg_points *probes, kg_trials *trials) {
     *trials = (kg_trials){.size = GAP_SIZE};
     if (probes->count == 0 || tree->count <= GAP_READINGS) {

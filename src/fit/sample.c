@@ -19,8 +19,8 @@ static void pick_patches(uint64_t seed, const kg_tree *tree, size_t size, size_t
 }
 
 /* A sample may not determine the whole trend, so it gets the residuals, and at most a constant. */
-static krigo_status thin(krigo_context *context, kg_arena *arena, const kg_task *whole,
-                         const kg_tree *tree, size_t size, kg_task *sample) {
+static krigo_status thin(krigo_context *context, kg_arena *arena, const kg_fit_task *whole,
+                         const kg_tree *tree, size_t size, kg_fit_task *sample) {
     const kg_noise *noise = &whole->system.noise;
     const size_t width = kg_min(whole->data.z.width, 2);
     const double *y = whole->data.z.values + (whole->data.z.width - 1) * whole->data.count;
@@ -58,8 +58,8 @@ bool kg_suits_vecchia(const kg_system *system) {
     return kernel && !kg_kernel_has(kernel, KG_PERIODIC) && !kg_vecchia_engine.objection(system);
 }
 
-krigo_status kg_task_sample(krigo_context *context, kg_arena *arena, const kg_task *whole,
-                            const kg_tree *tree, const kg_system *start, kg_task *sample) {
+krigo_status kg_task_sample(krigo_context *context, kg_arena *arena, const kg_fit_task *whole,
+                            const kg_tree *tree, const kg_system *start, kg_fit_task *sample) {
     const size_t n = whole->data.count;
     const bool exact = n <= EXACT_SAMPLE || !kg_suits_vecchia(start);
     const size_t size = exact ? EXACT_SAMPLE : VECCHIA_SAMPLE;

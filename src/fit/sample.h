@@ -9,7 +9,7 @@ bool kg_suits_vecchia(const kg_system *system);
 
 /* The whole itself if that is cheap; else a quicker engine, fewer readings, or both. `tree` holds
  * the whole's points, and `start` is its system under a kernel of the kind to be fitted. */
-krigo_status kg_task_sample(krigo_context *context, kg_arena *arena, const kg_task *whole,
-                            const kg_tree *tree, const kg_system *start, kg_task *sample);
+krigo_status kg_task_sample(krigo_context *context, kg_arena *arena, const kg_fit_task *whole,
+                            const kg_tree *tree, const kg_system *start, kg_fit_task *sample);
 
 #endif

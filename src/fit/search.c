@@ -1,13 +1,13 @@
 #include "fit/search.h"
 
+#include "engine/likelihood.h"
 #include "fit/starts.h"
-#include "infer/likelihood.h"
 
 enum { MAX_PLANS = 12, MAX_RETREATS = 12, PATIENT_STEPS = 4, MAX_STARTS = 128, FEW_READINGS = 500 };
 
 typedef struct {
     krigo_context *context;
-    const kg_task *task;
+    const kg_fit_task *task;
     kg_arena plan_arena;
     const void *plan;
     kg_space space;
@@ -29,7 +29,7 @@ bool kg_kernel_has(const kg_kernel *kernel, kg_family family) {
     return false;
 }
 
-krigo_status kg_task_system(krigo_context *context, kg_arena *arena, const kg_task *task,
+krigo_status kg_task_system(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
                             const kg_guess *guess, kg_system *system) {
     *system = task->system;
     if (task->noise_is_free) {
@@ -39,7 +39,7 @@ krigo_status kg_task_system(krigo_context *context, kg_arena *arena, const kg_ta
 }
 
 static void enter_space(searcher *s, const kg_guess *start) {
-    const kg_task *task = s->task;
+    const kg_fit_task *task = s->task;
     const kg_noise *noise = &task->system.noise;
     const bool noise_scales =
         task->noise_is_free || (!noise->sds && !noise->matrix && noise->sd == 0);
@@ -58,7 +58,7 @@ static void enter_space(searcher *s, const kg_guess *start) {
 
 /* Plans for s->x. */
 static krigo_status plan(searcher *s) {
-    const kg_task *task = s->task;
+    const kg_fit_task *task = s->task;
     const kg_effort effort = {.neighbors = task->neighbors, .columns = &task->data.z};
     kg_system system;
     kg_arena_free(&s->plan_arena);
@@ -71,7 +71,7 @@ static krigo_status plan(searcher *s) {
 /* With no gradient in the iterate, only its value is found. */
 static krigo_status evaluate(void *data, kg_iterate *at) {
     searcher *s = data;
-    const kg_task *task = s->task;
+    const kg_fit_task *task = s->task;
     s->calls++;
     s->calls_on_plan++;
     KG_TRY(kg_progress(s->context, "fitting", (double)s->calls / (double)(s->calls + 6)));
@@ -114,7 +114,7 @@ static bool plan_is_stale(void *data) {
 
 /* The likelihood varies by about ½ a parameter from one sample to the next. An exact fit stops far
  * inside that; an approximate one, inside the engine's own error. */
-static double tolerance(const kg_task *task) {
+static double tolerance(const kg_fit_task *task) {
     const double n = (double)task->data.count;
     return task->engine->id == KRIGO_ENGINE_EXACT ? fmax(1e-6, 1e-10 * n * n)
                                                   : fmin(0.01 + 1e-5 * n, 2);
@@ -204,7 +204,7 @@ static size_t take_highest(size_t count, double *values) {
 }
 
 static krigo_status search(searcher *s, const kg_kernel *kernel, kg_fitted *fit) {
-    const kg_task *task = s->task;
+    const kg_fit_task *task = s->task;
     const size_t n = task->data.count;
     const bool multimodal = kg_is_multimodal(kernel);
     const bool cheap = n <= FEW_READINGS;
@@ -239,7 +239,7 @@ static krigo_status search(searcher *s, const kg_kernel *kernel, kg_fitted *fit)
 }
 
 /* Searches for `kernel` or, if that is NULL, climbs. Failed trials are not the user's findings. */
-static krigo_status run(krigo_context *context, const kg_task *task, const kg_kernel *kernel,
+static krigo_status run(krigo_context *context, const kg_fit_task *task, const kg_kernel *kernel,
                         kg_fitted *fit) {
     searcher s = {.context = context, .task = task};
     kg_mute(context);
@@ -249,11 +249,11 @@ static krigo_status run(krigo_context *context, const kg_task *task, const kg_ke
     return status;
 }
 
-krigo_status kg_climb(krigo_context *context, const kg_task *task, kg_fitted *fit) {
+krigo_status kg_climb(krigo_context *context, const kg_fit_task *task, kg_fitted *fit) {
     return run(context, task, NULL, fit);
 }
 
-krigo_status kg_search_widely(krigo_context *context, const kg_task *task, const kg_kernel *kernel,
-                              kg_fitted *fit) {
+krigo_status kg_search_widely(krigo_context *context, const kg_fit_task *task,
+                              const kg_kernel *kernel, kg_fitted *fit) {
     return run(context, task, kernel, fit);
 }

@@ -2,8 +2,8 @@
 #ifndef KG_FIT_SEARCH_H
 #define KG_FIT_SEARCH_H
 
+#include "engine/gls.h"
 #include "fit/space.h"
-#include "infer/gls.h"
 
 typedef struct {
     kg_system system; /* the points and the stated noise; no covariance */
@@ -14,7 +14,7 @@ typedef struct {
     double noise_floor; /* as in kg_rules */
     const kg_engine *engine;
     size_t neighbors;
-} kg_task;
+} kg_fit_task;
 
 typedef struct {
     kg_guess guess;
@@ -29,16 +29,16 @@ typedef struct {
 } kg_fitted;
 
 /* The task's system at a guess. */
-krigo_status kg_task_system(krigo_context *context, kg_arena *arena, const kg_task *task,
+krigo_status kg_task_system(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
                             const kg_guess *guess, kg_system *system);
 
 /* Climbs from fit->guess to the nearest maximum; from a start that cannot be evaluated, it first
  * retreats to shorter lengths. Adds to fit->evaluations, and sets the other fields. */
-krigo_status kg_climb(krigo_context *context, const kg_task *task, kg_fitted *fit);
+krigo_status kg_climb(krigo_context *context, const kg_fit_task *task, kg_fitted *fit);
 
 /* Screens many starts, climbs from the likeliest few and keeps the highest maximum. */
-krigo_status kg_search_widely(krigo_context *context, const kg_task *task, const kg_kernel *kernel,
-                              kg_fitted *fit);
+krigo_status kg_search_widely(krigo_context *context, const kg_fit_task *task,
+                              const kg_kernel *kernel, kg_fitted *fit);
 
 /* Whether some term is of this family. */
 bool kg_kernel_has(const kg_kernel *kernel, kg_family family);

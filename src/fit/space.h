@@ -7,9 +7,9 @@
 #ifndef KG_FIT_SPACE_H
 #define KG_FIT_SPACE_H
 
+#include "covariance/stationary/kernel.h"
 #include "fit/maximise.h"
 #include "fit/survey.h"
-#include "model/kernel.h"
 
 enum { KG_MAX_COORDINATES = KG_MAX_PARAMETERS + 1 };
 

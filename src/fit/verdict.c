@@ -57,7 +57,7 @@ static void report_idle_axes(krigo_context *context, const kg_fitted *fit, size_
             term_name(&fit->guess.kernel, t).text, kg_plural(count), axes);
 }
 
-static void report_limits(krigo_context *context, const kg_task *task, const kg_fitted *fit) {
+static void report_limits(krigo_context *context, const kg_fit_task *task, const kg_fitted *fit) {
     const kg_kernel *kernel = &fit->guess.kernel;
     const double noise = task->noise_is_free ? fit->guess.noise_sd * fit->guess.noise_sd : 0;
     const double total = fmin(kg_kernel_variance(kernel) + noise, task->survey->variance);
@@ -107,7 +107,7 @@ static bool has_free_nugget(const kg_kernel *kernel) {
     return false;
 }
 
-void kg_report_search(krigo_context *context, const kg_task *task, const kg_fitted *fit) {
+void kg_report_search(krigo_context *context, const kg_fit_task *task, const kg_fitted *fit) {
     const size_t count = kg_kernel_free_count(&fit->guess.kernel) + task->noise_is_free;
     const size_t freedom = task->data.count - (task->data.z.width - 1);
     if (fit->ending == KG_BLOCKED) {
@@ -138,7 +138,8 @@ void kg_report_search(krigo_context *context, const kg_task *task, const kg_fitt
             krigo_engine_name(task->engine->id), fit->log_likelihood);
 }
 
-krigo_status kg_report_skill(krigo_context *context, const kg_task *task, const kg_guess *guess) {
+krigo_status kg_report_skill(krigo_context *context, const kg_fit_task *task,
+                             const kg_guess *guess) {
     const size_t terms = task->data.z.width - 1;
     const double n = (double)task->data.count;
     const double *y = task->data.z.values + terms * task->data.count;

@@ -25,7 +25,8 @@ typedef struct {
     size_t feature_count;
     const double *features;
 
-    /* If set, each point stands for the average over a box about it (model/support.h). */
+    /* If set, each point stands for the average over a box about it
+     * (covariance/stationary/support.h). */
     const struct kg_support *support;
 } kg_points;
 

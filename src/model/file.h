@@ -3,7 +3,7 @@
 #ifndef KG_MODEL_FILE_H
 #define KG_MODEL_FILE_H
 
-#include "model/learned.h"
+#include "covariance/learned/learned.h"
 #include "model/model.h"
 
 #include <jansson.h>

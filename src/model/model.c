@@ -1,7 +1,7 @@
 #include "model/model.h"
 
 #include "base/text.h"
-#include "model/learned.h"
+#include "covariance/learned/learned.h"
 #include "numeric/dense.h"
 
 static krigo_status check_shape(krigo_context *context, const krigo_model_spec *spec) {

@@ -2,7 +2,7 @@
 #ifndef KG_MODEL_MODEL_H
 #define KG_MODEL_MODEL_H
 
-#include "model/covariance.h"
+#include "covariance/covariance.h"
 
 struct krigo_model {
     kg_arena arena; /* owns the model and all below */

@@ -3,7 +3,7 @@
 #define TEST_SUPPORT_KERNELS_H
 
 #include "base/random.h"
-#include "model/covariance.h"
+#include "covariance/covariance.h"
 
 /* These fail the test if they are refused. */
 const kg_covariance *covariance_from(krigo_context *context, kg_arena *arena, const char *text,

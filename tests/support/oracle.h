@@ -3,7 +3,7 @@
 #ifndef TEST_SUPPORT_ORACLE_H
 #define TEST_SUPPORT_ORACLE_H
 
-#include "model/support.h"
+#include "covariance/stationary/support.h"
 
 #include <arb.h>
 

@@ -1,5 +1,5 @@
 /* Averages over boxes, against a dense midpoint rule. */
-#include "model/support.h"
+#include "covariance/stationary/support.h"
 #include "support/check.h"
 #include "support/kernels.h"
 

@@ -1,6 +1,6 @@
 /* Where one engine falls short the next takes over, for the whole job or for a batch of targets. */
 #include "base/random.h"
-#include "infer/conditioned.h"
+#include "posterior/conditioned.h"
 #include "support/check.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Points and covariances in doubles: validity, derivatives and vector widths. */
-#include "model/covariance_kernel.h"
+#include "covariance/stationary/prepared.h"
 #include "numeric/dense.h"
 #include "support/check.h"
 #include "support/kernels.h"

@@ -2,8 +2,8 @@
 #include "support/check.h"
 
 #include "base/random.h"
+#include "covariance/stationary/support.h"
 #include "engine/engine.h"
-#include "model/support.h"
 #include "numeric/dense.h"
 
 enum { N = 240, TARGETS = 25, WIDTH = 3, SQUARE = WIDTH * WIDTH, PARAMETERS = 4 };

@@ -2,8 +2,8 @@
 #include "support/check.h"
 
 #include "base/random.h"
+#include "covariance/stationary/support.h"
 #include "engine/hilbert/hilbert.h"
-#include "model/support.h"
 #include "numeric/dense.h"
 
 enum { READINGS = 400, TARGETS = 60, WIDTH = 2, PARAMETERS = 6 };

@@ -3,7 +3,7 @@
 #include "support/oracle.h"
 
 #include "base/random.h"
-#include "model/learned.h"
+#include "covariance/learned/learned.h"
 
 #include <arb_mat.h>
 

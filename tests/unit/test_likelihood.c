@@ -3,7 +3,7 @@
 #include "fit/starts.h"
 
 #include "base/random.h"
-#include "infer/likelihood.h"
+#include "engine/likelihood.h"
 #include "numeric/dense.h"
 #include "support/check.h"
 #include "support/drawn.h"

@@ -2,9 +2,9 @@
 #include "support/check.h"
 #include "support/kernels.h"
 
-#include "infer/certified/certified.h"
-#include "infer/certified/patch.h"
-#include "infer/posterior.h"
+#include "posterior/certified/certified.h"
+#include "posterior/certified/patch.h"
+#include "posterior/posterior.h"
 
 enum { N = 500, T = 64 };
 

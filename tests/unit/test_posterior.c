@@ -2,7 +2,7 @@
 #include "support/check.h"
 #include "support/random_problem.h"
 
-#include "infer/posterior.h"
+#include "posterior/posterior.h"
 
 #include <pthread.h>
 #include <stdlib.h>

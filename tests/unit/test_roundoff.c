@@ -3,8 +3,8 @@
 #include "support/oracle.h"
 #include "support/random_problem.h"
 
-#include "infer/certified/certified.h"
-#include "infer/posterior.h"
+#include "posterior/certified/certified.h"
+#include "posterior/posterior.h"
 
 #include <stdlib.h>
 

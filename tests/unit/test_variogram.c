@@ -1,7 +1,7 @@
 #include "support/check.h"
 
+#include "analysis/variogram/pairs.h"
 #include "base/random.h"
-#include "infer/variogram_pairs.h"
 #include "krigo/variogram.h"
 
 enum { MOST = 40000 };

@@ -1,13 +1,13 @@
 #include "engine/hilbert/basis.h"
 
-#include "model/support.h"
+#include "covariance/stationary/support.h"
 
 #include <stdint.h>
 
 /* Entries of the doubled lattice, each of which costs two operations a reading. */
 static const double MAX_TABLE = 1e6;
 
-void kg_survey_extent(const kg_points *points, kg_survey *survey) {
+void kg_survey_extent(const kg_points *points, kg_basis_survey *survey) {
     double lowest[KG_AXES] = {0}, highest[KG_AXES] = {0};
     kg_points_extent(points, lowest, highest);
     for (size_t a = 0; a < KG_AXES; a++) {
@@ -16,7 +16,7 @@ void kg_survey_extent(const kg_points *points, kg_survey *survey) {
     }
 }
 
-void kg_survey_system(const kg_system *system, int level, kg_survey *survey) {
+void kg_survey_system(const kg_system *system, int level, kg_basis_survey *survey) {
     const size_t n = system->points.count;
     kg_survey_extent(&system->points, survey);
     const double first = kg_noise_variance(&system->noise, 0);
@@ -31,7 +31,7 @@ void kg_survey_system(const kg_system *system, int level, kg_survey *survey) {
 
 static bool is_near(double a, double b) { return a <= 1.1 * b && b <= 1.1 * a; }
 
-bool kg_surveys_agree(const kg_survey *a, const kg_survey *b) {
+bool kg_surveys_agree(const kg_basis_survey *a, const kg_basis_survey *b) {
     bool agree = true;
     for (size_t i = 0; i < a->spectrum.dimensions; i++) {
         agree &= is_near(a->needs.reach[i], b->needs.reach[i]);
@@ -51,13 +51,14 @@ static double block_side(const kg_points *points, size_t axis) {
     return points->support ? points->support->sides[axis] : 0;
 }
 
-double kg_survey_overhang(const kg_survey *survey, const kg_points *points, size_t i, size_t axis) {
+double kg_survey_overhang(const kg_basis_survey *survey, const kg_points *points, size_t i,
+                          size_t axis) {
     return fabs(kg_axis(points, axis)[i] - survey->centre[axis]) +
            0.5 * (block_side(points, axis) - survey->extent[axis]);
 }
 
-bool kg_survey_touches(const kg_survey *survey, const double *margins, const kg_points *points,
-                       size_t i) {
+bool kg_survey_touches(const kg_basis_survey *survey, const double *margins,
+                       const kg_points *points, size_t i) {
     for (size_t a = 0; a < points->dimensions; a++) {
         if (kg_survey_overhang(survey, points, i, a) - block_side(points, a) > margins[a]) {
             return false;
@@ -66,7 +67,7 @@ bool kg_survey_touches(const kg_survey *survey, const double *margins, const kg_
     return true;
 }
 
-void kg_survey_margins(const kg_survey *survey, const kg_points *probes, double *margins) {
+void kg_survey_margins(const kg_basis_survey *survey, const kg_points *probes, double *margins) {
     const double *reach = survey->needs.reach;
     for (size_t a = 0; a < KG_AXES; a++) {
         double overhang = 0;
@@ -80,7 +81,7 @@ void kg_survey_margins(const kg_survey *survey, const kg_points *probes, double 
     }
 }
 
-static bool is_needed(const kg_survey *survey, const kg_lattice *lattice, size_t entry) {
+static bool is_needed(const kg_basis_survey *survey, const kg_lattice *lattice, size_t entry) {
     double omega[KG_AXES];
     kg_lattice_frequency(lattice, entry, omega);
     for (size_t t = 0; t < survey->spectrum.count; t++) {
@@ -91,7 +92,7 @@ static bool is_needed(const kg_survey *survey, const kg_lattice *lattice, size_t
     return false;
 }
 
-kg_basis kg_basis_outline(const kg_survey *survey, const double *margins) {
+kg_basis kg_basis_outline(const kg_basis_survey *survey, const double *margins) {
     kg_basis basis = {.lattice.period = {1, 1, 1}, .count = SIZE_MAX};
     double table = 1;
     for (size_t a = 0; a < survey->spectrum.dimensions; a++) {
@@ -119,7 +120,7 @@ kg_basis kg_basis_outline(const kg_survey *survey, const double *margins) {
     return basis;
 }
 
-krigo_status kg_basis_fill(krigo_context *context, kg_arena *arena, const kg_survey *survey,
+krigo_status kg_basis_fill(krigo_context *context, kg_arena *arena, const kg_basis_survey *survey,
                            kg_basis *basis) {
     basis->entries = KG_NEW(arena, size_t, basis->count);
     basis->offsets = KG_NEW(arena, ptrdiff_t, basis->count);

@@ -20,25 +20,26 @@ typedef struct {
     double centre[KG_AXES]; /* of the readings' bounding box */
     double extent[KG_AXES];
     double noise; /* the harmonic mean of their noise variances */
-} kg_survey;
+} kg_basis_survey;
 
-void kg_survey_system(const kg_system *system, int level, kg_survey *survey);
+void kg_survey_system(const kg_system *system, int level, kg_basis_survey *survey);
 
 /* Sets only the centre and the extent. */
-void kg_survey_extent(const kg_points *points, kg_survey *survey);
+void kg_survey_extent(const kg_points *points, kg_basis_survey *survey);
 
 /* Whether a basis made for one would serve the other about as well and as cheaply. */
-bool kg_surveys_agree(const kg_survey *a, const kg_survey *b);
+bool kg_surveys_agree(const kg_basis_survey *a, const kg_basis_survey *b);
 
 /* Whether point i, or any of its block, lies within `margins` of the readings' bounding box. */
-bool kg_survey_touches(const kg_survey *survey, const double *margins, const kg_points *points,
-                       size_t i);
+bool kg_survey_touches(const kg_basis_survey *survey, const double *margins,
+                       const kg_points *points, size_t i);
 
 /* How far point i, block and all, juts out of that box along one axis; negative inside it. */
-double kg_survey_overhang(const kg_survey *survey, const kg_points *points, size_t i, size_t axis);
+double kg_survey_overhang(const kg_basis_survey *survey, const kg_points *points, size_t i,
+                          size_t axis);
 
 /* Margins for the `probes` (or NULL) that are within reach, with room for others like them. */
-void kg_survey_margins(const kg_survey *survey, const kg_points *probes, double *margins);
+void kg_survey_margins(const kg_basis_survey *survey, const kg_points *probes, double *margins);
 
 typedef struct {
     kg_lattice lattice;
@@ -50,10 +51,10 @@ typedef struct {
 
 /* Sets the lattice and margins, and counts the functions within the cutoffs. The count
  * is SIZE_MAX if the lattice is too large to go through. */
-kg_basis kg_basis_outline(const kg_survey *survey, const double *margins);
+kg_basis kg_basis_outline(const kg_basis_survey *survey, const double *margins);
 
 /* Lists the functions of an outline made with the same survey. */
-krigo_status kg_basis_fill(krigo_context *context, kg_arena *arena, const kg_survey *survey,
+krigo_status kg_basis_fill(krigo_context *context, kg_arena *arena, const kg_basis_survey *survey,
                            kg_basis *basis);
 
 /* Writes each wⱼ. */

@@ -27,7 +27,7 @@ static const char *objection(const kg_system *system) {
 }
 
 static kg_basis outline_at(const kg_system *system, int level) {
-    kg_survey survey;
+    kg_basis_survey survey;
     kg_survey_system(system, level, &survey);
     double margins[KG_AXES];
     kg_survey_margins(&survey, NULL, margins);
@@ -79,7 +79,7 @@ static krigo_status plan_new(krigo_context *context, kg_arena *arena, const kg_s
 
 static bool suits(const void *plan, const kg_system *system) {
     const kg_hilbert_plan *made = plan;
-    kg_survey survey;
+    kg_basis_survey survey;
     kg_survey_system(system, made->level, &survey);
     return kg_surveys_agree(&survey, &made->survey);
 }

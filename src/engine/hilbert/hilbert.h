@@ -19,7 +19,7 @@ typedef struct {
  * no pass over the readings. */
 typedef struct {
     int level;
-    kg_survey survey;
+    kg_basis_survey survey;
     kg_basis basis;
     double unit;              /* u */
     double noise_sd;          /* that it belongs to */

@@ -9,8 +9,9 @@ static size_t function_limit(const krigo_context *context) {
     return kg_min(KG_MAX_FUNCTIONS, (size_t)fitting);
 }
 
-static krigo_status choose_basis(krigo_context *context, kg_arena *arena, const kg_survey *survey,
-                                 const double *margins, kg_basis *basis) {
+static krigo_status choose_basis(krigo_context *context, kg_arena *arena,
+                                 const kg_basis_survey *survey, const double *margins,
+                                 kg_basis *basis) {
     const size_t limit = function_limit(context);
     *basis = kg_basis_outline(survey, margins);
     if (basis->count > limit) {

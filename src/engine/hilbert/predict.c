@@ -1,7 +1,7 @@
 /* The solution at targets: inside the box, in a wider one, or out of the readings' reach. */
 #include "engine/hilbert/hilbert.h"
 
-#include "model/support.h"
+#include "covariance/stationary/support.h"
 
 /* What averaging over a block leaves of the wave at a table's entry. */
 static double block_gain(const kg_points *targets, const kg_lattice *lattice, size_t entry) {

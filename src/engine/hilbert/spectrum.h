@@ -2,7 +2,7 @@
 #ifndef KG_ENGINE_HILBERT_SPECTRUM_H
 #define KG_ENGINE_HILBERT_SPECTRUM_H
 
-#include "model/kernel.h"
+#include "covariance/stationary/kernel.h"
 
 /* Spaces of fewer dimensions are padded with axes that carry only the frequency 0. */
 enum { KG_AXES = 3 };

@@ -1,6 +1,6 @@
 #include "engine/vecchia/local.h"
 
-#include "engine/vecchia/metric.h"
+#include "covariance/metric.h"
 
 #include <omp.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef KG_ENGINE_VECCHIA_PATTERN_H
 #define KG_ENGINE_VECCHIA_PATTERN_H
 
+#include "covariance/metric.h"
 #include "engine/vecchia/local.h"
-#include "engine/vecchia/metric.h"
 #include "engine/vecchia/sparse.h"
 
 enum { KG_SEARCH_LEAF = 16 };

@@ -1,7 +1,7 @@
 #include "engine/vecchia/predict.h"
 
+#include "covariance/stationary/support.h"
 #include "engine/vecchia/direct.h"
-#include "model/support.h"
 #include "numeric/dense.h"
 
 #include <string.h>

@@ -5,7 +5,7 @@
 #ifndef KG_ENGINE_VECCHIA_SCAFFOLD_H
 #define KG_ENGINE_VECCHIA_SCAFFOLD_H
 
-#include "engine/vecchia/metric.h"
+#include "covariance/metric.h"
 
 /* `all` gets the sites, whose tree is `tree`, followed by the scaffold. There is none above four
  * dimensions or under a periodic metric. */

@@ -1,0 +1,280 @@
+/* Chooses how each trial is predicted. */
+#include "analysis/validate/validation.h"
+
+#include "base/text.h"
+
+enum { SAMPLED_TRIALS = 100 };
+
+/* Beyond these, a job is refused before it starts: the exact engine's operations as a multiple of
+ * n³, if that is more than KG_MOST_EXACT_WORK; and an approximate engine's on hidden readings,
+ * which take a minute or two. */
+static const double most_exact_cubes = 10;
+static const double most_hiding = 5e10;
+
+static void fill_noise(const kg_validation *v) {
+    const krigo_model_spec *spec = &v->model->spec;
+    const size_t n = v->readings->sites.count;
+    for (size_t i = 0; i < n; i++) {
+        if (spec->noise == KRIGO_NOISE_MATRIX) {
+            v->noise_sd[i] = sqrt(fmax(v->readings->noise_covariance[i + i * n], 0));
+        } else {
+            v->noise_sd[i] = spec->noise == KRIGO_NOISE_PER_SITE ? v->readings->sites.noise_sd[i]
+                                                                 : spec->noise_sd;
+        }
+    }
+}
+
+/* Of all trials together, estimated from some. */
+typedef struct {
+    double hidden; /* readings */
+    double blocks; /* the exact engine's operations in closed form */
+    double refits; /* and by conditioning anew */
+} workload;
+
+static krigo_status estimate_work(const kg_validation *v, kg_arena *arena, workload *work) {
+    const kg_holdouts *trials = &v->trials;
+    const size_t sampled = kg_min(trials->count, SAMPLED_TRIALS);
+    const double weight = (double)trials->count / (double)sampled;
+    const double all = (double)v->readings->sites.count;
+    const double n = (double)v->posterior->problem.system.points.count;
+    kg_trial trial = kg_trial_new(arena, trials);
+    KG_TRY(kg_allocated(v->context, arena));
+    *work = (workload){.blocks = 2 * n * n * n / 3};
+    for (size_t k = 0; k < sampled; k++) {
+        kg_trial_set(trials, k * trials->count / sampled, &trial);
+        const double h = (double)trial.hidden_count * n / all;
+        const double s = (double)trial.scored_count;
+        const double rest = all - (double)trial.hidden_count;
+        work->hidden += weight * (double)trial.hidden_count;
+        work->blocks += weight * h * h * (2 * h / 3 + 2 * s * n / all);
+        work->refits += weight * rest * rest * (rest / 3 + 2 * s + 300); /* 300 for the kernel */
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status refuse_work(const kg_validation *v, const workload *work) {
+    return KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                     "Each of %zu trials hides about %.0f readings, which would take the %s engine "
+                     "too long. Use a smaller gap, or leave out a few large groups, such as blocks "
+                     "of the area.",
+                     v->trials.count, work->hidden / (double)v->trials.count,
+                     krigo_engine_name(v->options.engine));
+}
+
+/* Whether each trial hides one point of the posterior. */
+static bool hides_single_points(const kg_validation *v) {
+    return v->trials.scheme == KG_BY_SITE && v->holdout.gap == 0 &&
+           v->posterior->problem.system.points.count == v->trials.site_count;
+}
+
+static krigo_status leave_points_out(const kg_validation *v, kg_arena *arena,
+                                     const kg_moments *out) {
+    const size_t points = v->trials.site_count;
+    const kg_moments own = {.mean = KG_NEW(arena, double, points),
+                            .variance = KG_NEW(arena, double, points)};
+    KG_TRY(kg_allocated(v->context, arena));
+    KG_TRY(kg_posterior_leave_one_out(v->context, v->posterior, &own, v->tally));
+    for (size_t i = 0; i < v->readings->sites.count; i++) {
+        out->mean[i] = own.mean[v->point_of[i]];
+        out->variance[i] = own.variance[v->point_of[i]];
+    }
+    for (size_t t = 0; t < v->trials.count; t++) {
+        v->pending[t] = false;
+    }
+    return KRIGO_OK;
+}
+
+/* Where the exact engine would take too long and the choice of engine was left open. */
+static bool can_approximate(const kg_validation *v) {
+    return v->automatic && !kg_vecchia_engine.objection(&v->posterior->problem.system);
+}
+
+/* Predicts what it can from one posterior, unless conditioning anew for each trial is better. */
+static krigo_status predict_together(kg_validation *v, kg_arena *arena, const kg_moments *out,
+                                     bool *tried) {
+    const bool exact = v->options.engine == KRIGO_ENGINE_EXACT;
+    const bool singly = v->trials.scheme == KG_BY_SITE && v->holdout.gap == 0;
+    if (v->trials.scheme == KG_BY_FOLD || (!exact && !singly && v->trials.count <= KG_FEW_REFITS)) {
+        return KRIGO_OK;
+    }
+    KG_TRY(kg_pool_repeats(v));
+    /* Leaving single points out holds each to its own scale, which a learned mean cannot meet at a
+     * small site beside large ones. Blocks are held to the prior sd and the mean, as maps are. */
+    if (hides_single_points(v) && !v->model->learned) {
+        return leave_points_out(v, arena, out);
+    }
+    workload work;
+    KG_TRY(estimate_work(v, arena, &work));
+    const double n = (double)v->posterior->problem.system.points.count;
+    const double p = (double)v->posterior->problem.trend.count;
+    if (exact &&
+        fmin(work.blocks, work.refits) <= fmax(KG_MOST_EXACT_WORK, most_exact_cubes * n * n * n)) {
+        *tried = work.blocks <= work.refits;
+        return *tried ? kg_predict_by_blocks(v, out) : KRIGO_OK;
+    }
+    if ((exact && !can_approximate(v)) || work.hidden * (p * p + 20) > most_hiding) {
+        return refuse_work(v, &work);
+    }
+    if (exact) {
+        v->options.engine = KRIGO_ENGINE_VECCHIA;
+        KG_TRY(kg_condition_on_pooled(v));
+    }
+    *tried = true;
+    return kg_predict_locally(v, out);
+}
+
+static krigo_status refuse_refits(const kg_validation *v, size_t count) {
+    if (v->options.engine == KRIGO_ENGINE_EXACT) {
+        return KG_REFUSE(v->context, KRIGO_UNRELIABLE, KG_ROUNDOFF,
+                         "The readings' covariance is so nearly singular that round-off would "
+                         "spoil %zu trials, too many to solve one by one. Use a few folds or "
+                         "groups, a smaller gap, or more noise.",
+                         count);
+    }
+    return KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                     "Too many trials hide most of what determines the trend to solve them one by "
+                     "one. Use a smaller gap, a few folds or groups, or a simpler trend.");
+}
+
+/* Unless they were `planned`, these are left over. That is mostly for a trial that cannot be
+ * answered at all, so the first is tried before their number is looked at. */
+static krigo_status refit_pending(const kg_validation *v, size_t count, bool planned,
+                                  krigo_tally *tally) {
+    const bool affordable = planned || kg_can_refit(v, count);
+    for (size_t t = 0, done = 0; t < v->trials.count; t++) {
+        if (!v->pending[t]) {
+            continue;
+        }
+        KG_TRY(kg_progress(v->context, "validating", (double)done++ / (double)count));
+        KG_TRY(kg_refit(v, t, tally));
+        if (!affordable) {
+            return refuse_refits(v, count);
+        }
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status predict_trials(kg_validation *v, kg_arena *arena) {
+    const size_t n = v->readings->sites.count;
+    const kg_moments moments = {.mean = KG_NEW(arena, double, n),
+                                .variance = KG_NEW(arena, double, n)};
+    KG_TRY(kg_allocated(v->context, arena));
+    for (size_t t = 0; t < v->trials.count; t++) {
+        v->pending[t] = true;
+    }
+    bool tried = false;
+    KG_TRY(predict_together(v, arena, &moments, &tried));
+    krigo_posterior_free(v->posterior);
+    v->posterior = NULL;
+    const size_t pending = kg_pending_count(v);
+    if (pending == v->trials.count) {
+        *v->tally = (krigo_tally){0};
+        KG_TRY(refit_pending(v, pending, !tried, v->tally));
+        kg_note_refits(v);
+        return KRIGO_OK;
+    }
+    v->tally->targets = n;
+    v->tally->roundoff_mean = v->tally->roundoff_variance = NAN;
+    KG_TRY(kg_write_predictions(v->context, v->model->spec.transform, n, &moments, v->noise_sd,
+                                v->out));
+    return refit_pending(v, pending, false, &(krigo_tally){0});
+}
+
+static void note_scheme(const kg_validation *v) {
+    const kg_holdouts *trials = &v->trials;
+    const size_t n = v->readings->sites.count;
+    kg_note(
+        v->context, KG_TARGET, KRIGO_PASS,
+        "Each reading is predicted from the other %s: mean and sd describe the field there, and "
+        "sd_obs the reading.",
+        trials->scheme == KG_BY_FOLD    ? "folds"
+        : trials->scheme == KG_BY_GROUP ? "groups"
+                                        : "sites");
+    if (trials->site_count < n) {
+        kg_note(v->context, KG_TARGET, KRIGO_PASS,
+                "The %zu readings are at %zu sites, and those at one site leave together.", n,
+                trials->site_count);
+    }
+    if (v->holdout.gap > 0) {
+        kg_note(v->context, KG_TARGET, KRIGO_PASS,
+                "Readings within %g%s of those left out are hidden too.", v->holdout.gap,
+                v->model->spec.geometry == KRIGO_SPHERE ? " km" : "");
+    }
+}
+
+static krigo_status check_call(const kg_validation *v) {
+    const size_t n = v->readings->sites.count;
+    if (n < 2) {
+        return KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "Cross-validation needs at least 2 readings, not %zu. Give more.", n);
+    }
+    if (v->out->block) {
+        return KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_TARGET,
+                         "Cross-validation predicts readings, which are not block averages. Leave "
+                         "the block out.");
+    }
+    return KRIGO_OK;
+}
+
+/* The posterior from all readings gives the audit, the engine that every trial then takes, and the
+ * repeats to drop; `plain` is the model as it is stated, under which no trial drops others. */
+static krigo_status validate(kg_validation *v, kg_arena *arena, krigo_model **plain) {
+    const krigo_sites *sites = &v->readings->sites;
+    const size_t n = sites->count;
+    KG_TRY(check_call(v));
+    KG_TRY(kg_model_require_complete(v->context, v->model));
+    KG_TRY(krigo_posterior_new(v->context, v->model, v->readings, &v->options, &v->posterior));
+    KG_TRY(kg_holdouts_new(v->context, arena, v->model->spec.geometry, sites, &v->holdout,
+                           &v->trials));
+    KG_TRY(kg_model_of_learned(v->context, &v->model->spec, v->model->learned, plain));
+    v->model = *plain;
+    v->options.engine = krigo_posterior_engine(v->posterior);
+    v->noise_sd = KG_NEW(arena, double, n);
+    v->counted = KG_NEW(arena, bool, n);
+    v->alike = KG_NEW(arena, size_t, n);
+    v->point_of = KG_NEW(arena, size_t, n);
+    v->pending = KG_NEW(arena, bool, v->trials.count);
+    KG_TRY(kg_allocated(v->context, arena));
+    fill_noise(v);
+    KG_TRY(kg_find_repeats(v));
+    KG_TRY(predict_trials(v, arena));
+    note_scheme(v);
+    return kg_note_distances(v);
+}
+
+krigo_status krigo_validate(krigo_context *context, const krigo_model *model,
+                            const krigo_readings *readings, const krigo_engine_options *options,
+                            const krigo_holdout *holdout, const krigo_predictions *out,
+                            krigo_tally *tally, krigo_engine *engine) {
+    krigo_tally own = {0};
+    kg_validation v = {.context = context,
+                       .model = model,
+                       .readings = readings,
+                       .options = options ? *options : (krigo_engine_options){0},
+                       .holdout = holdout ? *holdout : (krigo_holdout){0},
+                       .out = out,
+                       .tally = &own};
+    kg_arena scratch = {0};
+    krigo_model *plain = NULL;
+    v.automatic = v.options.engine == KRIGO_ENGINE_AUTO;
+    const krigo_status status = validate(&v, &scratch, &plain);
+    krigo_posterior_free(v.posterior);
+    krigo_model_free(plain);
+    kg_arena_free(&scratch);
+    if (tally) {
+        *tally = own;
+    }
+    if (engine) {
+        *engine = v.options.engine;
+    }
+    return status;
+}
+
+krigo_status krigo_cross_validate(krigo_context *context, const krigo_model *model,
+                                  const krigo_readings *readings,
+                                  const krigo_engine_options *options, size_t folds,
+                                  const krigo_predictions *out, krigo_tally *tally,
+                                  krigo_engine *engine) {
+    return krigo_validate(context, model, readings, options, &(krigo_holdout){.folds = folds}, out,
+                          tally, engine);
+}

@@ -1,0 +1,317 @@
+#include "krigo/variogram.h"
+
+#include "analysis/variogram/pairs.h"
+#include "model/problem.h"
+#include "numeric/dense.h"
+
+enum {
+    DEFAULT_LAGS = 15,
+    ALL_PAIRS_UP_TO = 5000,  /* readings */
+    SAMPLED_PAIRS = 2000000, /* visited for each halving of the distance */
+    MODEL_PAIRS = 1 << 18    /* at which the model is evaluated, over all classes */
+};
+
+typedef struct {
+    krigo_variogram variogram;
+    kg_arena arena;
+} owned_variogram;
+
+typedef struct {
+    size_t i, j;
+} pair;
+
+typedef struct {
+    size_t pairs;
+    double distances; /* sums, in the census's units */
+    double squares;
+    pair *kept; /* a uniform sample of up to `quota` pairs */
+} lag_class;
+
+/* Distances and residuals are scaled by powers of two, so that their squares can be summed. */
+typedef struct {
+    const kg_points *points;
+    bool sphere;
+    const double *residuals;
+    double value_scale;
+    double distance_scale;
+    double width; /* of a class, scaled */
+    size_t lags, directions;
+    size_t first_lag, end_lag; /* the classes being filled */
+    lag_class *classes;        /* (1 + directions) × lags */
+    size_t quota;
+    kg_random random;
+} census;
+
+static double scale_for(double size) { return size > 0x1p-1000 ? ldexp(1, -ilogb(size)) : 1; }
+
+/* r = y − F(FᵀF)⁻¹Fᵀy. A second pass removes what the normal equations lost. */
+static krigo_status detrend(krigo_context *context, kg_arena *arena, const kg_problem *problem,
+                            census *c) {
+    const size_t n = problem->system.points.count;
+    const size_t p = problem->trend.count;
+    const double *f = problem->z.values;
+    double *r = KG_COPY(arena, double, f + n * p, n);
+    double *gram = KG_NEW(arena, double, p *(p + 1) + 1);
+    KG_TRY(kg_allocated(context, arena));
+    if (p > 0) {
+        double *beta = gram + p * p;
+        kg_syrk(1, KG_TRANSPOSED, p, n, 1, f, n, 0, gram, p);
+        if (kg_cholesky(1, p, gram, p) < p) {
+            return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_VALIDITY,
+                             "The terms of the trend are too nearly alike to be told apart. "
+                             "Leave out a covariate.");
+        }
+        for (int pass = 0; pass < 2; pass++) {
+            kg_gemv(1, KG_TRANSPOSED, n, p, 1, f, n, r, 0, beta);
+            kg_cholesky_solve(1, p, 1, gram, p, beta, p);
+            kg_gemv(1, KG_AS_IS, n, p, -1, f, n, beta, 1, r);
+        }
+    }
+    c->value_scale = scale_for(kg_norm(n, r));
+    for (size_t i = 0; i < n; i++) {
+        r[i] *= c->value_scale;
+    }
+    c->residuals = r;
+    return KRIGO_OK;
+}
+
+static double residual_variance(const census *c) {
+    const size_t n = c->points->count;
+    double mean = 0;
+    double squares = 0;
+    for (size_t i = 0; i < n; i++) {
+        const double step = c->residuals[i] - mean;
+        mean += step / (double)(i + 1);
+        squares += step * (c->residuals[i] - mean);
+    }
+    return squares / (double)(n - 1) / c->value_scale / c->value_scale;
+}
+
+/* The sector of the line through two points; on the sphere, as seen at their midpoint m, where
+ * east is (−m₁, m₀, 0) and north is m × east / |m|. */
+static size_t sector_of(const census *c, size_t i, size_t j) {
+    const double *x = kg_axis(c->points, 0);
+    const double *y = kg_axis(c->points, 1);
+    double east = x[j] - x[i];
+    double north = y[j] - y[i];
+    if (c->sphere) {
+        const double *z = kg_axis(c->points, 2);
+        const double d[3] = {east, north, z[j] - z[i]};
+        const double m[3] = {x[i] + x[j], y[i] + y[j], z[i] + z[j]};
+        const double level = m[0] * m[0] + m[1] * m[1];
+        east = (d[1] * m[0] - d[0] * m[1]) * sqrt(level + m[2] * m[2]);
+        north = d[2] * level - m[2] * (d[0] * m[0] + d[1] * m[1]);
+    }
+    const double half_turns = (east < 0 ? atan2(-east, -north) : atan2(east, north)) / M_PI;
+    return (size_t)((half_turns + 1) * (double)c->directions + 0.5) % c->directions;
+}
+
+static void enrol(census *c, lag_class *class, pair members, double distance) {
+    const double difference = c->residuals[members.i] - c->residuals[members.j];
+    const size_t slot =
+        class->pairs < c->quota ? class->pairs : kg_random_below(&c->random, class->pairs + 1);
+    if (slot < c->quota) {
+        class->kept[slot] = members;
+    }
+    class->pairs++;
+    class->distances += distance;
+    class->squares += difference * difference;
+}
+
+static void classify(void *data, size_t i, size_t j) {
+    census *c = data;
+    double squared = 0;
+    for (size_t a = 0; a < c->points->dimensions; a++) {
+        const double *x = kg_axis(c->points, a);
+        const double step = (x[i] - x[j]) * c->distance_scale;
+        squared += step * step;
+    }
+    const double distance = sqrt(squared);
+    const double widths = distance / c->width;
+    if (widths > (double)c->end_lag || (c->first_lag > 0 && widths <= (double)c->first_lag)) {
+        return;
+    }
+    const size_t lag = widths > 0 ? (size_t)ceil(widths) - 1 : 0;
+    enrol(c, &c->classes[lag], (pair){i, j}, distance);
+    if (c->directions > 0 && distance > 0) {
+        enrol(c, &c->classes[(1 + sector_of(c, i, j)) * c->lags + lag], (pair){i, j}, distance);
+    }
+}
+
+/* Short lags hold few of the pairs, so each halving of the distance gets a search of its own. */
+static krigo_status take_census(krigo_context *context, census *c, bool *sampled) {
+    const bool all = c->points->count <= ALL_PAIRS_UP_TO;
+    for (c->end_lag = c->lags; c->end_lag > 0; c->end_lag = c->first_lag) {
+        KG_TRY(kg_progress(context, "variogram", 1 - (double)c->end_lag / (double)c->lags));
+        c->first_lag = all ? 0 : c->end_lag / 2;
+        const kg_pair_search search = {.radius = (double)c->end_lag * c->width / c->distance_scale,
+                                       .budget = all ? INFINITY : SAMPLED_PAIRS,
+                                       .random = &c->random,
+                                       .visit = classify,
+                                       .data = c};
+        double rate = 1;
+        KG_TRY(kg_visit_pairs(context, c->points, &search, &rate));
+        *sampled = *sampled || rate < 1;
+    }
+    return KRIGO_OK;
+}
+
+/* The mean of ½(Cᵢᵢ + Cⱼⱼ) − Cᵢⱼ, with C = K + R and K's diagonal given. */
+static double expected(const kg_system *system, const double *diagonal, const pair *pairs,
+                       size_t count) {
+    const kg_noise *noise = &system->noise;
+    double mean = 0;
+    for (const pair *p = pairs; p < pairs + count; p++) {
+        const kg_points first = kg_points_slice(&system->points, p->i, 1);
+        const kg_points second = kg_points_slice(&system->points, p->j, 1);
+        double shared = 0;
+        kg_covariance_block(system->covariance, &first, &second, &shared, NULL, 1);
+        const double field = (diagonal[p->i] + diagonal[p->j]) / 2 - shared;
+        const double errors =
+            (kg_noise_variance(noise, p->i) + kg_noise_variance(noise, p->j)) / 2 -
+            (noise->matrix ? noise->matrix[p->i + p->j * noise->order] : 0);
+        mean += (field + errors) / (double)count;
+    }
+    return mean;
+}
+
+/* `diagonal` is NULL for an incomplete model. Returns the number of classes with pairs. */
+static size_t summarise(const census *c, const kg_system *system, const double *diagonal,
+                        krigo_lag *lags) {
+    size_t count = 0;
+    for (size_t k = 0; k < (1 + c->directions) * c->lags; k++) {
+        const lag_class *class = &c->classes[k];
+        const size_t row = k / c->lags;
+        const double pairs = (double)class->pairs;
+        if (class->pairs > 0) {
+            const size_t kept = kg_min(class->pairs, c->quota);
+            lags[count++] = (krigo_lag){
+                .azimuth = row > 0 ? 180 * (double)(row - 1) / (double)c->directions : NAN,
+                .distance = class->distances / pairs / c->distance_scale,
+                .pairs = class->pairs,
+                .semivariance = class->squares / (2 * pairs) / c->value_scale / c->value_scale,
+                .model = diagonal ? expected(system, diagonal, class->kept, kept) : NAN};
+        }
+    }
+    return count;
+}
+
+static krigo_status check_options(krigo_context *context, const krigo_model *model,
+                                  const krigo_variogram_options *options) {
+    if (options->lags > KRIGO_MAX_LAGS || options->directions > KRIGO_MAX_DIRECTIONS) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "A variogram can have at most %d lags and %d directions. Ask for fewer.",
+                         KRIGO_MAX_LAGS, KRIGO_MAX_DIRECTIONS);
+    }
+    if (!(options->cutoff >= 0) || isinf(options->cutoff)) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "The cutoff is %g. Give a distance above 0.", options->cutoff);
+    }
+    if (options->directions > 0 && model->spec.dimensions != 2) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "Directions need two coordinates, and the readings have %zu. Leave the "
+                         "directions out.",
+                         model->spec.dimensions);
+    }
+    return KRIGO_OK;
+}
+
+static double diagonal_of_extent(const kg_points *points) {
+    double lowest[KRIGO_MAX_DIMENSIONS];
+    double highest[KRIGO_MAX_DIMENSIONS];
+    kg_points_extent(points, lowest, highest);
+    double diagonal = 0;
+    for (size_t a = 0; a < points->dimensions; a++) {
+        diagonal = hypot(diagonal, highest[a] - lowest[a]);
+    }
+    return diagonal;
+}
+
+static krigo_status open_census(krigo_context *context, kg_arena *arena, const kg_problem *problem,
+                                const krigo_variogram_options *options, census *c, double *cutoff) {
+    const double diagonal = diagonal_of_extent(&problem->system.points);
+    if (diagonal == 0) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "All readings are at one site, so there are no distances to compare. A "
+                         "variogram needs readings at several.");
+    }
+    *cutoff = options->cutoff > 0 ? options->cutoff : diagonal / 3;
+    c->points = &problem->system.points;
+    c->lags = options->lags ? options->lags : DEFAULT_LAGS;
+    c->directions = options->directions;
+    c->distance_scale = scale_for(fmin(*cutoff, diagonal));
+    c->width = *cutoff * c->distance_scale / (double)c->lags;
+    c->random = kg_random_new(context->settings.seed, 0);
+
+    const size_t classes = (1 + c->directions) * c->lags;
+    c->quota = kg_max(MODEL_PAIRS / classes, 64);
+    c->classes = KG_NEW(arena, lag_class, classes);
+    pair *kept = KG_NEW(arena, pair, classes * c->quota);
+    KG_TRY(kg_allocated(context, arena));
+    for (size_t k = 0; k < classes; k++) {
+        c->classes[k].kept = kept + k * c->quota;
+    }
+    return detrend(context, arena, problem, c);
+}
+
+static krigo_status estimate(krigo_context *context, kg_arena *scratch, const krigo_model *model,
+                             const krigo_readings *readings, const krigo_variogram_options *options,
+                             kg_arena *arena, krigo_variogram *out) {
+    kg_problem problem;
+    census c = {.sphere = model->spec.geometry == KRIGO_SPHERE};
+    KG_TRY(check_options(context, model, options));
+    KG_TRY(kg_problem_new(context, scratch, model, readings, &problem));
+    KG_TRY(open_census(context, scratch, &problem, options, &c, &out->cutoff));
+    KG_TRY(take_census(context, &c, &out->sampled));
+
+    krigo_lag *lags = KG_NEW(arena, krigo_lag, (1 + c.directions) * c.lags);
+    double *diagonal =
+        krigo_model_is_complete(model) ? KG_NEW(scratch, double, c.points->count) : NULL;
+    KG_TRY(kg_allocated(context, arena));
+    KG_TRY(kg_allocated(context, scratch));
+    if (diagonal) {
+        kg_covariance_diagonal(problem.system.covariance, c.points, diagonal, NULL);
+    }
+    out->count = summarise(&c, &problem.system, diagonal, lags);
+    out->lags = lags;
+    out->directions = c.directions;
+    out->variance = residual_variance(&c);
+    if (out->count == 0) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "No pair of readings was found within the cutoff, %g. Give a larger one.",
+                         out->cutoff);
+    }
+    kg_note(context, KG_TARGET, KRIGO_PASS,
+            "The variogram is that of the readings, noise included, less their trend; it uses %s "
+            "within a distance of %g.",
+            out->sampled ? "a random sample of the pairs" : "every pair", out->cutoff);
+    return KRIGO_OK;
+}
+
+krigo_status krigo_variogram_new(krigo_context *context, const krigo_model *model,
+                                 const krigo_readings *readings,
+                                 const krigo_variogram_options *options,
+                                 krigo_variogram **variogram) {
+    const krigo_variogram_options defaults = {0};
+    kg_arena arena = {0};
+    kg_arena scratch = {0};
+    *variogram = NULL;
+    owned_variogram *result = KG_NEW(&arena, owned_variogram, 1);
+    KG_TRY(kg_allocated(context, &arena));
+    const krigo_status status = estimate(context, &scratch, model, readings,
+                                         options ? options : &defaults, &arena, &result->variogram);
+    kg_arena_free(&scratch);
+    if (status != KRIGO_OK) {
+        kg_arena_free(&arena);
+        return status;
+    }
+    result->arena = arena;
+    *variogram = &result->variogram;
+    return KRIGO_OK;
+}
+
+void krigo_variogram_free(krigo_variogram *variogram) {
+    if (variogram) {
+        kg_arena_free(&((owned_variogram *)variogram)->arena);
+    }
+}

@@ -1,0 +1,68 @@
+/* The field's covariance, ready to evaluate: a kernel, a learned model or a given matrix.
+ * Evaluation runs on the calling thread, allocates nothing, and may run on many threads at once. */
+#ifndef KG_COVARIANCE_COVARIANCE_H
+#define KG_COVARIANCE_COVARIANCE_H
+
+#include "covariance/stationary/kernel.h"
+#include "geometry/points.h"
+#include "numeric/dd.h"
+
+typedef struct kg_covariance kg_covariance;
+
+typedef struct {
+    /* Attaches features to embedded points. NULL if none are needed. */
+    krigo_status (*attach)(krigo_context *context, kg_arena *arena, const kg_covariance *self,
+                           kg_points *points);
+    void (*block)(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
+                  double *high, double *low, size_t ld);
+    void (*diagonal)(const kg_covariance *self, const kg_points *points, double *high, double *low);
+    double (*error)(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
+                    kg_precision precision);
+} kg_covariance_ops;
+
+struct kg_covariance {
+    const kg_covariance_ops *ops;
+    krigo_geometry geometry;
+    size_t dimensions;       /* the user's coordinates */
+    const kg_kernel *kernel; /* NULL unless it is a stationary kernel */
+    bool proven_valid;       /* positive semidefinite in exact arithmetic, by construction */
+    const void *state;
+};
+
+/* Copies `kernel`, all of whose parameters have values; those marked free can be differentiated.
+ * Cheap enough to call at each step of a fit. */
+krigo_status kg_covariance_of_kernel(krigo_context *context, kg_arena *arena,
+                                     const kg_kernel *kernel, const kg_covariance **covariance);
+
+/* Borrows the symmetric n × n `matrix`, and makes the n points that stand for its rows. */
+krigo_status kg_covariance_of_matrix(krigo_context *context, kg_arena *arena, size_t n,
+                                     const double *matrix, const kg_covariance **covariance,
+                                     kg_points *points);
+
+/* Turns the user's sites into points that this covariance can evaluate, checking their shape. */
+krigo_status kg_covariance_locate(krigo_context *context, kg_arena *arena,
+                                  const kg_covariance *covariance, const krigo_sites *sites,
+                                  kg_points *points);
+
+/* high[i + j·ld] = k(rows[i], columns[j]), fastest with many rows. With `low` (else NULL) the value
+ * is high + low, in extended precision. */
+void kg_covariance_block(const kg_covariance *covariance, const kg_points *rows,
+                         const kg_points *columns, double *high, double *low, size_t ld);
+
+/* k(x, x) for each point, likewise. */
+void kg_covariance_diagonal(const kg_covariance *covariance, const kg_points *points, double *high,
+                            double *low);
+
+/* A bound ε: each entry computed for these points, diagonals included, is within
+ * ε·√(k(x, x)·k(y, y)) of the exact covariance at the user's coordinates. O(rows + columns). */
+double kg_covariance_error(const kg_covariance *covariance, const kg_points *rows,
+                           const kg_points *columns, kg_precision precision);
+
+/* For a kernel only: its values at `count` lags, where lags[a·lag_stride + i] is axis a of lag i.
+ * Unless it is NULL, derivatives[j·derivative_stride + i] gets ∂k/∂θⱼ for the j-th free parameter,
+ * where θ is the logarithm of the parameter, or for an azimuth the angle in radians. */
+void kg_covariance_at_lags(const kg_covariance *covariance, size_t count, const double *lags,
+                           size_t lag_stride, double *values, double *derivatives,
+                           size_t derivative_stride);
+
+#endif

@@ -1,0 +1,227 @@
+/* Recursive descent over
+ *     sum     = product {"+" product}
+ *     product = factor {"*" factor}
+ *     factor  = "(" sum ")" | name ["(" [setting {"," setting}] ")"]
+ *     setting = name "=" (value | "[" value {"," value} "]")
+ *     value   = number | "fit" */
+#include "covariance/stationary/syntax.h"
+
+#include "base/text.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    krigo_context *context;
+    const char *text;
+    const char *at;
+    locale_t plain;
+    kg_syntax *syntax;
+} reader;
+
+enum { QUOTED = 40 };
+
+bool kg_family_takes(kg_family family, kg_role role) {
+    switch (role) {
+    case KG_VARIANCE:
+        return true;
+    case KG_LENGTH:
+        return family != KG_NUGGET;
+    case KG_NU:
+        return family == KG_MATERN;
+    case KG_PERIOD:
+        return family == KG_PERIODIC;
+    default:
+        return family != KG_NUGGET && family != KG_PERIODIC;
+    }
+}
+
+static void skip_spaces(reader *in) { in->at += strspn(in->at, " \t\r\n"); }
+
+static bool accept(reader *in, char symbol) {
+    skip_spaces(in);
+    const bool found = *in->at == symbol;
+    in->at += found;
+    return found;
+}
+
+static size_t word_length(reader *in) {
+    skip_spaces(in);
+    return strspn(in->at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+}
+
+static bool accept_word(reader *in, const char *word) {
+    const size_t length = word_length(in);
+    const bool found = length == strlen(word) && !strncasecmp_l(in->at, word, length, in->plain);
+    in->at += found ? length : 0;
+    return found;
+}
+
+static krigo_status expected(reader *in, const char *what) {
+    char excerpt[QUOTED] = "";
+    kg_append(excerpt, sizeof excerpt, "%s", in->at);
+    return KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
+                     "The kernel needs %s at character %zu, where it %s%s%s. Write it like "
+                     "matern32(variance=2, length=300) + nugget.",
+                     what, (size_t)(in->at - in->text) + 1, *in->at ? "has \"" : "ends", excerpt,
+                     *in->at ? "\"" : "");
+}
+
+static krigo_status read_value(reader *in) {
+    double value = NAN;
+    if (!accept_word(in, "fit")) {
+        char *end = NULL;
+        value = strtod_l(in->at, &end, in->plain);
+        if (end == in->at || !isfinite(value)) {
+            return expected(in, "a finite number or the word fit");
+        }
+        in->at = end;
+    }
+    if (in->syntax->number_count == KG_MAX_PARAMETERS) {
+        return KG_REFUSE_LARGE_KERNEL(in->context);
+    }
+    in->syntax->numbers[in->syntax->number_count++] = value;
+    return KRIGO_OK;
+}
+
+static krigo_status read_role(reader *in, kg_family family, kg_role *role) {
+    char choices[128] = "";
+    for (*role = KG_VARIANCE; *role <= KG_AZIMUTH; ++*role) {
+        if (kg_family_takes(family, *role)) {
+            if (accept_word(in, kg_role_name(*role))) {
+                return KRIGO_OK;
+            }
+            kg_append(choices, sizeof choices, "%s%s", *choices ? ", " : "", kg_role_name(*role));
+        }
+    }
+    const size_t length = word_length(in);
+    if (length == 0 || (*in->at >= '0' && *in->at <= '9')) {
+        return expected(in, "a parameter's name");
+    }
+    return KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
+                     "The %s kernel has no parameter \"%.*s\". Its parameters are: %s.",
+                     kg_family_name(family), (int)kg_min(length, QUOTED), in->at, choices);
+}
+
+static krigo_status read_setting(reader *in, kg_written_term *term) {
+    kg_role role = KG_VARIANCE;
+    KG_TRY(read_role(in, term->family, &role));
+    if (term->count[role]) {
+        return KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
+                         "The kernel's %s term gives its %s twice. Keep one.",
+                         kg_family_name(term->family), kg_role_name(role));
+    }
+    if (!accept(in, '=')) {
+        return expected(in, "\"=\"");
+    }
+    const bool list = role == KG_LENGTH && accept(in, '[');
+    term->lists_lengths = term->lists_lengths || list;
+    term->first[role] = in->syntax->number_count;
+    do {
+        KG_TRY(read_value(in));
+        term->count[role]++;
+    } while (list && accept(in, ','));
+    return !list || accept(in, ']') ? KRIGO_OK : expected(in, "\",\" or \"]\"");
+}
+
+static krigo_status read_family(reader *in, kg_family *family) {
+    char choices[128] = "";
+    for (*family = KG_EXPONENTIAL; *family <= KG_NUGGET; ++*family) {
+        if (accept_word(in, kg_family_name(*family))) {
+            return KRIGO_OK;
+        }
+        kg_append(choices, sizeof choices, "%s%s", *choices ? ", " : "", kg_family_name(*family));
+    }
+    const size_t length = word_length(in);
+    if (length == 0 || (*in->at >= '0' && *in->at <= '9')) {
+        return expected(in, "a kernel's name");
+    }
+    return KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
+                     "There is no kernel called \"%.*s\". The kernels are: %s.",
+                     (int)kg_min(length, QUOTED), in->at, choices);
+}
+
+static krigo_status read_term(reader *in, kg_written_sum *sum) {
+    kg_written_term term = {0};
+    KG_TRY(read_family(in, &term.family));
+    if (accept(in, '(') && !accept(in, ')')) {
+        do {
+            KG_TRY(read_setting(in, &term));
+        } while (accept(in, ','));
+        if (!accept(in, ')')) {
+            return expected(in, "\",\" or \")\"");
+        }
+    }
+    if (in->syntax->term_count == KG_MAX_TERMS) {
+        return KG_REFUSE_LARGE_KERNEL(in->context);
+    }
+    *sum = (kg_written_sum){1, {UINT32_C(1) << in->syntax->term_count}};
+    in->syntax->terms[in->syntax->term_count++] = term;
+    return KRIGO_OK;
+}
+
+static krigo_status read_sum(reader *in, int depth, kg_written_sum *sum);
+
+static krigo_status read_factor(reader *in, int depth, kg_written_sum *sum) {
+    if (!accept(in, '(')) {
+        return read_term(in, sum);
+    }
+    if (depth == KG_MAX_NESTING) {
+        return KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
+                         "The kernel's brackets are nested past the limit of %d levels. Write it "
+                         "as a sum of products.",
+                         KG_MAX_NESTING);
+    }
+    KG_TRY(read_sum(in, depth + 1, sum));
+    return accept(in, ')') ? KRIGO_OK : expected(in, "\"+\", \"*\" or \")\"");
+}
+
+/* Appends the next product to `sum`, multiplied out. */
+static krigo_status read_product(reader *in, int depth, kg_written_sum *sum) {
+    kg_written_sum so_far = {1, {0}};
+    do {
+        kg_written_sum factor = {0};
+        KG_TRY(read_factor(in, depth, &factor));
+        if (sum->count + so_far.count * factor.count > KG_MAX_TERMS) {
+            return KG_REFUSE_LARGE_KERNEL(in->context);
+        }
+        const kg_written_sum left = so_far;
+        so_far.count = 0;
+        for (size_t i = 0; i < left.count; i++) {
+            for (size_t j = 0; j < factor.count; j++) {
+                so_far.products[so_far.count++] = left.products[i] | factor.products[j];
+            }
+        }
+    } while (accept(in, '*'));
+    for (size_t i = 0; i < so_far.count; i++) {
+        sum->products[sum->count++] = so_far.products[i];
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status read_sum(reader *in, int depth, kg_written_sum *sum) {
+    do {
+        KG_TRY(read_product(in, depth, sum));
+    } while (accept(in, '+'));
+    return KRIGO_OK;
+}
+
+krigo_status kg_syntax_read(krigo_context *context, const char *text, kg_syntax *syntax) {
+    if (strnlen(text, KG_MAX_KERNEL_TEXT + 1) > KG_MAX_KERNEL_TEXT) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
+                         "The kernel is longer than the limit of %d characters. Use fewer terms.",
+                         KG_MAX_KERNEL_TEXT);
+    }
+    *syntax = (kg_syntax){0};
+    reader in = {context, text, text, newlocale(LC_ALL_MASK, "C", (locale_t)0), syntax};
+    if (!in.plain) {
+        return kg_out_of_memory(context);
+    }
+    const krigo_status status = read_sum(&in, 0, &syntax->sum);
+    freelocale(in.plain);
+    KG_TRY(status);
+    return *in.at ? expected(&in, "\"+\" or \"*\"") : KRIGO_OK;
+}

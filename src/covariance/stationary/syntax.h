@@ -1,0 +1,41 @@
+/* A kernel expression as it was written, between reading it and giving it meaning. */
+#ifndef KG_COVARIANCE_STATIONARY_SYNTAX_H
+#define KG_COVARIANCE_STATIONARY_SYNTAX_H
+
+#include "covariance/stationary/kernel.h"
+
+enum { KG_ROLE_COUNT = KG_AZIMUTH + 1 };
+
+typedef struct {
+    kg_family family;
+    size_t first[KG_ROLE_COUNT]; /* a role's numbers are numbers[first … first + count) */
+    size_t count[KG_ROLE_COUNT]; /* 0 if it is left out */
+    bool lists_lengths;          /* in brackets */
+} kg_written_term;
+
+/* A sum with its brackets multiplied out. Bit t of a product stands for written term t. */
+typedef struct {
+    size_t count;
+    uint32_t products[KG_MAX_TERMS];
+} kg_written_sum;
+
+typedef struct {
+    size_t term_count;
+    kg_written_term terms[KG_MAX_TERMS];
+    size_t number_count;
+    double numbers[KG_MAX_PARAMETERS]; /* NaN for the word `fit` */
+    kg_written_sum sum;
+} kg_syntax;
+
+krigo_status kg_syntax_read(krigo_context *context, const char *text, kg_syntax *syntax);
+
+bool kg_family_takes(kg_family family, kg_role role);
+
+/* Refuses a kernel with too many terms or parameters. */
+#define KG_REFUSE_LARGE_KERNEL(context)                                                            \
+    KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,                                                  \
+              "The kernel is too large: the limits are %d terms and %d parameters, with brackets " \
+              "multiplied out. Use fewer terms.",                                                  \
+              KG_MAX_TERMS, KG_MAX_PARAMETERS)
+
+#endif

@@ -1,0 +1,258 @@
+#include "model/problem.h"
+
+#include "audit/matrix.h"
+#include "base/gather.h"
+#include "base/text.h"
+#include "krigo/fit.h"
+#include "model/problem_merge.h"
+#include "model/problem_pasted.h"
+
+#define LARGEST_VALUE 1e100
+
+static krigo_status check_site_noise(krigo_context *context, const krigo_sites *sites) {
+    if (!sites->noise_sd) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_NOISE,
+                         "The model takes a noise sd from each reading, and none was given. Give "
+                         "one for each.");
+    }
+    double lowest = INFINITY;
+    double highest = 0;
+    for (size_t i = 0; i < sites->count; i++) {
+        const double sd = sites->noise_sd[i];
+        if (!(sd >= 0 && sd <= LARGEST_VALUE)) {
+            return KG_REFUSE(context, sd < 0 ? KRIGO_INVALID_MODEL : KRIGO_INVALID_INPUT, KG_NOISE,
+                             "The noise sd on %s is %g. Give a number from 0, for an exact "
+                             "reading, to 1e100.",
+                             kg_row_name(sites->lines, i).text, sd);
+        }
+        lowest = fmin(lowest, sd);
+        highest = fmax(highest, sd);
+    }
+    kg_note(
+        context, KG_NOISE, KRIGO_PASS,
+        "The readings' covariance is K + R, where R is diagonal: each reading has its own noise "
+        "sd, from %.6g to %.6g.",
+        lowest, highest);
+    return KRIGO_OK;
+}
+
+static krigo_status take_noise_matrix(krigo_context *context, kg_arena *arena,
+                                      const krigo_readings *readings, kg_noise *noise) {
+    const size_t n = readings->sites.count;
+    if (!readings->noise_covariance) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_NOISE,
+                         "The model takes a noise matrix, and none was given. Give one of %zu × "
+                         "%zu.",
+                         n, n);
+    }
+    const krigo_matrix matrix = {.rows = n, .columns = n, .values = readings->noise_covariance};
+    KG_TRY(kg_audit_matrix(context, arena, "The noise matrix", &matrix, &noise->matrix, NULL));
+    noise->order = n;
+    kg_note(context, KG_NOISE, KRIGO_PASS,
+            "The readings' covariance is K + R, where R is the given noise matrix.");
+    return KRIGO_OK;
+}
+
+void kg_note_common_noise(krigo_context *context, double sd) {
+    if (sd == 0) {
+        kg_note(
+            context, KG_NOISE, KRIGO_PASS,
+            "The readings' covariance is K + R with R = 0: they are taken as exact, and nothing "
+            "is added to K.");
+    } else {
+        kg_note(context, KG_NOISE, KRIGO_PASS,
+                "The readings' covariance is K + R with R = σ²I, for a noise sd σ of %.6g.", sd);
+    }
+}
+
+/* The eigenvalues of K + R lie between the least noise variance and the trace. */
+void kg_note_approximate_validity(krigo_context *context, krigo_engine engine,
+                                  const kg_system *system) {
+    kg_note(
+        context, KG_VALIDITY, KRIGO_PASS,
+        "The kernel is a valid covariance by construction, and the %s engine solved its system.",
+        krigo_engine_name(engine));
+    const kg_kernel *kernel = system->covariance->kernel;
+    if (!kernel || system->noise.matrix) {
+        return;
+    }
+    double trace = (double)system->points.count * kg_kernel_variance(kernel);
+    double least = INFINITY;
+    for (size_t i = 0; i < system->points.count; i++) {
+        trace += kg_noise_variance(&system->noise, i);
+        least = fmin(least, kg_noise_variance(&system->noise, i));
+    }
+    if (isfinite(trace / least)) {
+        kg_note(context, KG_VALIDITY, KRIGO_PASS,
+                "The noise keeps the condition number of K + R below about %.2g.", trace / least);
+    }
+}
+
+static krigo_status take_noise(krigo_context *context, kg_arena *arena,
+                               const krigo_model_spec *spec, const krigo_readings *readings,
+                               kg_noise *noise) {
+    switch (spec->noise) {
+    case KRIGO_NOISE_PER_SITE:
+        KG_TRY(check_site_noise(context, &readings->sites));
+        noise->sds = KG_COPY(arena, double, readings->sites.noise_sd, readings->sites.count);
+        return kg_allocated(context, arena);
+    case KRIGO_NOISE_MATRIX:
+        return take_noise_matrix(context, arena, readings, noise);
+    case KRIGO_NOISE_SD:
+        noise->sd = spec->noise_sd;
+        kg_note_common_noise(context, noise->sd);
+        return KRIGO_OK;
+    default:
+        return KRIGO_OK;
+    }
+}
+
+static krigo_status check_value(krigo_context *context, krigo_transform transform,
+                                const krigo_readings *readings, size_t i) {
+    const double value = readings->values[i];
+    if (!(fabs(value) <= LARGEST_VALUE)) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "The value on %s is %g, and values must be numbers within ±1e100. Leave "
+                         "it out, or use larger units.",
+                         kg_row_name(readings->sites.lines, i).text, value);
+    }
+    if (transform == KRIGO_TRANSFORM_LOG && !(value > 0)) {
+        return KG_REFUSE(context, KRIGO_INVALID_MODEL, KG_VALIDITY,
+                         "The value on %s is %g, which has no logarithm. Replace it by a positive "
+                         "one, such as half the detection limit, or drop the log transform.",
+                         kg_row_name(readings->sites.lines, i).text, value);
+    }
+    return KRIGO_OK;
+}
+
+/* Fills the trend, Z and the known mean. */
+static krigo_status take_columns(krigo_context *context, kg_arena *arena, const krigo_model *model,
+                                 const krigo_readings *readings, kg_problem *problem) {
+    const kg_points *points = &problem->system.points;
+    KG_TRY(kg_trend_new(context, arena, &model->spec, &readings->sites, points, &problem->trend));
+    const size_t n = points->count;
+    const size_t p = problem->trend.count;
+    KG_TRY(kg_require_memory(context, 24.0 * (double)n * (double)(p + 1), "The trend",
+                             "Use fewer covariates or levels."));
+    double *high = KG_NEW(arena, double, n *(p + 1));
+    double *low = KG_NEW(arena, double, n *(p + 1));
+    double *known_mean = KG_NEW(arena, double, n);
+    KG_TRY(kg_allocated(context, arena));
+    KG_TRY(kg_trend_columns(context, &problem->trend, &readings->sites, points, high, low));
+    const double mean_error = kg_model_known_mean(model, points, known_mean);
+    const bool logged = model->spec.transform == KRIGO_TRANSFORM_LOG;
+    for (size_t i = 0; i < n; i++) {
+        KG_TRY(check_value(context, model->spec.transform, readings, i));
+        const kg_dd given = kg_dd_of(readings->values[i]);
+        const kg_dd value = logged ? kg_dd_log(given) : given;
+        const kg_dd y = kg_dd_sub(value, kg_dd_of(known_mean[i]));
+        high[i + p * n] = y.hi;
+        low[i + p * n] = y.lo;
+        const double log_error =
+            logged ? KG_DD_UNIT * (16 * fmax(1, fabs(value.hi)) + fabs(y.hi)) : 0;
+        problem->value_error = fmax(problem->value_error, log_error + mean_error);
+    }
+    problem->z = (kg_columns){p + 1, high};
+    problem->z_low = low;
+    problem->known_mean = known_mean;
+    return KRIGO_OK;
+}
+
+static krigo_status locate(krigo_context *context, kg_arena *arena, const krigo_model *model,
+                           const krigo_sites *sites, kg_points *points) {
+    if (sites->dimensions != model->spec.dimensions) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "The model has %zu coordinate%s but the sites have %zu. Give the same "
+                         "coordinates throughout.",
+                         model->spec.dimensions, kg_plural(model->spec.dimensions),
+                         sites->dimensions);
+    }
+    return model->covariance
+               ? kg_covariance_locate(context, arena, model->covariance, sites, points)
+               : kg_points_embed(context, arena, model->spec.geometry, sites, points);
+}
+
+krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo_model *model,
+                            const krigo_readings *readings, kg_problem *problem) {
+    const krigo_sites *sites = &readings->sites;
+    const size_t n = sites->count;
+    const bool has_prior = krigo_model_is_complete(model) && model->spec.covariate_count == 0 &&
+                           (model->spec.mean == KRIGO_MEAN_KNOWN || model->learned);
+    if (n == 0 ? !has_prior : !readings->values) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "There are no readings. Give at least one site with a value, or for the "
+                         "prior state the kernel in full, the noise and the mean as a number.");
+    }
+    *problem =
+        (kg_problem){.system.covariance = model->covariance, .transform = model->spec.transform};
+    KG_TRY(locate(context, arena, model, sites, &problem->system.points));
+    KG_TRY(take_noise(context, arena, &model->spec, readings, &problem->system.noise));
+    KG_TRY(take_columns(context, arena, model, readings, problem));
+    size_t *origin = KG_NEW(arena, size_t, n);
+    problem->lines = KG_COPY(arena, size_t, sites->lines, n);
+    KG_TRY(kg_allocated(context, arena));
+    for (size_t i = 0; i < n; i++) {
+        origin[i] = i;
+    }
+    problem->origin = origin;
+    kg_note(context, KG_DIMENSIONS, KRIGO_PASS,
+            "%zu reading%s with %zu coordinate%s, %s; %zu unknown trend term%s.", n, kg_plural(n),
+            sites->dimensions, kg_plural(sites->dimensions),
+            model->spec.geometry == KRIGO_SPHERE ? "on the sphere" : "in flat space",
+            problem->trend.count, kg_plural(problem->trend.count));
+    KG_TRY(model->spec.noise == KRIGO_NOISE_FIT || model->noise_was_fitted
+               ? kg_problem_drop_pasted(context, arena, readings->values, problem)
+               : kg_problem_merge(context, arena, readings->values, problem));
+    return kg_trend_require_rank(context, &problem->trend, problem->system.points.count,
+                                 problem->z.values);
+}
+
+krigo_status krigo_counted_readings(krigo_context *context, const krigo_model *model,
+                                    const krigo_readings *readings, bool *counted) {
+    kg_arena scratch = {0};
+    kg_problem problem;
+    const krigo_status status = kg_problem_new(context, &scratch, model, readings, &problem);
+    for (size_t i = 0; i < readings->sites.count; i++) {
+        counted[i] = false;
+    }
+    for (size_t k = 0; status == KRIGO_OK && k < problem.system.points.count; k++) {
+        counted[problem.origin[k]] = true;
+    }
+    kg_arena_free(&scratch);
+    return status;
+}
+
+krigo_status kg_targets_new(krigo_context *context, kg_arena *arena, const krigo_model *model,
+                            const kg_problem *problem, const krigo_sites *sites,
+                            kg_targets *targets) {
+    *targets = (kg_targets){.lines = sites->lines};
+    KG_TRY(locate(context, arena, model, sites, &targets->points));
+    double *f = KG_NEW(arena, double, sites->count * problem->trend.count);
+    double *f_low = KG_NEW(arena, double, sites->count * problem->trend.count);
+    double *known_mean = KG_NEW(arena, double, sites->count);
+    KG_TRY(kg_allocated(context, arena));
+    KG_TRY(kg_trend_columns(context, &problem->trend, sites, &targets->points, f, f_low));
+    targets->mean_error = kg_model_known_mean(model, &targets->points, known_mean);
+    targets->f = f;
+    targets->f_low = f_low;
+    targets->known_mean = known_mean;
+    return KRIGO_OK;
+}
+
+krigo_status kg_targets_gather(krigo_context *context, kg_arena *arena, const kg_problem *problem,
+                               const kg_targets *targets, const size_t *indices, size_t count,
+                               kg_targets *gathered) {
+    const size_t total = targets->points.count;
+    const size_t terms = problem->trend.count;
+    size_t *lines = targets->lines ? KG_NEW(arena, size_t, count) : NULL;
+    for (size_t i = 0; lines && i < count; i++) {
+        lines[i] = targets->lines[indices[i]];
+    }
+    *gathered = (kg_targets){
+        .f = kg_gather_rows(arena, targets->f, total, terms, indices, count),
+        .f_low = kg_gather_rows(arena, targets->f_low, total, terms, indices, count),
+        .known_mean = kg_gather_rows(arena, targets->known_mean, total, 1, indices, count),
+        .mean_error = targets->mean_error,
+        .lines = lines};
+    return kg_points_gather(context, arena, &targets->points, indices, count, &gathered->points);
+}

@@ -1,0 +1,73 @@
+/* Readings and targets, validated and put on the model's scale: the input of every inference. */
+#ifndef KG_MODEL_PROBLEM_H
+#define KG_MODEL_PROBLEM_H
+
+#include "engine/engine.h"
+#include "model/model.h"
+#include "model/trend.h"
+
+typedef struct kg_problem {
+    kg_system system; /* `covariance` is the model's, so NULL while its kernel is incomplete */
+    kg_trend trend;
+    krigo_transform transform;
+
+    /* Z = [F y], with y transformed and less its known mean; trend.count + 1 columns. */
+    kg_columns z;
+    const double *z_low; /* what rounding Z to doubles left out */
+    double
+        value_error; /* bounds the error in y + its low part, from a logarithm or a learned mean */
+
+    const double *known_mean; /* what was taken from each y */
+    const size_t *origin;     /* each point's index among the caller's readings */
+    const size_t *lines;      /* the caller's, copied, or NULL; name point i by origin[i] */
+
+    const struct kg_problem *unmerged; /* before repeats were dropped; NULL if none were */
+} kg_problem;
+
+/* Copies what it needs into the arena, and borrows the model, which may be incomplete. Equal exact
+ * readings at one site are merged and different ones refused; under a fitted noise, rows that
+ * were pasted twice are merged. A trend that the readings leave undetermined is refused. Notes the
+ * checks "dimensions" and "noise". */
+krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo_model *model,
+                            const krigo_readings *readings, kg_problem *problem);
+
+/* Notes under the check "noise" that R = sd²·I. */
+void kg_note_common_noise(krigo_context *context, double sd);
+
+/* Notes the check "validity" for a system that an approximate engine has solved. */
+void kg_note_approximate_validity(krigo_context *context, krigo_engine engine,
+                                  const kg_system *system);
+
+typedef struct {
+    kg_points points;
+    const double *f; /* the trend's columns, count × trend.count, column-major */
+    const double *f_low;
+    const double *known_mean;
+    double mean_error;   /* bounds the error of each known mean */
+    const size_t *lines; /* borrowed, or NULL */
+} kg_targets;
+
+krigo_status kg_targets_new(krigo_context *context, kg_arena *arena, const krigo_model *model,
+                            const kg_problem *problem, const krigo_sites *sites,
+                            kg_targets *targets);
+
+/* Copies the targets at `indices`. */
+krigo_status kg_targets_gather(krigo_context *context, kg_arena *arena, const kg_problem *problem,
+                               const kg_targets *targets, const size_t *indices, size_t count,
+                               kg_targets *gathered);
+
+/* The field's posterior on the model's scale, known mean included; one entry a target. */
+typedef struct {
+    double *mean;
+    double *variance;
+    double *mean_bound; /* round-off; set by the exact engine only */
+    double *variance_bound;
+} kg_moments;
+
+/* Check the arena afterwards. */
+static inline kg_moments kg_moments_new(kg_arena *arena, size_t count) {
+    return (kg_moments){KG_NEW(arena, double, count), KG_NEW(arena, double, count),
+                        KG_NEW(arena, double, count), KG_NEW(arena, double, count)};
+}
+
+#endif

@@ -1,0 +1,264 @@
+/* Two honest readings of one site tie about as often as they differ by +1 step of their rounding.
+ * So the repeats that differ tell how many ties to expect, and far more than that were pasted. */
+#include "model/problem_pasted.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "model/problem_merge.h"
+
+#include <stdlib.h>
+
+/* Ten counts are all even by chance once in a thousand times. */
+enum { FEWEST_RUNS = 10, LINES_NAMED = 10 };
+
+/* With this share of the differences at one step, the noise is under about 1.5 steps. It may be far
+ * under, and then any number of ties is honest. */
+#define COARSE_SHARE 0.4
+
+typedef struct {
+    const kg_problem *problem;
+    const double *values;
+    size_t count;
+    size_t *site;
+    size_t *order;  /* by site, covariates, value and row */
+    size_t *rank;   /* of each value among the distinct ones */
+    size_t highest; /* rank */
+    double step;    /* the least gap between two values */
+    double filled;  /* the share of the steps, near a value, that some value occupies */
+} rows;
+
+static int compare_numbers(double a, double b) { return (a > b) - (a < b); }
+
+static int compare_places(const rows *r, size_t a, size_t b) {
+    int order = (r->site[a] > r->site[b]) - (r->site[a] < r->site[b]);
+    for (size_t j = 0; order == 0 && j < r->problem->trend.count; j++) {
+        const double *column = r->problem->z.values + j * r->count;
+        order = compare_numbers(column[a], column[b]);
+    }
+    return order;
+}
+
+static int compare_rows(const void *left, const void *right, void *data) {
+    const rows *r = data;
+    const size_t a = *(const size_t *)left;
+    const size_t b = *(const size_t *)right;
+    int order = compare_places(r, a, b);
+    order = order ? order : compare_numbers(r->values[a], r->values[b]);
+    return order ? order : (a > b) - (a < b);
+}
+
+/* One past the last position of `order` with the place, or also the value, of position `first`. */
+static size_t end_of(const rows *r, size_t first, bool same_value) {
+    const size_t a = r->order[first];
+    size_t end = first + 1;
+    while (end < r->count && compare_places(r, a, r->order[end]) == 0 &&
+           (!same_value || r->values[a] == r->values[r->order[end]])) {
+        end++;
+    }
+    return end;
+}
+
+/* Values that were rounded and then transformed have no common step. But where a share of them
+ * recur at other sites, that share of their steps is occupied, which turns ranks into steps. */
+static void find_rounding(rows *r, const size_t *rising) {
+    size_t recurring = 0;
+    r->step = INFINITY;
+    for (size_t first = 0, end = 0; first < r->count; first = end) {
+        const double value = r->values[rising[first]];
+        bool recurs = false;
+        r->highest += first > 0;
+        for (; end < r->count && r->values[rising[end]] == value; end++) {
+            r->rank[rising[end]] = r->highest;
+            recurs = recurs || r->site[rising[end]] != r->site[rising[first]];
+        }
+        recurring += recurs;
+        r->step = end < r->count ? fmin(r->step, r->values[rising[end]] - value) : r->step;
+    }
+    r->filled = fmin(2 * (double)recurring / (double)(r->highest + 1), 1);
+}
+
+static double steps_between(const rows *r, size_t a, size_t b) {
+    return round(fmin((r->values[b] - r->values[a]) / r->step,
+                      (double)(r->rank[b] - r->rank[a]) / r->filled));
+}
+
+/* Of the places whose readings are not all equal. Pairs are of readings at one place. */
+typedef struct {
+    size_t places;
+    double tied, differing, at_one_step; /* pairs */
+    double expected;                     /* ties */
+} mixed;
+
+static krigo_status survey_mixed(krigo_context *context, kg_arena *scratch, const rows *r,
+                                 mixed *m) {
+    double *steps = KG_NEW(scratch, double, r->count); /* from a value to the next at its place */
+    double *pairs = KG_NEW(scratch, double, r->count);
+    KG_TRY(kg_allocated(context, scratch));
+    size_t gaps = 0;
+    for (size_t first = 0, end = 0; first < r->count; first = end) {
+        end = end_of(r, first, false);
+        if (end_of(r, first, true) == end) {
+            continue;
+        }
+        m->places++;
+        double before = 0;
+        for (size_t at = first, next = 0; at < end; at = next) {
+            next = end_of(r, at, true);
+            const double equal = (double)(next - at);
+            m->tied += equal * (equal - 1) / 2;
+            m->differing += equal * (double)(at - first);
+            if (at > first) {
+                /* Pasting seldom makes three of a kind, so here the rounding itself shows. */
+                const bool crowded = fmax(equal, before) > 2 && fmin(equal, before) > 1;
+                steps[gaps] = crowded ? 1 : steps_between(r, r->order[at - 1], r->order[at]);
+                pairs[gaps++] = equal * before;
+            }
+            before = equal;
+        }
+    }
+    const size_t *order = kg_rising_order(scratch, steps, gaps);
+    KG_TRY(kg_allocated(context, scratch));
+    for (size_t k = 0; k < gaps; k++) { /* the density of the nearest quarter, on either side */
+        const double width = steps[order[gaps / 4]];
+        m->expected += steps[k] <= width ? pairs[k] / (2 * width) : 0;
+        m->at_one_step += steps[k] == 1 ? pairs[k] : 0;
+    }
+    return KRIGO_OK;
+}
+
+/* Twice the expected count, as that is an estimate, and then about four of a Poisson count's sds.
+ */
+static bool is_excess(double count, double expected) {
+    return count > 2 * expected + 4 * sqrt(expected) + (expected > 0.02);
+}
+
+/* A dry gauge and a sample under the detection limit tie however fine the rounding. */
+static bool is_at_limit(const rows *r, const mixed *m, size_t row) {
+    return m->places > 0 && (r->rank[row] == 0 || r->rank[row] == r->highest);
+}
+
+/* Sets twin[i] to 1 + the row that row i was pasted from. */
+static void mark_pasted(const rows *r, const mixed *m, size_t *twin) {
+    const double chance = m->places ? m->expected / (m->expected + m->differing) : 0;
+    double level = 0; /* the places whose readings are all equal */
+    double expected = 0;
+    for (size_t first = 0, end = 0; first < r->count; first = end) {
+        end = end_of(r, first, false);
+        if (end - first > 1) {
+            level += end_of(r, first, true) == end && !is_at_limit(r, m, r->order[first]);
+            expected += pow(chance, (double)(end - first - 1));
+        }
+    }
+    const bool coarse = m->at_one_step > COARSE_SHARE * m->differing;
+    const bool pasted[2] = {!coarse && is_excess(m->tied, m->expected),
+                            coarse ? level > 20 * (double)m->places : is_excess(level, expected)};
+    for (size_t first = 0, end = 0; first < r->count; first = end) {
+        end = end_of(r, first, false);
+        const bool is_level = end_of(r, first, true) == end;
+        for (size_t at = first + 1, from = first; pasted[is_level] && at < end; at++) {
+            const size_t row = r->order[at];
+            if (r->values[row] != r->values[r->order[from]]) {
+                from = at;
+            } else if (!is_at_limit(r, m, row)) {
+                twin[row] = 1 + r->order[from];
+            }
+        }
+    }
+}
+
+/* A table that was pasted whole has each reading a multiple of so many times, however coarse its
+ * rounding. Level places alone do not show that, as they may be twins that all tie. */
+static size_t times_pasted(const rows *r, const mixed *m) {
+    size_t divisor = 0;
+    size_t runs = 0;
+    for (size_t at = 0, next = 0; at < r->count; at = next, runs++) {
+        next = end_of(r, at, true);
+        for (size_t count = next - at; count > 0;) { /* Euclid */
+            const size_t rest = divisor % count;
+            divisor = count;
+            count = rest;
+        }
+    }
+    return m->places > 0 && runs >= FEWEST_RUNS ? divisor : 1;
+}
+
+static void mark_copies(const rows *r, size_t times, size_t *twin) {
+    for (size_t first = 0, end = 0; first < r->count; first = end) {
+        end = end_of(r, first, true);
+        for (size_t at = first + (end - first) / times; at < end; at++) {
+            twin[r->order[at]] = 1 + r->order[first];
+        }
+    }
+}
+
+static void warn(krigo_context *context, const kg_problem *problem, const size_t *twin,
+                 size_t dropped) {
+    char list[256] = "";
+    size_t first = 0;
+    for (size_t i = 0, named = 0; named < kg_min(dropped, LINES_NAMED); i++) {
+        if (twin[i]) {
+            first = named++ ? first : i;
+            kg_append(list, sizeof list, "%s%zu",
+                      named == 1         ? ""
+                      : named == dropped ? " and "
+                                         : ", ",
+                      problem->lines ? problem->lines[i] : i + 1);
+        }
+    }
+    if (dropped > LINES_NAMED) {
+        kg_append(list, sizeof list, " and %zu more", dropped - LINES_NAMED);
+    }
+    kg_note(context, "input", KRIGO_WARN,
+            "Left out as exact copies of earlier readings: %s%s %s (the first repeats %s). Remove "
+            "the copies, or if they are true repeats, state the noise.",
+            problem->lines ? "line" : "row", kg_plural(dropped), list,
+            kg_row_name(problem->lines, twin[first] - 1).text);
+}
+
+static krigo_status drop(krigo_context *context, kg_arena *arena, kg_arena *scratch,
+                         const double *values, kg_problem *problem) {
+    const size_t n = problem->system.points.count;
+    rows r = {.problem = problem, .values = values, .count = n, .site = KG_NEW(scratch, size_t, n)};
+    KG_TRY(kg_allocated(context, scratch));
+    KG_TRY(kg_points_first_alike(context, &problem->system.points, r.site));
+    size_t repeats = 0;
+    for (size_t i = 0; i < n; i++) {
+        repeats += r.site[i] != i;
+    }
+    if (repeats == 0) {
+        return KRIGO_OK;
+    }
+    r.order = kg_rising_order(scratch, values, n);
+    r.rank = KG_NEW(scratch, size_t, n);
+    size_t *twin = KG_NEW(scratch, size_t, n);
+    size_t *kept = KG_NEW(scratch, size_t, n);
+    KG_TRY(kg_allocated(context, scratch));
+    find_rounding(&r, r.order);
+    qsort_r(r.order, n, sizeof *r.order, compare_rows, &r);
+    mixed m = {0};
+    KG_TRY(survey_mixed(context, scratch, &r, &m));
+    const size_t times = times_pasted(&r, &m);
+    if (times > 1) {
+        mark_copies(&r, times, twin);
+    } else {
+        mark_pasted(&r, &m, twin);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < n; i++) {
+        kept[count] = i;
+        count += !twin[i];
+    }
+    if (count == n) {
+        return KRIGO_OK;
+    }
+    warn(context, problem, twin, n - count);
+    return kg_problem_keep(context, arena, kept, count, problem);
+}
+
+krigo_status kg_problem_drop_pasted(krigo_context *context, kg_arena *arena, const double *values,
+                                    kg_problem *problem) {
+    kg_arena scratch = {0};
+    const krigo_status status = drop(context, arena, &scratch, values, problem);
+    kg_arena_free(&scratch);
+    return status;
+}

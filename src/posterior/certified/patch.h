@@ -1,0 +1,47 @@
+/* A shortcut for dense targets in the plane. Within a small rectangle every k is a combination of a
+ * few fixed columns: the coefficients of each reading's Chebyshev series, and one unit vector for
+ * each reading so near that its series needs correcting. Solving for those columns once leaves a
+ * small quadratic form for each target, in place of n² operations. */
+#ifndef KG_POSTERIOR_CERTIFIED_PATCH_H
+#define KG_POSTERIOR_CERTIFIED_PATCH_H
+
+#include "posterior/certified/expansion.h"
+#include "posterior/certified/tile.h"
+
+/* Answers those of the targets at `indices` for which the shortcut pays, with its error counted in
+ * their bounds, and leaves the other answers alone. Reorders `indices`. */
+krigo_status kg_answer_patches(krigo_context *context, const kg_solution *solution,
+                               const kg_query *query, double tolerance, size_t *indices,
+                               size_t count, kg_answer *answers);
+
+typedef struct {
+    const kg_solution *solution;
+    const kg_targets *targets;
+    kg_smoothness smoothness;
+    double cross_error;
+    double tolerance;
+    kg_answer *answers;
+
+    /* For each reading i that may be near a patch, L⁻¹eᵢ from row i down; NULL for the others. */
+    const double **units;
+} kg_patchwork;
+
+typedef struct {
+    kg_rectangle box;
+    size_t *indices; /* of its targets */
+    size_t count;
+} kg_patch;
+
+/* Operations to answer t targets from n readings: one by one, and as a patch whose series have that
+ * length, given the units. */
+double kg_direct_cost(size_t n, size_t t);
+double kg_patch_cost(size_t n, size_t length, size_t near, size_t t);
+
+/* Sets work->units for these patches, in the arena. */
+krigo_status kg_solve_units(krigo_context *context, kg_arena *arena, const kg_patch *patches,
+                            size_t count, kg_patchwork *work);
+
+/* On the calling thread. False if memory runs out. */
+bool kg_patch_answer(const kg_patchwork *work, const kg_patch *patch);
+
+#endif

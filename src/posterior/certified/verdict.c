@@ -1,0 +1,122 @@
+/* From answers with bounds to a verdict on the whole batch, and to words. */
+#include "posterior/certified/state.h"
+
+#include "base/text.h"
+
+/* Weights whose sizes sum to more than this draw a warning. */
+#define SENSITIVE 10.0
+
+/* A bound below this is underflow's allowance alone, as where the prior variance is zero. */
+#define NEGLIGIBLE 1e-250
+
+/* Printing a bound with two digits must not round it down. */
+#define TWO_DIGITS_UP 1.05
+
+static void tally_sensitivity(const kg_targets *targets, size_t index, const kg_answer *answer,
+                              krigo_tally *tally) {
+    if (answer->amplification > tally->amplification) {
+        tally->amplification = answer->amplification;
+        tally->largest_weight = answer->largest_weight;
+        tally->sensitive_reading = answer->heaviest;
+        tally->sensitive_has_line = targets->lines != NULL;
+        tally->sensitive_target =
+            targets->lines ? targets->lines[index] : tally->targets + index + 1;
+    }
+}
+
+bool kg_certified_settle(const kg_targets *targets, double tolerance, kg_answer *answers,
+                         krigo_tally *tally) {
+    double mean_scale = 0;
+    double variance_scale = 0;
+    double mean_bound = 0;
+    double variance_bound = 0;
+    for (size_t i = 0; i < targets->points.count; i++) {
+        kg_answer *answer = &answers[i];
+        if (!isfinite(answer->mean_bound + answer->variance_bound)) {
+            return false;
+        }
+        if (answer->variance < -answer->variance_bound) {
+            return false;
+        }
+        if (answer->variance < 0) {
+            answer->variance = 0;
+            tally->zeroed++;
+        }
+        mean_scale = fmax(mean_scale, fmax(sqrt(answer->prior), fabs(answer->mean)));
+        variance_scale = fmax(variance_scale, fmax(answer->prior, answer->variance));
+        mean_bound = fmax(mean_bound, answer->mean_bound);
+        variance_bound = fmax(variance_bound, answer->variance_bound);
+        tally_sensitivity(targets, i, answer, tally);
+    }
+    tally->roundoff_mean = fmax(tally->roundoff_mean, mean_bound);
+    tally->roundoff_variance = fmax(tally->roundoff_variance, variance_bound);
+    return mean_bound <= tolerance * mean_scale + NEGLIGIBLE &&
+           variance_bound <= tolerance * variance_scale + NEGLIGIBLE;
+}
+
+static krigo_status predict(krigo_context *context, kg_certified *certified,
+                            const kg_targets *targets, kg_answer *answers, const kg_moments *out,
+                            krigo_tally *tally) {
+    const double tolerance = context->settings.tolerance;
+    const kg_query query = {.count = targets->points.count, .targets = targets};
+    size_t extended = 0;
+    KG_TRY(kg_certified_answer(context, certified, &query, tolerance, answers, &extended));
+    if (!kg_certified_settle(targets, tolerance, answers, tally)) {
+        return kg_certified_refuse(context, certified, targets, answers);
+    }
+    tally->extended += extended;
+    for (size_t i = 0; i < query.count; i++) {
+        out->mean[i] = answers[i].mean;
+        out->variance[i] = answers[i].variance;
+        out->mean_bound[i] = answers[i].mean_bound;
+        out->variance_bound[i] = answers[i].variance_bound;
+    }
+    return KRIGO_OK;
+}
+
+krigo_status kg_certified_predict(krigo_context *context, kg_certified *certified,
+                                  const kg_targets *targets, const kg_moments *out,
+                                  krigo_tally *tally) {
+    kg_arena scratch = {0};
+    kg_answer *answers = KG_NEW(&scratch, kg_answer, targets->points.count);
+    KG_TRY(kg_allocated(context, &scratch));
+    const krigo_status status = predict(context, certified, targets, answers, out, tally);
+    kg_arena_free(&scratch);
+    return status;
+}
+
+static void note_sensitivity(krigo_context *context, const kg_problem *problem,
+                             const krigo_tally *tally) {
+    const kg_label reading = kg_row_name(problem->lines, problem->origin[tally->sensitive_reading]);
+    kg_note(context, "sensitivity", KRIGO_WARN,
+            "The answer is right for these readings but very sensitive to them: changing the "
+            "reading on %s by 0.001 moves the prediction for the target on %s %zu by %.3g, and "
+            "errors in all the readings can be amplified %.3g times. If the readings are not that "
+            "precise, state their noise%s.",
+            reading.text, tally->sensitive_has_line ? "line" : "row", tally->sensitive_target,
+            0.001 * fabs(tally->largest_weight), tally->amplification,
+            problem->trend.count > 1 ? "; if the target is far outside them, use a simpler trend"
+                                     : "");
+}
+
+void kg_certified_finish(krigo_context *context, const kg_problem *problem,
+                         const krigo_tally *tally) {
+    kg_note(context, KG_ROUNDOFF, KRIGO_PASS,
+            "Round-off moves no mean by more than %.2g and no variance by more than %.2g.",
+            TWO_DIGITS_UP * tally->roundoff_mean, TWO_DIGITS_UP * tally->roundoff_variance);
+    if (tally->extended > 0) {
+        kg_note(context, KG_ROUNDOFF, KRIGO_PASS,
+                "Doubles could not meet the tolerance at %zu target%s, which took extended "
+                "precision (about 106 bits).",
+                tally->extended, kg_plural(tally->extended));
+    }
+    if (tally->zeroed > 0) {
+        kg_note(context, KG_OUTPUT, KRIGO_PASS,
+                "At %zu target%s the variance came out below zero by less than its round-off "
+                "bound, and is given as zero.",
+                tally->zeroed, kg_plural(tally->zeroed));
+    }
+    if (tally->amplification > SENSITIVE) {
+        note_sensitivity(context, problem, tally);
+    }
+}

@@ -1,0 +1,201 @@
+#include "posterior/conditioned.h"
+
+#include "audit/plausibility.h"
+#include "posterior/blocks.h"
+#include "posterior/certified/certified.h"
+#include "posterior/refined/refined.h"
+
+#include <string.h>
+
+enum { SUCCESSOR_PROBES = 256 };
+
+void kg_conditioned_free(kg_conditioned *conditioned) {
+    kg_certified_free(conditioned->certified);
+    kg_arena_free(&conditioned->arena);
+}
+
+/* Conditions on engines[0]. Refining it is worth no more than the next one would cost. */
+static krigo_status attempt(krigo_context *context, const kg_engine *const *engines,
+                            size_t neighbors, const kg_targets *wanted, kg_conditioned *made,
+                            kg_discrepancy *left) {
+    made->engine = engines[0]->id;
+    if (made->engine == KRIGO_ENGINE_EXACT) {
+        return kg_certified_new(context, made->problem, wanted, &made->certified);
+    }
+    const kg_system *system = &made->problem->system;
+    const kg_effort effort = {.neighbors = neighbors,
+                              .seconds =
+                                  engines[1] ? engines[1]->cost(system, system->points.count) : 0};
+    kg_probes *probes = KG_NEW(&made->arena, kg_probes, 1);
+    KG_TRY(kg_allocated(context, &made->arena));
+    KG_TRY(kg_probes_new(context, &made->arena, made->problem, wanted, probes));
+    return kg_refined_new(context, &made->arena, engines[0], made->problem, effort, probes,
+                          &made->approximate, left);
+}
+
+static double excess_of(kg_discrepancy discrepancy) {
+    return kg_larger_error(kg_discrepancy_excess(discrepancy));
+}
+
+static krigo_status take_best(krigo_context *context, const kg_engine *const *engines,
+                              size_t neighbors, const kg_targets *wanted, kg_conditioned *best) {
+    double least = INFINITY;
+    for (; *engines && least > 1; engines++) {
+        kg_conditioned made = {.problem = best->problem};
+        kg_discrepancy left = {0};
+        const krigo_status status = attempt(context, engines, neighbors, wanted, &made, &left);
+        if (status == KRIGO_OK && excess_of(left) <= least) {
+            least = excess_of(left);
+            kg_conditioned_free(best);
+            *best = made;
+        } else {
+            kg_conditioned_free(&made);
+        }
+        KG_TRY(status == KRIGO_UNRELIABLE ? KRIGO_OK : status);
+    }
+    for (size_t i = 0; engines[i]; i++) {
+        best->untried[i] = engines[i];
+    }
+    return best->engine == KRIGO_ENGINE_AUTO ? KRIGO_UNRELIABLE : KRIGO_OK;
+}
+
+/* The last engine's own refusal stands if it is the exact one, whose cure has been tested. */
+static krigo_status refuse_for_all(krigo_context *context, const kg_engine *const *engines) {
+    while (engines[1]) {
+        engines++;
+    }
+    if (engines[0]->id == KRIGO_ENGINE_EXACT) {
+        return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_VALIDITY, "%s", krigo_message(context));
+    }
+    return KG_REFUSE(
+        context, KRIGO_UNRELIABLE, KG_VALIDITY,
+        "Neither approximate engine can solve this model, because the field is too "
+        "smooth for so little noise. State a larger noise, choose a rougher kernel, or "
+        "use the exact engine on fewer readings.");
+}
+
+static krigo_status describe(krigo_context *context, kg_conditioned *made) {
+    const kg_problem *problem = made->problem;
+    if (made->certified) {
+        return kg_certified_describe(context, made->certified, &made->misfit);
+    }
+    made->misfit = kg_refined_misfit(made->approximate);
+    kg_note_approximate_validity(context, made->engine, &problem->system);
+    kg_audit_plausibility(context, made->misfit,
+                          problem->system.points.count - problem->trend.count);
+    return KRIGO_OK;
+}
+
+krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *problem,
+                                const kg_engine *const *engines, size_t neighbors,
+                                const kg_targets *wanted, kg_conditioned *conditioned) {
+    *conditioned = (kg_conditioned){.problem = problem};
+    const bool several = engines[1] != NULL;
+    context->muted += several;
+    const krigo_status status = take_best(context, engines, neighbors, wanted, conditioned);
+    context->muted -= several;
+    KG_TRY(several && status == KRIGO_UNRELIABLE ? refuse_for_all(context, engines) : status);
+    if (conditioned->engine != engines[0]->id) {
+        kg_note(context, KG_VALIDITY, KRIGO_PASS,
+                "The %s engine fell short on this model, so the %s engine took over.",
+                krigo_engine_name(engines[0]->id), krigo_engine_name(conditioned->engine));
+    }
+    return describe(context, conditioned);
+}
+
+krigo_status kg_conditioned_moments(krigo_context *context, const kg_conditioned *conditioned,
+                                    const kg_targets *targets, const kg_moments *out,
+                                    krigo_tally *tally, kg_discrepancy *discrepancy) {
+    *discrepancy = (kg_discrepancy){0};
+    if (conditioned->certified) {
+        return kg_certified_predict(context, conditioned->certified, targets, out, tally);
+    }
+    for (size_t i = 0; i < targets->points.count; i++) {
+        out->mean_bound[i] = out->variance_bound[i] = NAN;
+    }
+    tally->roundoff_mean = tally->roundoff_variance = NAN;
+    return kg_refined_predict(context, conditioned->approximate, targets, out, tally, discrepancy);
+}
+
+/* One batch of targets, and the best answer to it so far. */
+typedef struct {
+    const kg_targets *targets;
+    const double *sides;
+    kg_moments moments;
+    krigo_tally tally;
+    kg_discrepancy of_engine;
+    kg_discrepancy of_rule;
+} batch;
+
+static krigo_status answer_by(krigo_context *context, const kg_conditioned *by, batch *b) {
+    return b->sides ? kg_block_moments(context, by, b->targets, b->sides, &b->moments, &b->tally,
+                                       &b->of_engine, &b->of_rule)
+                    : kg_conditioned_moments(context, by, b->targets, &b->moments, &b->tally,
+                                             &b->of_engine);
+}
+
+static krigo_status answer(krigo_context *context, const kg_conditioned *by, batch *b);
+
+/* Answers the batch anew with the untried engines, and keeps that answer unless it is worse than
+ * `excess`. KRIGO_UNRELIABLE if they give none. */
+static krigo_status hand_over(krigo_context *context, kg_arena *scratch, const kg_conditioned *from,
+                              double excess, batch *b, kg_conditioned *successor) {
+    const size_t t = b->targets->points.count;
+    batch again = {b->targets, b->sides, kg_moments_new(scratch, t), .tally = b->tally};
+    KG_TRY(kg_allocated(context, scratch));
+    kg_probes sample;
+    const size_t *indices = NULL;
+    KG_TRY(kg_probes_among(context, scratch, from->problem, b->targets, b->moments.variance,
+                           kg_min(t, SUCCESSOR_PROBES), 0, &sample, &indices));
+    KG_TRY(
+        kg_conditioned_new(context, from->problem, from->untried, 0, &sample.targets, successor));
+    KG_TRY(answer(context, successor, &again));
+    if (excess_of(again.of_engine) <= excess) {
+        memcpy(b->moments.mean, again.moments.mean, t * sizeof(double));
+        memcpy(b->moments.variance, again.moments.variance, t * sizeof(double));
+        for (size_t i = 0; i < t; i++) {
+            b->moments.mean_bound[i] = b->moments.variance_bound[i] = NAN;
+        }
+        b->of_engine = again.of_engine;
+        b->of_rule = again.of_rule;
+        b->tally.block_nodes = again.tally.block_nodes;
+        b->tally.roundoff_mean = b->tally.roundoff_variance = NAN;
+        b->tally.handed_over += t;
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status answer(krigo_context *context, const kg_conditioned *by, batch *b) {
+    if (!by->untried[0]) {
+        return answer_by(context, by, b);
+    }
+    kg_mute(context);
+    krigo_status status = answer_by(context, by, b);
+    const bool answered = status == KRIGO_OK;
+    const double excess =
+        answered ? kg_batch_excess(&b->tally, b->of_engine, b->targets->points.count) : INFINITY;
+    if ((answered || status == KRIGO_UNRELIABLE) && excess > 1) {
+        kg_arena scratch = {0};
+        kg_conditioned successor = {0};
+        status = hand_over(context, &scratch, by, excess, b, &successor);
+        kg_conditioned_free(&successor);
+        kg_arena_free(&scratch);
+    }
+    kg_unmute(context);
+    if (status == KRIGO_UNRELIABLE && answered) {
+        return KRIGO_OK;
+    }
+    const bool refused = status != KRIGO_OK && status != KRIGO_FAILED && status != KRIGO_CANCELLED;
+    return refused ? KG_REFUSE(context, status, KG_OUTPUT, "%s", krigo_message(context)) : status;
+}
+
+krigo_status kg_conditioned_answer(krigo_context *context, const kg_conditioned *conditioned,
+                                   const kg_targets *targets, const double *sides,
+                                   const kg_moments *out, krigo_tally *tally) {
+    batch b = {targets, sides, *out, .tally = *tally};
+    KG_TRY(answer(context, conditioned, &b));
+    *tally = b.tally;
+    kg_tally_discrepancy(tally, kg_discrepancy_added(b.of_engine, b.of_rule),
+                         targets->points.count);
+    return KRIGO_OK;
+}

@@ -1,0 +1,36 @@
+/* A problem conditioned by one engine: the first on a list that comes near enough to exact. */
+#ifndef KG_POSTERIOR_CONDITIONED_H
+#define KG_POSTERIOR_CONDITIONED_H
+
+#include "posterior/discrepancy.h"
+
+typedef struct {
+    kg_arena arena;
+    const kg_problem *problem;
+    krigo_engine engine;
+    struct kg_certified *certified;       /* from the exact engine */
+    const struct kg_refined *approximate; /* from the others */
+    double misfit;                        /* (y − Fβ)ᵀC⁻¹(y − Fβ) */
+    const kg_engine *untried[KG_ENGINE_LIST];
+} kg_conditioned;
+
+/* Tries the `engines` in turn, and keeps the nearest if none is near enough. Borrows the problem;
+ * `wanted` is a sample of the targets, or NULL. Notes the checks "validity" and "output". Call
+ * kg_conditioned_free() whatever the status. */
+krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *problem,
+                                const kg_engine *const *engines, size_t neighbors,
+                                const kg_targets *wanted, kg_conditioned *conditioned);
+void kg_conditioned_free(kg_conditioned *conditioned);
+
+/* Fills all of `out`, at points or at boxes under one rule, and updates the tally's round-off. */
+krigo_status kg_conditioned_moments(krigo_context *context, const kg_conditioned *conditioned,
+                                    const kg_targets *targets, const kg_moments *out,
+                                    krigo_tally *tally, kg_discrepancy *discrepancy);
+
+/* The same at points, or with `sides` for the true averages over boxes, and with the discrepancy
+ * added to the tally. Where the engine falls short at these targets, the untried ones take over. */
+krigo_status kg_conditioned_answer(krigo_context *context, const kg_conditioned *conditioned,
+                                   const kg_targets *targets, const double *sides,
+                                   const kg_moments *out, krigo_tally *tally);
+
+#endif

@@ -1,0 +1,137 @@
+#include "posterior/discrepancy.h"
+
+#include "base/text.h"
+
+/* At its worst a 95% interval then still holds 93% of the time, if only the mean is off, and 86% if
+ * only the sd is too small. */
+static const kg_errors WORST_ALLOWED = {0.4, 0.25};
+
+/* Variances carry round-off, so an sd counts as at least this share of the prior's, and its square
+ * of the mean. */
+#define RESOLUTION 1e-6
+
+/* The largest of n normal errors grows as √log n; a sample must leave room for so many targets. */
+#define MANY_TARGETS 1e7
+#define TYPICAL_MARGIN 0.9
+
+static kg_errors in_data_units(krigo_transform transform, double mean, double sd, kg_errors error) {
+    if (transform == KRIGO_TRANSFORM_NONE) {
+        return error;
+    }
+    const double variances[2] = {sd * sd, pow(sd + error.sd, 2)};
+    const double means[2] = {exp(mean + variances[0] / 2),
+                             exp(mean + error.mean + variances[1] / 2)};
+    const kg_errors moved = {means[1] - means[0], means[1] * sqrt(expm1(variances[1])) -
+                                                      means[0] * sqrt(expm1(variances[0]))};
+    return isfinite(moved.sd) ? moved : (kg_errors){0}; /* such a result is left empty */
+}
+
+static kg_errors in_quadrature(kg_errors a, double weight_a, kg_errors b, double weight_b) {
+    return (kg_errors){hypot(weight_a * a.mean, weight_b * b.mean),
+                       hypot(weight_a * a.sd, weight_b * b.sd)};
+}
+
+static kg_errors largest(kg_errors a, kg_errors b) {
+    return (kg_errors){fmax(a.mean, b.mean), fmax(a.sd, b.sd)};
+}
+
+double kg_judging_sd(const kg_problem *problem, const kg_moments *answer, size_t i) {
+    const double prior = kg_kernel_variance(problem->system.covariance->kernel);
+    return fmax(sqrt(fmax(answer->variance[i], RESOLUTION * RESOLUTION * prior)),
+                RESOLUTION * RESOLUTION * fabs(answer->mean[i]));
+}
+
+kg_discrepancy kg_discrepancy_of(const kg_problem *problem, size_t count, size_t fair,
+                                 const kg_moments *answer, const kg_errors *errors) {
+    kg_discrepancy d = {.checked = count};
+    for (size_t i = 0; i < count; i++) {
+        const double sd = sqrt(answer->variance[i]);
+        const double own = kg_judging_sd(problem, answer, i);
+        const kg_errors relative = {fabs(errors[i].mean) / own, fabs(errors[i].sd) / own};
+        d.worst = largest(d.worst, relative);
+        if (i < fair && own > 0) {
+            const double weight = 1 / sqrt((double)fair);
+            const kg_errors stated =
+                in_data_units(problem->transform, answer->mean[i], sd, errors[i]);
+            d.absolute = in_quadrature(d.absolute, 1, stated, weight);
+            d.typical = in_quadrature(d.typical, 1, relative, weight);
+        }
+    }
+    return d;
+}
+
+kg_discrepancy kg_discrepancy_pooled(kg_discrepancy first, kg_discrepancy second, double share) {
+    const double weights[2] = {sqrt(1 - share), sqrt(share)};
+    return (kg_discrepancy){in_quadrature(first.absolute, weights[0], second.absolute, weights[1]),
+                            in_quadrature(first.typical, weights[0], second.typical, weights[1]),
+                            largest(first.worst, second.worst), first.checked + second.checked};
+}
+
+kg_discrepancy kg_discrepancy_added(kg_discrepancy first, kg_discrepancy second) {
+    return (kg_discrepancy){in_quadrature(first.absolute, 1, second.absolute, 1),
+                            in_quadrature(first.typical, 1, second.typical, 1),
+                            in_quadrature(first.worst, 1, second.worst, 1),
+                            kg_max(first.checked, second.checked)};
+}
+
+static kg_errors excess_over(kg_discrepancy d, double typical_share, double worst_share) {
+    const double typical = typical_share * KG_NEAR_ENOUGH;
+    return largest((kg_errors){d.typical.mean / typical, d.typical.sd / typical},
+                   (kg_errors){d.worst.mean / (worst_share * WORST_ALLOWED.mean),
+                               d.worst.sd / (worst_share * WORST_ALLOWED.sd)});
+}
+
+kg_errors kg_discrepancy_excess(kg_discrepancy discrepancy) {
+    return excess_over(discrepancy, 1, 1);
+}
+
+kg_errors kg_discrepancy_excess_of_sample(kg_discrepancy discrepancy) {
+    const double count = fmin(fmax((double)discrepancy.checked, 100), MANY_TARGETS);
+    return excess_over(discrepancy, TYPICAL_MARGIN, sqrt(log(count) / log(MANY_TARGETS)));
+}
+
+static kg_discrepancy tallied(const krigo_tally *tally) {
+    return (kg_discrepancy){{tally->approximation_mean, tally->approximation_sd},
+                            {tally->approximation_typical, tally->approximation_typical_sd},
+                            {tally->approximation_worst, tally->approximation_worst_sd},
+                            tally->approximation_samples};
+}
+
+void kg_tally_discrepancy(krigo_tally *tally, kg_discrepancy batch, size_t count) {
+    const double share = (double)count / (double)(tally->targets + count);
+    const kg_discrepancy d = kg_discrepancy_pooled(tallied(tally), batch, share);
+    tally->approximation_mean = d.absolute.mean;
+    tally->approximation_sd = d.absolute.sd;
+    tally->approximation_typical = d.typical.mean;
+    tally->approximation_typical_sd = d.typical.sd;
+    tally->approximation_worst = d.worst.mean;
+    tally->approximation_worst_sd = d.worst.sd;
+    tally->approximation_samples = d.checked;
+}
+
+double kg_batch_excess(const krigo_tally *tally, kg_discrepancy batch, size_t count) {
+    const double share = (double)count / (double)(tally->targets + count);
+    const kg_errors so_far = kg_discrepancy_pooled(tallied(tally), batch, share).typical;
+    batch.typical =
+        (kg_errors){fmin(batch.typical.mean, so_far.mean), fmin(batch.typical.sd, so_far.sd)};
+    return kg_larger_error(kg_discrepancy_excess(batch));
+}
+
+void kg_note_discrepancy(krigo_context *context, const krigo_tally *tally, const char *cure) {
+    const kg_discrepancy d = tallied(tally);
+    kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+            "The means lie about %.2g from the exact ones and the sds about %.2g (root mean square "
+            "over %zu place%s). At worst a mean is off by %.2g of its sd, and an sd by %.2g%%.",
+            d.absolute.mean, d.absolute.sd, d.checked, kg_plural(d.checked), d.worst.mean,
+            100 * d.worst.sd);
+    if (kg_larger_error(d.typical) > KG_NEAR_ENOUGH) {
+        kg_note(
+            context, KG_APPROXIMATION, KRIGO_WARN,
+            "Typically the error is %.0f%% of the predictive sd, and the aim is under %.0f%%. %s",
+            ceil(100 * kg_larger_error(d.typical)), 100 * KG_NEAR_ENOUGH, cure);
+    } else if (kg_larger_error(kg_discrepancy_excess(d)) > 1) {
+        kg_note(context, KG_APPROXIMATION, KRIGO_WARN,
+                "The aim is under %g of the sd and %.0f%% at every target. %s", WORST_ALLOWED.mean,
+                100 * WORST_ALLOWED.sd, cure);
+    }
+}

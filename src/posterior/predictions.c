@@ -1,0 +1,54 @@
+/* From the posterior's moments on the model's scale to the columns that users read. */
+#include "posterior/posterior.h"
+
+/* The standard normal's 97.5% point. */
+#define Z95 1.959963984540054
+
+/* What has overflowed is left empty. */
+static void put(double *column, size_t i, double value) {
+    if (column) {
+        column[i] = isinf(value) ? NAN : value;
+    }
+}
+
+static double exceedance(double mean, double sd, double threshold) {
+    return sd > 0 ? erfc((threshold - mean) / (sd * M_SQRT2)) / 2 : (double)(mean > threshold);
+}
+
+static double lognormal_sd(double m, double v) { return exp(m + v) * sqrt(-expm1(-v)); }
+
+krigo_status kg_write_predictions(krigo_context *context, krigo_transform transform, size_t count,
+                                  const kg_moments *moments, const double *noise_sd,
+                                  const krigo_predictions *out) {
+    if (out->above && isnan(out->threshold)) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
+                         "The threshold is not a number. Give the limit in the data's units.");
+    }
+    const bool logged = transform == KRIGO_TRANSFORM_LOG;
+    const double threshold = logged ? log(fmax(out->threshold, 0)) : out->threshold;
+    bool overflowed = false;
+    for (size_t i = 0; i < count; i++) {
+        const double m = moments->mean[i];
+        const double v = moments->variance[i];
+        const double sd = sqrt(v);
+        const double v_obs = v + noise_sd[i] * noise_sd[i];
+        overflowed |=
+            logged && isinf(lognormal_sd(m, fmax(v, v_obs)) + exp(m + v / 2) + exp(m + Z95 * sd));
+        put(out->mean, i, logged ? exp(m + v / 2) : m);
+        put(out->sd, i, logged ? lognormal_sd(m, v) : sd);
+        put(out->sd_obs, i, logged ? lognormal_sd(m, v_obs) : sqrt(v_obs));
+        put(out->median, i, logged ? exp(m) : m);
+        put(out->lower, i, logged ? exp(m - Z95 * sd) : m - Z95 * sd);
+        put(out->upper, i, logged ? exp(m + Z95 * sd) : m + Z95 * sd);
+        put(out->above, i, out->above ? exceedance(m, sd, threshold) : 0);
+        put(out->mean_bound, i, moments->mean_bound ? moments->mean_bound[i] : NAN);
+        put(out->variance_bound, i, moments->variance_bound ? moments->variance_bound[i] : NAN);
+    }
+    if (overflowed) {
+        kg_note(context, KG_OUTPUT, KRIGO_WARN,
+                "At some targets the logarithm is so large or so uncertain that results pass the "
+                "range of doubles, and are left empty. Leave out targets far from every reading; a "
+                "stated variance or noise must be that of the logarithm.");
+    }
+    return KRIGO_OK;
+}

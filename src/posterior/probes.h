@@ -1,0 +1,24 @@
+/* Where an approximate engine is tested. */
+#ifndef KG_POSTERIOR_PROBES_H
+#define KG_POSTERIOR_PROBES_H
+
+#include "model/problem.h"
+
+/* The first `fair` stand for all targets. The others lie where errors are likely to be worst. */
+typedef struct {
+    kg_targets targets;
+    size_t fair;
+} kg_probes;
+
+/* The `wanted` places, or if that is NULL places among the readings; and then places in and around
+ * the readings' densest crowds, where the sd is least and changes fastest. */
+krigo_status kg_probes_new(krigo_context *context, kg_arena *arena, const kg_problem *problem,
+                           const kg_targets *wanted, kg_probes *probes);
+
+/* Picks `fair` of the targets evenly, and some more whose variances are extreme. Their indices go
+ * to *indices. Different `streams` give different samples. */
+krigo_status kg_probes_among(krigo_context *context, kg_arena *arena, const kg_problem *problem,
+                             const kg_targets *targets, const double *variances, size_t fair,
+                             uint64_t stream, kg_probes *probes, const size_t **indices);
+
+#endif

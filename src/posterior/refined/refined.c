@@ -1,0 +1,135 @@
+#include "posterior/refined/refined.h"
+
+#include "base/gather.h"
+#include "base/text.h"
+#include "engine/vecchia/sparse.h"
+#include "posterior/refined/ladder.h"
+
+/* Of each batch this many targets are checked, until the job has enough; then one in SPARSELY. */
+enum { SAMPLE = 1000, BOX_SAMPLE = 64, SPARSELY = 128 };
+
+struct kg_refined {
+    kg_ladder ladder;
+};
+
+static krigo_status refine_at(krigo_context *context, kg_arena *arena, kg_ladder *ladder,
+                              const kg_targets *targets, size_t fair, const kg_moments *answer,
+                              kg_discrepancy *discrepancy) {
+    KG_TRY(kg_ladder_answer(context, ladder, targets, answer));
+    KG_TRY(kg_ladder_check(context, ladder, targets, fair, answer, discrepancy));
+    return kg_ladder_climb(context, arena, ladder, targets, fair, answer, discrepancy);
+}
+
+krigo_status kg_refined_new(krigo_context *context, kg_arena *arena, const kg_engine *engine,
+                            const kg_problem *problem, kg_effort effort, const kg_probes *probes,
+                            const kg_refined **approximate, kg_discrepancy *discrepancy) {
+    kg_refined *made = KG_NEW(arena, kg_refined, 1);
+    const kg_moments answer = {.mean = KG_NEW(arena, double, probes->targets.points.count),
+                               .variance = KG_NEW(arena, double, probes->targets.points.count)};
+    KG_TRY(kg_allocated(context, arena));
+    effort.probes = &probes->targets.points;
+    *approximate = made;
+    KG_TRY(kg_ladder_new(context, arena, engine, problem, &effort, &made->ladder));
+    return refine_at(context, arena, &made->ladder, &probes->targets, probes->fair, &answer,
+                     discrepancy);
+}
+
+double kg_refined_misfit(const kg_refined *approximate) {
+    return approximate->ladder.means[1].gls.misfit;
+}
+
+static size_t sample_size(const kg_targets *targets, const krigo_tally *before) {
+    const size_t t = targets->points.count;
+    const size_t enough = targets->points.support ? BOX_SAMPLE : SAMPLE;
+    return kg_min(enough, before->approximation_samples < enough ? t : t / SPARSELY + 1);
+}
+
+static krigo_status predict(krigo_context *context, kg_arena *scratch, const kg_ladder *shared,
+                            const kg_targets *targets, const kg_moments *out,
+                            const krigo_tally *before, kg_discrepancy *discrepancy) {
+    KG_TRY(kg_ladder_answer(context, shared, targets, out));
+    kg_probes sample;
+    const size_t *indices = NULL;
+    KG_TRY(kg_probes_among(context, scratch, shared->problem, targets, out->variance,
+                           sample_size(targets, before), before->targets, &sample, &indices));
+    const size_t t = targets->points.count;
+    const size_t count = sample.targets.points.count;
+    const kg_moments answer = {.mean = kg_gather_rows(scratch, out->mean, t, 1, indices, count),
+                               .variance =
+                                   kg_gather_rows(scratch, out->variance, t, 1, indices, count)};
+    KG_TRY(kg_allocated(context, scratch));
+    KG_TRY(kg_ladder_check(context, shared, &sample.targets, sample.fair, &answer, discrepancy));
+    if (kg_batch_excess(before, *discrepancy, t) <= 1) {
+        return KRIGO_OK;
+    }
+    kg_ladder own = *shared;
+    KG_TRY(kg_ladder_climb(context, scratch, &own, &sample.targets, sample.fair, &answer,
+                           discrepancy));
+    const bool rose =
+        own.effort.level > shared->effort.level || own.variance_level > shared->variance_level;
+    return rose ? kg_ladder_answer(context, &own, targets, out) : KRIGO_OK;
+}
+
+krigo_status kg_refined_predict(krigo_context *context, const kg_refined *approximate,
+                                const kg_targets *targets, const kg_moments *out,
+                                const krigo_tally *before, kg_discrepancy *discrepancy) {
+    kg_arena scratch = {0};
+    const krigo_status status =
+        predict(context, &scratch, &approximate->ladder, targets, out, before, discrepancy);
+    kg_arena_free(&scratch);
+    return status;
+}
+
+void kg_refined_finish(krigo_context *context, const kg_refined *approximate,
+                       const krigo_tally *tally) {
+    const kg_ladder *ladder = &approximate->ladder;
+    char cure[192] = "";
+    if (ladder->engine->id == KRIGO_ENGINE_VECCHIA && ladder->effort.neighbors > 0) {
+        kg_append(cure, sizeof cure, "Ask for more neighbours, or leave their number open.");
+    } else if (kg_exact_is_affordable(context, ladder->problem->system.points.count)) {
+        kg_append(cure, sizeof cure, "With so few readings, use the exact engine.");
+    } else if (tally->blocks) {
+        kg_append(cure, sizeof cure, "Use smaller blocks, or the exact engine.");
+    } else {
+        kg_append(cure, sizeof cure,
+                  "Ask for %d neighbours or more, or use the exact engine, on parts of the area if "
+                  "need be.",
+                  2 * KG_DEFAULT_NEIGHBORS << kg_min(
+                      2, kg_max((size_t)ladder->effort.level, (size_t)ladder->variance_level)));
+    }
+    kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+            "The %s engine was measured against a finer solution.",
+            krigo_engine_name(ladder->engine->id));
+    kg_note_discrepancy(context, tally, cure);
+}
+
+krigo_status kg_refined_leave_one_out(krigo_context *context, const kg_refined *approximate,
+                                      const kg_moments *out, krigo_tally *tally) {
+    const size_t n = approximate->ladder.problem->system.points.count;
+    kg_refined own = *approximate;
+    kg_discrepancy discrepancy;
+    kg_arena scratch = {0};
+    const krigo_status status =
+        refine_at(context, &scratch, &own.ladder, NULL, n, out, &discrepancy);
+    kg_arena_free(&scratch);
+    KG_TRY(status);
+    *tally = (krigo_tally){0};
+    kg_tally_discrepancy(tally, discrepancy, n);
+    tally->targets = n;
+    kg_refined_finish(context, &own, tally);
+    return KRIGO_OK;
+}
+
+krigo_status kg_refined_factor(krigo_context *context, kg_arena *arena,
+                               const kg_refined *approximate, const kg_engine **engine,
+                               const void **factor) {
+    const kg_ladder *ladder = &approximate->ladder;
+    *engine = ladder->engine;
+    *factor = ladder->means[0].factor;
+    if (*factor) {
+        return KRIGO_OK;
+    }
+    const void *plan = NULL;
+    KG_TRY(ladder->engine->plan(context, arena, &ladder->problem->system, &ladder->effort, &plan));
+    return ladder->engine->factor(context, arena, plan, &ladder->problem->system, factor);
+}
