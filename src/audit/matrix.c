@@ -202,26 +202,26 @@ static krigo_status classify(kg_arena *scratch, examination *exam, const kg_eige
     const size_t n = spectrum->n;
     bool definite = false;
     scale_by_diagonal(exam, spectrum);
-    const double norm = fmax(1, kg_spectrum_norm(spectrum));
+    const double norm = fmax(1, kg_eigenvalues_norm(spectrum));
     const double slack = roundoff_slack(n, norm);
-    KG_TRY(kg_spectrum_above(spectrum, -slack, &definite));
+    KG_TRY(kg_eigenvalues_above(spectrum, -slack, &definite));
     if (definite) {
-        const double least = kg_spectrum_least(spectrum, 8, spectrum->work) + slack;
+        const double least = kg_eigenvalues_least(spectrum, 8, spectrum->work) + slack;
         exam->summary = (krigo_matrix_summary){KRIGO_POSITIVE_DEFINITE, n, fmax(1, norm / least)};
         kg_note(spectrum->context, KG_VALIDITY, KRIGO_PASS,
                 "%s is positive definite, with a condition number of about %.2g.", exam->name,
                 exam->summary.condition);
         return KRIGO_OK;
     }
-    KG_TRY(kg_spectrum_above(spectrum, slack, &definite));
+    KG_TRY(kg_eigenvalues_above(spectrum, slack, &definite));
     if (definite) {
         return note_singular(scratch, exam, spectrum, slack);
     }
     /* Small rows may be all round-off, as in a posterior covariance, so the verdict is by the norm.
      */
     scale_by_largest(exam, spectrum);
-    const double overall = roundoff_slack(n, fmax(1, kg_spectrum_norm(spectrum)));
-    KG_TRY(kg_spectrum_above(spectrum, overall, &definite));
+    const double overall = roundoff_slack(n, fmax(1, kg_eigenvalues_norm(spectrum)));
+    KG_TRY(kg_eigenvalues_above(spectrum, overall, &definite));
     KG_TRY(definite ? KRIGO_OK : refuse_indefinite(scratch, exam, spectrum, overall));
     KG_TRY(note_singular(scratch, exam, spectrum, overall));
     kg_note(spectrum->context, KG_VALIDITY, KRIGO_WARN,
@@ -252,7 +252,7 @@ static krigo_status examine(krigo_context *context, kg_arena *arena, kg_arena *s
         *symmetric = copy;
     }
     kg_eigenvalues spectrum;
-    KG_TRY(kg_spectrum_new(context, scratch, n, copy, &spectrum));
+    KG_TRY(kg_eigenvalues_new(context, scratch, n, copy, &spectrum));
     return classify(scratch, exam, &spectrum);
 }
 

@@ -75,11 +75,11 @@ static krigo_status least_eigenvector(const kg_eigenvalues *spectrum, double sla
     bool definite = false;
     while (passing > 2 * failing) {
         const double middle = sqrt(failing * passing);
-        KG_TRY(kg_spectrum_above(spectrum, middle, &definite));
+        KG_TRY(kg_eigenvalues_above(spectrum, middle, &definite));
         *(definite ? &passing : &failing) = middle;
     }
-    KG_TRY(kg_spectrum_above(spectrum, 1.25 * passing, &definite));
-    kg_spectrum_least(spectrum, 80, v);
+    KG_TRY(kg_eigenvalues_above(spectrum, 1.25 * passing, &definite));
+    kg_eigenvalues_least(spectrum, 80, v);
     return KRIGO_OK;
 }
 
@@ -124,7 +124,7 @@ krigo_status kg_find_dependencies(kg_arena *scratch, const kg_eigenvalues *spect
     const size_t n = spectrum->n;
     size_t *order = KG_NEW(scratch, size_t, n);
     KG_TRY(kg_allocated(spectrum->context, scratch));
-    kg_spectrum_load(spectrum, 0);
+    kg_eigenvalues_load(spectrum, 0);
     KG_TRY(kg_cholesky_pivoted(spectrum->context, n, spectrum->factor, n, slack, order, rank));
     *rank = kg_min(*rank, n - 1); /* the pivots can all exceed an eigenvalue that is too small */
     double *combination = spectrum->work;

@@ -2,7 +2,7 @@
 #ifndef KG_AUDIT_MATRIX_ROWS_H
 #define KG_AUDIT_MATRIX_ROWS_H
 
-#include "audit/spectrum.h"
+#include "audit/eigenvalues.h"
 
 /* Given that S + slack·I is not positive definite, and a scale the same for every row, finds a unit
  * vector v on few rows with vᵀSv < 0. *form is vᵀSv, summed in extended precision, and *least is

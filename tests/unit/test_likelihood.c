@@ -15,7 +15,7 @@ typedef struct {
     krigo_model *model;
     kg_problem problem;
     kg_survey survey;
-    kg_task task;
+    kg_fit_task task;
     kg_guess guess;
 } bench;
 
@@ -33,9 +33,9 @@ static void set_up(krigo_context *context, const krigo_model_spec *spec, size_t 
     assert_ok(context, kg_problem_new(context, &b->arena, b->model, &data.readings, &b->problem));
     assert_ok(context, kg_tree_new(context, &b->arena, &b->problem.system.points, 16, &tree));
     b->survey = kg_survey_of(&tree, 1);
-    b->task = (kg_task){.system = b->problem.system,
-                        .method = spec->method,
-                        .noise_is_free = spec->noise == KRIGO_NOISE_FIT};
+    b->task = (kg_fit_task){.system = b->problem.system,
+                            .method = spec->method,
+                            .noise_is_free = spec->noise == KRIGO_NOISE_FIT};
     assert_ok(context, kg_detrend(context, &b->arena, n, &b->problem.z, &b->task.data));
     kg_start(&b->survey, NULL, b->model->kernel, 0, &b->guess);
 }

@@ -84,7 +84,7 @@ static uint32_t searched(krigo_context *context, const problem *p) {
     kg_arena arena = {0};
     kg_job job;
     size_t sites[CANDIDATES];
-    kg_solution solution = {.sites = sites};
+    kg_design_solution solution = {.sites = sites};
     assert_ok(context,
               kg_job_prepare(context, &arena, &p->network, &p->options, &p->options.engine, &job));
     const double effort = (p->options.failure > 0 ? 1e7 : 1e6) * (double)(1 + job.objective.terms);

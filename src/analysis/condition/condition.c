@@ -1,6 +1,6 @@
 #include "analysis/condition/blocks.h"
 
-#include "audit/spectrum.h"
+#include "audit/eigenvalues.h"
 #include "base/text.h"
 #include "model/problem_merge.h"
 #include "posterior/certified/certified.h"
@@ -62,19 +62,19 @@ static krigo_status check_posterior(krigo_context *context, kg_arena *arena,
         prior = fmax(prior, blocks->joint[s + s * order]);
     }
     kg_eigenvalues spectrum;
-    KG_TRY(kg_spectrum_new(context, arena, blocks->t, result->covariance, &spectrum));
+    KG_TRY(kg_eigenvalues_new(context, arena, blocks->t, result->covariance, &spectrum));
     const double own =
         (double)blocks->t * (result->roundoff_variance + 8 * KG_UNIT * prior) + 1e-300;
     const double allowed = own + context->settings.tolerance * prior;
     bool definite = false;
-    KG_TRY(kg_spectrum_above(&spectrum, own, &definite));
+    KG_TRY(kg_eigenvalues_above(&spectrum, own, &definite));
     if (definite) {
         kg_note(context, KG_OUTPUT, KRIGO_PASS,
                 "The posterior covariance is symmetric, and positive semidefinite to within its "
                 "round-off bound.");
         return KRIGO_OK;
     }
-    KG_TRY(kg_spectrum_above(&spectrum, allowed, &definite));
+    KG_TRY(kg_eigenvalues_above(&spectrum, allowed, &definite));
     if (!definite) {
         return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_OUTPUT,
                          "The posterior covariance is not positive semidefinite: K_XX is so near "

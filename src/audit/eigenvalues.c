@@ -1,10 +1,10 @@
-#include "audit/spectrum.h"
+#include "audit/eigenvalues.h"
 
 #include "base/random.h"
 #include "numeric/wide.h"
 
-krigo_status kg_spectrum_new(krigo_context *context, kg_arena *arena, size_t n, const double *k,
-                             kg_eigenvalues *spectrum) {
+krigo_status kg_eigenvalues_new(krigo_context *context, kg_arena *arena, size_t n, const double *k,
+                                kg_eigenvalues *spectrum) {
     *spectrum = (kg_eigenvalues){context,
                                  n,
                                  k,
@@ -18,7 +18,7 @@ krigo_status kg_spectrum_new(krigo_context *context, kg_arena *arena, size_t n, 
     return KRIGO_OK;
 }
 
-void kg_spectrum_load(const kg_eigenvalues *spectrum, double shift) {
+void kg_eigenvalues_load(const kg_eigenvalues *spectrum, double shift) {
     const size_t n = spectrum->n;
     for (size_t j = 0; j < n; j++) {
         for (size_t i = j; i < n; i++) {
@@ -29,8 +29,8 @@ void kg_spectrum_load(const kg_eigenvalues *spectrum, double shift) {
     }
 }
 
-krigo_status kg_spectrum_above(const kg_eigenvalues *spectrum, double shift, bool *definite) {
-    kg_spectrum_load(spectrum, shift);
+krigo_status kg_eigenvalues_above(const kg_eigenvalues *spectrum, double shift, bool *definite) {
+    kg_eigenvalues_load(spectrum, shift);
     size_t reached = 0;
     KG_TRY(kg_wide_cholesky(spectrum->context, spectrum->n,
                             (kg_wide){spectrum->factor, NULL, spectrum->n}, &reached));
@@ -54,7 +54,7 @@ static void start_vector(size_t n, double *x) {
     normalise(n, x);
 }
 
-double kg_spectrum_norm(const kg_eigenvalues *spectrum) {
+double kg_eigenvalues_norm(const kg_eigenvalues *spectrum) {
     const size_t n = spectrum->n;
     double *x = spectrum->work;
     double *scaled = spectrum->work + n;
@@ -74,7 +74,7 @@ double kg_spectrum_norm(const kg_eigenvalues *spectrum) {
     return norm;
 }
 
-double kg_spectrum_least(const kg_eigenvalues *spectrum, int steps, double *vector) {
+double kg_eigenvalues_least(const kg_eigenvalues *spectrum, int steps, double *vector) {
     const size_t n = spectrum->n;
     start_vector(n, vector);
     double growth = 1;
