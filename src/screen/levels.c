@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "geometry/points.h"
-#include "screen/names.h"
+#include "screen/level_names.h"
 
 #include <math.h>
 #include <stdlib.h>

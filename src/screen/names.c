@@ -50,23 +50,12 @@ static part find_part(const char *name, const char *words, bool whole_only) {
     return (part){0};
 }
 
-static bool has_word(const char *name, const char *words) {
+bool kg_has_word(const char *name, const char *words) {
     return find_part(name, words, true).end > 0;
 }
 
-bool kg_names_a_level(const char *name) {
-    static const char words[] =
-        "elev alt height rl from to top bottom horizon layer pres dbar date time "
-        "datetime timestamp day doy week month year yr season hour epoch datum zeit jahr fecha";
-    static const char stems[] = "depth elevation altitude sampledate sampletime tiefe profond "
-                                "profund diepte";
-    const part letter = find_part(name, "z t", true); /* but not z_score, t_air or Fe_t */
-    return has_word(name, words) || find_part(name, stems, false).end > 0 ||
-           (letter.end == 1 && (!name[1] || has_word(name, "m ft cm coord")));
-}
-
-bool kg_names_bookkeeping(const char *name) {
-    return has_word(name, "lab analysis analysed analyzed count exposure entry report updated");
+bool kg_has_stem(const char *name, const char *stems) {
+    return find_part(name, stems, false).end > 0;
 }
 
 /* LONG_DEG and LAT_DEG, XLONG and XLAT, or "Longitude (°E)" and "Latitude (°N)"; but not long_term
@@ -74,14 +63,14 @@ bool kg_names_bookkeeping(const char *name) {
 static bool are_degrees(const char *east, const char *north) {
     const part a = find_part(east, "longitude longitud long lon lng", false);
     const part b = find_part(north, "latitude latitud lat", false);
-    if (!a.end || !b.end || has_word(east, "m km cm mm ft metres meters utm rad")) {
+    if (!a.end || !b.end || kg_has_word(east, "m km cm mm ft metres meters utm rad")) {
         return false;
     }
     const bool alike = a.start == b.start && begin_alike(east, north, a.start) &&
                        are_alike(east + a.end, north + b.end);
     const bool as_long = strlen(east) - (a.end - a.start) == strlen(north) - (b.end - b.start);
     return alike || (a.whole && b.whole &&
-                     (!has_word(east, "long") || (as_long && has_word(east, "e w x"))));
+                     (!kg_has_word(east, "long") || (as_long && kg_has_word(east, "e w x"))));
 }
 
 /* The index of the first of `usual`, which ends with NULL, that is among the names; else `count`.

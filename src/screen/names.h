@@ -1,14 +1,13 @@
-/* What a column's name says of it. */
+/* The words in a column's name, in any letter case. Lists are separated by spaces. */
 #ifndef KG_SCREEN_NAMES_H
 #define KG_SCREEN_NAMES_H
 
 #include <stdbool.h>
 
-/* Whether it is called like a depth, a height or a time of sampling: z, Depth_m, SampleDate. */
-bool kg_names_a_level(const char *name);
+/* Whether one of `words` is a word of the name, as "date" is of SampleDate but not of update. */
+bool kg_has_word(const char *name, const char *words);
 
-/* Whether it is called like the day of an analysis or the length of a count, which place no sample.
- */
-bool kg_names_bookkeeping(const char *name);
+/* Whether one of `stems` is anywhere in the name. */
+bool kg_has_stem(const char *name, const char *stems);
 
 #endif
