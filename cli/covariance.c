@@ -28,17 +28,17 @@ static krigo_status test_block(cli_job *job, const krigo_model *model, krigo_sit
     const krigo_status status = krigo_check_matrix(
         aside, &(krigo_matrix){.rows = n, .columns = n, .values = values}, &found);
     if (status == KRIGO_INVALID_MODEL) {
-        cli_note(job, "validity", KRIGO_WARN,
+        cli_note(job, "matrix_rounded_indefinite",
                  "%s is not quite positive semidefinite once rounded, so add noise before you "
                  "factor it.",
                  what);
     } else if (status != KRIGO_OK) {
         return CLI_REFUSE(job, status, "%s", krigo_message(aside));
     } else if (found.kind == KRIGO_SINGULAR) {
-        cli_note(job, "validity", KRIGO_PASS, "%s is singular to within round-off, with rank %zu.",
-                 what, found.rank);
+        cli_note(job, "matrix_singular", "%s is singular to within round-off, with rank %zu.", what,
+                 found.rank);
     } else {
-        cli_note(job, "validity", KRIGO_PASS,
+        cli_note(job, "matrix_positive_definite",
                  "%s is positive definite, with a condition number of about %.2g.", what,
                  found.condition);
     }
@@ -66,7 +66,7 @@ static krigo_status write_rows(cli_job *job, const krigo_model *model, const kri
             most = fmax(most, values[i * n + first + i]);
         }
     }
-    cli_note(job, "output", KRIGO_PASS,
+    cli_note(job, "variance_range",
              "The variances run from %.4g to %.4g. There are no readings to test the model on.",
              least, most);
     return KRIGO_OK;
@@ -93,8 +93,8 @@ static krigo_status run(cli_job *job) {
     cli_say_model(job, model.model);
     CLI_TRY(test_block(job, model.model, points.sites));
     CLI_TRY(write_rows(job, model.model, &points.sites));
-    cli_note(job, "noise", KRIGO_PASS, "The matrix is K alone; readings would have K + R.");
-    cli_note(job, "dimensions", KRIGO_PASS, "The matrix is %zu × %zu.", table->rows, table->rows);
+    cli_note(job, "noise_left_out", "The matrix is K alone; readings would have K + R.");
+    cli_note(job, "matrix_size", "The matrix is %zu × %zu.", table->rows, table->rows);
     report_add_model(job->page, model.model);
     return KRIGO_OK;
 }

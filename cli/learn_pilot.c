@@ -166,7 +166,7 @@ static krigo_status find_columns(loader *l) {
                                table->path, cli_join(job, table->names, table->columns));
         }
         l->times.column = 0;
-        cli_note(job, "input", KRIGO_PASS, "The times are those in the first column.");
+        cli_note(job, "times_in_first_column", "The times are those in the first column.");
     }
     if (l->id_column != CLI_NO_COLUMN) {
         return find_value_column(l);
@@ -267,7 +267,7 @@ static krigo_status read_used_sites(const loader *l, size_t entries, krigo_pilot
                            .coordinate_names = model.spec.coordinate_names};
     CLI_TRY(krigo_screen_strays(job->context, pilot->geometry, &pilot->sites, false));
     if (n < rows) {
-        cli_note(job, "input", KRIGO_PASS, "Of the %zu sites in %s, %zu are in the pilot.", rows,
+        cli_note(job, "sites_in_pilot", "Of the %zu sites in %s, %zu are in the pilot.", rows,
                  l->sites->path, n);
     }
     return KRIGO_OK;

@@ -212,7 +212,7 @@ static void number_times(cli_job *job, const cli_table *table, const char **text
         const size_t row = order[k];
         const bool repeated = k > 0 && keys[row] == keys[order[k - 1]];
         if (repeated && !merge && !warned) {
-            cli_note(job, "input", KRIGO_WARN,
+            cli_note(job, "times_repeated",
                      "%s has the time '%s' on both line %zu and line %zu. Rows of equal time were "
                      "kept as separate times.",
                      table->path, cli_excerpt(job, texts[row]), table->lines[order[k - 1]],
@@ -250,7 +250,7 @@ krigo_status cli_read_times(cli_job *job, const cli_table *table, bool merge, cl
             keys[row] = floor(keys[row] / period);
         }
     } else if (how == LABELS) {
-        cli_note(job, "input", KRIGO_WARN,
+        cli_note(job, "times_in_file_order",
                  "Times like '%s' are not numbers or unambiguous dates, so they were taken in the "
                  "order of the file. If that is not their order, write them as 2024-01-31 14:30.",
                  cli_excerpt(job, texts[0]));

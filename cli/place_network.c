@@ -60,7 +60,7 @@ static krigo_status note_incomplete(cli_job *job, const cli_table *table, const 
             table->path);
     }
     if (lost > 0) {
-        cli_note(job, "input", KRIGO_WARN,
+        cli_note(job, "sites_left_out",
                  "For lack of a covariate, %zu site%s of %s %s left out, from line %zu on. Fill it "
                  "in, or give --known-mean.",
                  lost, cli_plural(lost), table->path, lost == 1 ? "is" : "are",

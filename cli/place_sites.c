@@ -225,7 +225,7 @@ static krigo_status add_role(cli_job *job, cli_network *network, const char *opt
         sites->roles[site] = role;
     }
     if (met > 0) {
-        cli_note(job, "input", KRIGO_PASS, "%s stand on %zu of the candidates, which %s.",
+        cli_note(job, "sites_matched", "%s stand on %zu of the candidates, which %s.",
                  role == KRIGO_EXISTING ? "Existing sensors" : "Targets", met,
                  merging ? "are candidates no longer" : "may still take a sensor");
     }
@@ -254,7 +254,7 @@ static krigo_status add_design(cli_job *job, cli_network *network) {
         file.found[row] = append(job, sites, &file.list, row);
     }
     if (sites->count > before) {
-        cli_note(job, "input", KRIGO_PASS,
+        cli_note(job, "evaluated_sites_added",
                  "%zu of the sites to evaluate are not among the candidates, and join them.",
                  sites->count - before);
         network->table = NULL; /* it has no rows for those */
@@ -267,7 +267,7 @@ static krigo_status add_design(cli_job *job, cli_network *network) {
 static void note_repeated_ids(cli_job *job, const cli_site_list *sites) {
     const size_t repeated = look_up(job, sites, sites, by_id, CLI_NEW(job, size_t, sites->count));
     if (repeated != NOT_FOUND) {
-        cli_note(job, "input", KRIGO_WARN,
+        cli_note(job, "ids_repeated",
                  "Several candidates have the id '%s', so it does not tell which is meant. Give "
                  "each its own.",
                  cli_excerpt(job, sites->ids[repeated]));

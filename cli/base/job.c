@@ -135,10 +135,10 @@ const char *cli_message(const cli_job *job) {
     return job->message ? job->message : job->context ? krigo_message(job->context) : "";
 }
 
-void cli_note(cli_job *job, const char *name, krigo_verdict verdict, const char *format, ...) {
+void cli_note(cli_job *job, const char *code, const char *format, ...) {
     char *sentence = NULL;
     FORMAT_INTO(sentence, job, format);
-    krigo_note(job->context, name, verdict, sentence);
+    krigo_note_code(job->context, code, sentence);
     cli_release(job, sentence);
 }
 

@@ -104,9 +104,8 @@ _Noreturn void cli_out_of_memory(cli_job *job);
 void cli_explain(cli_job *job, const char *format, ...) CLI_PRINTF(2);
 const char *cli_message(const cli_job *job);
 
-/* Adds a sentence to the audit's finding `name`. What concerns the files goes under "input". */
-void cli_note(cli_job *job, const char *name, krigo_verdict verdict, const char *format, ...)
-    CLI_PRINTF(4);
+/* Adds a sentence to the audit, under one of the codes in src/base/codes.def. */
+void cli_note(cli_job *job, const char *code, const char *format, ...) CLI_PRINTF(3);
 
 /* Adds a line to the summary for people. */
 void cli_say(cli_job *job, const char *label, const char *format, ...) CLI_PRINTF(3);

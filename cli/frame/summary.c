@@ -25,15 +25,28 @@ static const char *finding_text(const cli_job *job, krigo_finding finding, char 
     return finding.verdict >= KRIGO_WARN ? with_refit(job, finding.message, text) : finding.message;
 }
 
+static json_t *statements(krigo_finding finding) {
+    json_t *list = json_array();
+    for (size_t i = 0; list && i < finding.statement_count; i++) {
+        const krigo_statement *said = &finding.statements[i];
+        list = cli_json_append(list, json_pack("{s:s, s:s, s:o}", "code", said->code, "status",
+                                               krigo_verdict_name(said->verdict), "message",
+                                               cli_json_text(said->sentence)));
+    }
+    return list;
+}
+
 static json_t *checks(const cli_job *job) {
     const krigo_context *context = job->context;
     char text[TEXT_SIZE];
     json_t *list = json_array();
     for (size_t i = 0; list && context && i < krigo_finding_count(context); i++) {
         const krigo_finding finding = krigo_finding_at(context, i);
-        list = cli_json_append(list, json_pack("{s:s, s:s, s:o}", "name", finding.name, "status",
-                                               krigo_verdict_name(finding.verdict), "message",
-                                               cli_json_text(finding_text(job, finding, text))));
+        list = cli_json_append(list, json_pack("{s:s, s:s, s:s, s:o, s:o}", "name", finding.name,
+                                               "status", krigo_verdict_name(finding.verdict),
+                                               "code", finding.code, "message",
+                                               cli_json_text(finding_text(job, finding, text)),
+                                               "statements", statements(finding)));
     }
     return list;
 }

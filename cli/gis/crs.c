@@ -99,9 +99,8 @@ static krigo_status admit_unnamed(cli_job *job, const char *path, const double e
                            path, space->source);
     }
     if (space->crs && (space->source || !space->stated)) {
-        cli_note(job, "input", KRIGO_WARN,
-                 "%s names no reference system, and was taken to be in %s.", path,
-                 cli_crs_name(job));
+        cli_note(job, "crs_missing", "%s names no reference system, and was taken to be in %s.",
+                 path, cli_crs_name(job));
     }
     if (!space->source) {
         space->source = path;
@@ -121,7 +120,7 @@ static krigo_status adopt(cli_job *job, const char *path, void *own, const char 
     }
     space->crs = text;
     if (space->source) {
-        cli_note(job, "input", gdal.OSRIsGeographic(own) ? KRIGO_WARN : KRIGO_PASS,
+        cli_note(job, gdal.OSRIsGeographic(own) ? "degrees_as_distances" : "crs_adopted",
                  "%s was taken to be in %s, as %s is; --crs would say otherwise.%s", space->source,
                  name_of(job, text), path,
                  gdal.OSRIsGeographic(own) ? " Its degrees count as plain distances." : "");
@@ -177,7 +176,7 @@ krigo_status cli_crs_admit(cli_job *job, const char *path, void *own, const doub
     CLI_TRY(would_move(job, text, extent, &moves));
     if (moves) {
         *foreign = text;
-        cli_note(job, "input", KRIGO_PASS, "%s is in %s, and was reprojected to %s.", path,
+        cli_note(job, "reprojected", "%s is in %s, and was reprojected to %s.", path,
                  name_of(job, text), cli_crs_name(job));
     }
     return KRIGO_OK;
@@ -232,7 +231,7 @@ krigo_status cli_crs_of_result(cli_job *job, void **object) {
     if (job->space.crs) {
         return cli_crs_object(job, job->space.crs, object);
     }
-    cli_note(job, "input", KRIGO_WARN,
+    cli_note(job, "result_without_crs",
              "%s gets no reference system, so a GIS cannot place it. Give one with --crs.",
              job->result->path);
     return KRIGO_OK;

@@ -173,7 +173,7 @@ static krigo_status start_sampling(cli_job *job, cli_raster *r) {
         CLI_TRY(cli_ascii_grid_check(job, r->path, (size_t)r->columns * (size_t)r->rows));
     }
     if (gdal.GDALGetRasterCount(r->dataset) > 1) {
-        cli_note(job, "input", KRIGO_WARN, "%s has %d bands, and the first was taken.", r->path,
+        cli_note(job, "first_band_taken", "%s has %d bands, and the first was taken.", r->path,
                  gdal.GDALGetRasterCount(r->dataset));
     }
     return cli_crs_transform(job, job->space.crs, foreign, &r->transform);

@@ -237,7 +237,7 @@ krigo_status cli_covariate_read(cli_job *job, const cli_model *model, const cli_
     const bool is_value = spec->value_name && strcasecmp(source->column, spec->value_name) == 0;
     if (table && !is_value && cli_find_column(table, source->column) != CLI_NO_COLUMN) {
         CLI_TRY(read_column(job, table, sites, source, out));
-        cli_note(job, "input", KRIGO_PASS, "%s has its own column '%s', so %s only fills its gaps.",
+        cli_note(job, "raster_fills_gaps", "%s has its own column '%s', so %s only fills its gaps.",
                  table->path, source->column, source->raster_path);
     }
     return sample_raster(job, table, sites, source, out);

@@ -45,11 +45,11 @@ static void warn_of_rows_left_out(cli_job *job, const cli_readings *r, size_t va
         }
     }
     if (no_value.count > 0) {
-        cli_note(job, "input", KRIGO_WARN, "Left out for want of a value: %s.",
+        cli_note(job, "rows_left_out", "Left out for want of a value: %s.",
                  call_roll(job, &no_value, r->table));
     }
     if (no_covariate.count > 0) {
-        cli_note(job, "input", KRIGO_WARN, "Left out for want of a covariate: %s.",
+        cli_note(job, "rows_left_out", "Left out for want of a covariate: %s.",
                  call_roll(job, &no_covariate, r->table));
     }
 }

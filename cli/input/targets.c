@@ -104,7 +104,7 @@ static krigo_status open_table(cli_job *job, const char *path, cli_targets *targ
         return CLI_INVALID(job, "No target in %s has every covariate. Supply them there.", path);
     }
     if (count < targets->span) {
-        cli_note(job, "input", KRIGO_WARN,
+        cli_note(job, "targets_left_out",
                  "%zu of the targets in %s lack a covariate, and get no "
                  "prediction.",
                  targets->span - count, path);
@@ -190,7 +190,7 @@ static void warn_if_far(cli_job *job, const krigo_sites *readings, const cli_tar
     cli_extent(&targets->probes, wanted);
     const double size = fmax(cli_extent_size(known), cli_extent_size(wanted));
     if (size > 0 && cli_extent_gap(known, wanted, on_sphere(targets)) > SIZES_APART * size) {
-        cli_note(job, "input", KRIGO_WARN,
+        cli_note(job, "targets_far",
                  "The targets, near %.7g, %.7g, lie far from every reading, near %.7g, %.7g. Check "
                  "--crs, each file's reference system, and the order of the coordinates.",
                  wanted[0], wanted[1], known[0], known[1]);

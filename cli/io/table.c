@@ -116,7 +116,7 @@ static void warn_of_comment(cli_job *job, const cli_table *table) {
     if (!table->source->named_comment && record->count == table->columns && record->count > 1 &&
         cli_looks_numeric(cli_record_cell(record, 1))) {
         table->source->named_comment = true;
-        cli_note(job, "input", KRIGO_WARN,
+        cli_note(job, "comments_left_out",
                  "Line %zu of %s starts with #, so it is left out, as are any like it.",
                  record->line, table->path);
     }

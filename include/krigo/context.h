@@ -47,11 +47,22 @@ typedef struct {
 
 typedef enum { KRIGO_SKIPPED, KRIGO_PASS, KRIGO_WARN, KRIGO_FAIL } krigo_verdict;
 
-/* One line of the audit. The strings belong to the context and last until its next use. */
+/* One thing that a check found. `code` names it for programs, and keeps its meaning from release
+ * to release; the sentence may change. A refusal's code is the name of its status. */
+typedef struct {
+    const char *code;
+    krigo_verdict verdict;
+    const char *sentence;
+} krigo_statement;
+
+/* One line of the audit. What it points to belongs to the context and lasts until its next use. */
 typedef struct {
     const char *name;
-    krigo_verdict verdict;
-    const char *message;
+    krigo_verdict verdict; /* the worst of its statements' */
+    const char *message;   /* their sentences */
+    const char *code; /* of the first statement with that verdict; "not_run" if there is none */
+    size_t statement_count; /* at most 64, with 8 kB of text; later ones still count above */
+    const krigo_statement *statements;
 } krigo_finding;
 
 /* Holds the settings and collects the audit of the calls made with it. One thread at a time. */
@@ -78,7 +89,15 @@ KRIGO_API const char *krigo_message(const krigo_context *context);
 KRIGO_API size_t krigo_finding_count(const krigo_context *context);
 KRIGO_API krigo_finding krigo_finding_at(const krigo_context *context, size_t index);
 
-/* Adds a sentence of the caller's to the finding `name`, which keeps its worst verdict. */
+/* Copies a statement into the finding `name`, which keeps its worst verdict. */
+KRIGO_API void krigo_add_statement(krigo_context *context, const char *name,
+                                   const krigo_statement *said);
+
+/* The same for one of the library's codes, which settles the finding and the verdict. Any other
+ * code makes a warning under its own name. */
+KRIGO_API void krigo_note_code(krigo_context *context, const char *code, const char *sentence);
+
+/* The same for a sentence of the caller's, with the code "note". */
 KRIGO_API void krigo_note(krigo_context *context, const char *name, krigo_verdict verdict,
                           const char *sentence);
 

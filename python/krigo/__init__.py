@@ -14,6 +14,7 @@ from ._audit import (
     Finding,
     InvalidInputError,
     InvalidModelError,
+    Statement,
     UnreliableError,
 )
 from ._capi import lib as _lib
@@ -57,6 +58,7 @@ __all__ = [
     "Learned",
     "Model",
     "Prediction",
+    "Statement",
     "UnreliableError",
     "Verdict",
     "audit",

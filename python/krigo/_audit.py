@@ -17,12 +17,24 @@ _COLOURS = {"pass": "#1a7f4b", "warn": "#9a6700", "fail": "#c0392b", "skipped": 
 
 
 @dataclass(frozen=True)
+class Statement:
+    """One thing that a check found. `code` names it for programs; the message may change."""
+
+    code: str
+    status: str
+    message: str
+
+
+@dataclass(frozen=True)
 class Finding:
-    """One line of an audit. `status` is "pass", "warn", "fail" or "skipped"."""
+    """One line of an audit. `status` is "pass", "warn", "fail" or "skipped": the worst among its
+    `statements`, of which the first with that status gives the `code`."""
 
     name: str
     status: str
     message: str
+    code: str
+    statements: tuple[Statement, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,7 +111,9 @@ class Error(Exception):
         self, message: str, audit: Audit | None = None, witness: Floats | None = None
     ) -> None:
         super().__init__(message)
-        self.audit = audit or Audit(self.status, message, (Finding("input", "fail", message),))
+        said = Statement(self.status, "fail", message)
+        refusal = Finding("input", "fail", message, self.status, (said,))
+        self.audit = audit or Audit(self.status, message, (refusal,))
         self.witness = witness
 
 

@@ -53,7 +53,15 @@ Settings = _struct(
     (Progress, "progress"),
     (address, "progress_data"),
 )
-Finding = _struct("krigo_finding", (text, "name"), (int_, "verdict"), (text, "message"))
+Statement = _struct("krigo_statement", (text, "code"), (int_, "verdict"), (text, "sentence"))
+Finding = _struct(
+    "krigo_finding",
+    (text, "name"),
+    (int_, "verdict"),
+    (text, "message code"),
+    (size, "statement_count"),
+    (POINTER(Statement), "statements"),
+)
 Covariate = _struct("krigo_covariate", (text, "name"), (doubles, "numbers"), (texts, "labels"))
 Sites = _struct(
     "krigo_sites",
@@ -194,7 +202,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_message": (text, address),
     "krigo_finding_count": (size, address),
     "krigo_finding_at": (Finding, address, size),
-    "krigo_note": (None, address, text, int_, text),
+    "krigo_add_statement": (None, address, text, _P(Statement)),
+    "krigo_note_code": (None, address, text, text),
     "krigo_witness": (doubles, address, sizes),
     "krigo_version": (text,),
     "krigo_blas_name": (text,),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _capi as c
-from ._audit import ERRORS, Audit, FailedError, Finding, InvalidInputError, warn
+from ._audit import ERRORS, Audit, FailedError, Finding, InvalidInputError, Statement, warn
 from ._capi import lib
 
 
@@ -87,6 +87,15 @@ def _watch(caught: list[BaseException]) -> Generator[bool, None, None]:
         yield False
 
 
+def _finding(native: Any) -> Finding:
+    statements = tuple(
+        Statement(c.decoded(said.code), c.VERDICTS[said.verdict], c.decoded(said.sentence))
+        for said in native.statements[: native.statement_count]
+    )
+    name, message, code = map(c.decoded, (native.name, native.message, native.code))
+    return Finding(name, c.VERDICTS[native.verdict], message, code, statements)
+
+
 class Context:
     """Makes calls that share one audit, which starts from the `earlier` findings."""
 
@@ -107,11 +116,14 @@ class Context:
         if not self.native.slot[0]:
             raise FailedError(c.decoded(lib.krigo_message(None)))
         for finding in earlier:
-            if finding.status != "skipped":
-                self.note(finding.name, finding.status, finding.message)
+            for said in finding.statements:
+                verdict = c.VERDICTS.index(said.status)
+                copy = c.Statement(c.encoded(said.code), verdict, c.encoded(said.message))
+                lib.krigo_add_statement(self.native, c.encoded(finding.name), copy)
 
-    def note(self, name: str, status: str, sentence: str) -> None:
-        lib.krigo_note(self.native, c.encoded(name), c.VERDICTS.index(status), c.encoded(sentence))
+    def note(self, code: str, sentence: str) -> None:
+        """`code` is one of those in src/base/codes.def."""
+        lib.krigo_note_code(self.native, c.encoded(code), c.encoded(sentence))
 
     def call(self, function: Callable[..., int], *arguments: Any) -> None:
         """Calls the library, with the GIL released, and raises its refusal."""
@@ -127,10 +139,7 @@ class Context:
 
     def _findings(self) -> tuple[Finding, ...]:
         count = lib.krigo_finding_count(self.native)
-        found = (lib.krigo_finding_at(self.native, index) for index in range(count))
-        return tuple(
-            Finding(c.decoded(f.name), c.VERDICTS[f.verdict], c.decoded(f.message)) for f in found
-        )
+        return tuple(_finding(lib.krigo_finding_at(self.native, index)) for index in range(count))
 
     def audit(self) -> Audit:
         return Audit("ok", "", self._findings())

@@ -58,7 +58,7 @@ def without_codes(context: Context, sites: Sites, values: Floats, noise: Floats 
         raise InvalidInputError("Every row has one of the codes in missing=. Give other readings.")
     rows = np.flatnonzero(sites.blank) + 1
     named = ", ".join(map(str, rows[:10])) + f" and {len(rows) - 10} more" * (len(rows) > 10)
-    context.note("input", "warn", f"Left out for want of a value or a covariate: rows {named}.")
+    context.note("rows_left_out", f"Left out for want of a value or a covariate: rows {named}.")
     matrix = None if noise is None else np.ascontiguousarray(noise[np.ix_(kept, kept)])
     return Readings(sites.rest(), values[kept], matrix)
 

@@ -190,13 +190,13 @@ class _Inquiry:
         try:
             plain = self.from_kernel(0 * self.alpha)
         except Error as error:
-            context.note("jitter", "warn", f"{lead} Without it there is no answer: {error}")
+            context.note("jitter_needed", f"{lead} Without it there is no answer: {error}")
             return
         gap = abs(plain.moments - truth.moments)
         matters = (gap > self.slack(truth) + plain.bounds).any()
         advice = " If the readings are exact, these are not their predictions." * bool(matters)
         moved = f"It moves the mean by up to {gap[0].max() * self.scale:.3g}."
-        context.note("jitter", "warn" if matters else "pass", f"{lead} {moved}{advice}")
+        context.note("jitter_matters" if matters else "jitter_harmless", f"{lead} {moved}{advice}")
 
 
 def audit(gp: Any, X: Any, *, tolerance: float = 1e-6, threads: int | None = None) -> Verdict:
@@ -232,7 +232,9 @@ def audit(gp: Any, X: Any, *, tolerance: float = 1e-6, threads: int | None = Non
     else:
         right, reason = True, f"The regressor is right for its own kernel: {off}."
     context = Context(inquiry.settings, truth.audit)
-    context.note("claim", "pass" if right else "warn", reason)
+    context.note(
+        {True: "claim_right", False: "claim_wrong", None: "claim_undecided"}[right], reason
+    )
     inquiry.judge_jitter(context, truth)
     mean = truth.moments[0] * inquiry.scale + inquiry.shift
     findings = announce(context.audit())

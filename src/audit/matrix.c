@@ -127,7 +127,7 @@ static krigo_status require_symmetry(krigo_context *context, examination *exam) 
     if (worst.gap > slack || in_own_units.gap > COMPUTED_DEFECT) {
         char where[256] = "";
         describe_pair(exam->given, worst.gap > slack ? worst : in_own_units, where, sizeof where);
-        kg_note(context, KG_VALIDITY, KRIGO_WARN,
+        kg_note(context, "matrix_nearly_symmetric",
                 "%s is symmetric only to within %.2g of its largest entry, as round-off can leave "
                 "it; its upper triangle is used. %s",
                 exam->name, worst.gap / exam->largest, where);
@@ -192,7 +192,7 @@ static krigo_status note_singular(kg_arena *scratch, examination *exam,
     exam->summary.kind = KRIGO_SINGULAR;
     KG_TRY(kg_find_dependencies(scratch, spectrum, slack, exam->given->ids, &exam->summary.rank,
                                 rows, sizeof rows));
-    kg_note(spectrum->context, KG_VALIDITY, KRIGO_PASS,
+    kg_note(spectrum->context, "matrix_singular",
             "%s is valid but singular to within round-off, with rank %zu of %zu.%s", exam->name,
             exam->summary.rank, spectrum->n, rows);
     return KRIGO_OK;
@@ -208,7 +208,7 @@ static krigo_status classify(kg_arena *scratch, examination *exam, const kg_eige
     if (definite) {
         const double least = kg_eigenvalues_least(spectrum, 8, spectrum->work) + slack;
         exam->summary = (krigo_matrix_summary){KRIGO_POSITIVE_DEFINITE, n, fmax(1, norm / least)};
-        kg_note(spectrum->context, KG_VALIDITY, KRIGO_PASS,
+        kg_note(spectrum->context, "matrix_positive_definite",
                 "%s is positive definite, with a condition number of about %.2g.", exam->name,
                 exam->summary.condition);
         return KRIGO_OK;
@@ -224,7 +224,7 @@ static krigo_status classify(kg_arena *scratch, examination *exam, const kg_eige
     KG_TRY(kg_eigenvalues_above(spectrum, overall, &definite));
     KG_TRY(definite ? KRIGO_OK : refuse_indefinite(scratch, exam, spectrum, overall));
     KG_TRY(note_singular(scratch, exam, spectrum, overall));
-    kg_note(spectrum->context, KG_VALIDITY, KRIGO_WARN,
+    kg_note(spectrum->context, "small_rows_invalid",
             "Its smallest rows are not valid on their own scale, and count as round-off beside the "
             "largest; if they are in other units, test it again as a correlation matrix.");
     return KRIGO_OK;
@@ -272,8 +272,7 @@ krigo_status kg_audit_matrix(krigo_context *context, kg_arena *arena, const char
 krigo_status krigo_check_matrix(krigo_context *context, const krigo_matrix *matrix,
                                 krigo_matrix_summary *summary) {
     if (matrix->rows == matrix->columns) {
-        kg_note(context, KG_DIMENSIONS, KRIGO_PASS, "The matrix is %zu × %zu.", matrix->rows,
-                matrix->columns);
+        kg_note(context, "matrix_size", "The matrix is %zu × %zu.", matrix->rows, matrix->columns);
     }
     return kg_audit_matrix(context, NULL, "The matrix", matrix, NULL, summary);
 }

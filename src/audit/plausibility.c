@@ -12,7 +12,7 @@
 
 void kg_audit_plausibility(krigo_context *context, double misfit, size_t freedom) {
     if (freedom == 0) {
-        kg_note(context, KG_OUTPUT, KRIGO_PASS,
+        kg_note(context, "no_freedom_left",
                 "The trend uses up every reading, so none is left to test the model.");
         return;
     }
@@ -23,20 +23,20 @@ void kg_audit_plausibility(krigo_context *context, double misfit, size_t freedom
     const double ratio = sqrt(mean_square);
     if (!(score <= SURPRISE) && !(ratio <= HARMLESS_RATIO)) {
         kg_note(
-            context, KG_OUTPUT, KRIGO_WARN,
+            context, "readings_unlikely",
             "The readings are very unlikely under this model: they vary %.3g times as much as "
             "it expects (χ² = %.4g on %zu degree%s of freedom), so its sd is too small. This is "
             "the model's misfit, not a numerical error. Fit the model, allow more noise, or "
             "look for outliers.",
             ratio, misfit, freedom, kg_plural(freedom));
     } else if (score < -SURPRISE && ratio < 1 / HARMLESS_RATIO) {
-        kg_note(context, KG_OUTPUT, KRIGO_PASS,
+        kg_note(context, "readings_calm",
                 "The readings vary only %.3g times as much as the model expects (χ² = %.4g on %zu "
                 "degrees of freedom), so its sd errs on the safe side.",
                 ratio, misfit, freedom);
     } else {
         kg_note(
-            context, KG_OUTPUT, KRIGO_PASS,
+            context, "readings_plausible",
             "The readings are plausible under the model (χ² = %.4g on %zu degree%s of freedom).",
             misfit, freedom, kg_plural(freedom));
     }

@@ -11,9 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const five_checks[] = {KG_TARGET, KG_DIMENSIONS, KG_NOISE, KG_VALIDITY,
-                                          KG_OUTPUT};
-
 krigo_context *krigo_context_new(const krigo_settings *settings) {
     krigo_context *context = kg_workspace_reserve() ? calloc(1, sizeof *context) : NULL;
     if (!context) {
@@ -41,33 +38,12 @@ void krigo_context_free(krigo_context *context) {
     free(context);
 }
 
-/* The finding of that name, added if it is new; the last one takes what a full table cannot. */
-static kg_finding *finding_named(krigo_context *context, const char *name) {
-    for (size_t i = 0; i < context->finding_count; i++) {
-        kg_finding *finding = &context->findings[i];
-        if (strncmp(finding->name, name, sizeof finding->name - 1) == 0) {
-            return finding;
-        }
-    }
-    if (context->finding_count == KG_MAX_FINDINGS) {
-        return &context->findings[KG_MAX_FINDINGS - 1];
-    }
-    kg_finding *finding = &context->findings[context->finding_count++];
-    finding->name[0] = finding->message[0] = '\0';
-    finding->verdict = KRIGO_SKIPPED;
-    kg_append(finding->name, sizeof finding->name, "%s", name);
-    return finding;
-}
-
 void krigo_context_clear(krigo_context *context) {
     free(context->witness);
     context->witness = NULL;
     context->witness_length = 0;
     context->message[0] = '\0';
-    context->finding_count = 0;
-    for (size_t i = 0; i < KG_COUNT(five_checks); i++) {
-        finding_named(context, five_checks[i]);
-    }
+    kg_clear_findings(context);
 }
 
 int krigo_threads(const krigo_context *context) { return kg_threads(context); }
@@ -78,43 +54,8 @@ const char *krigo_message(const krigo_context *context) {
                      "Raise `ulimit -v` and `ulimit -d` by 300 MB, or close other programs.";
 }
 
-size_t krigo_finding_count(const krigo_context *context) { return context->finding_count; }
-
-krigo_finding krigo_finding_at(const krigo_context *context, size_t index) {
-    if (index >= context->finding_count) {
-        return (krigo_finding){"", KRIGO_SKIPPED, ""};
-    }
-    const kg_finding *finding = &context->findings[index];
-    return (krigo_finding){finding->name, finding->verdict,
-                           finding->message[0] ? finding->message : "Not run."};
-}
-
-void krigo_note(krigo_context *context, const char *name, krigo_verdict verdict,
-                const char *sentence) {
-    if (context->muted) {
-        return;
-    }
-    kg_finding *finding = finding_named(context, name);
-    if (verdict > finding->verdict) {
-        finding->verdict = verdict;
-    }
-    if (!strstr(finding->message, sentence)) {
-        kg_append(finding->message, sizeof finding->message, "%s%s", finding->message[0] ? " " : "",
-                  sentence);
-    }
-}
-
-void kg_note(krigo_context *context, const char *check, krigo_verdict verdict, const char *format,
-             ...) {
-    char sentence[KG_MESSAGE_SIZE] = "";
-    va_list arguments;
-    va_start(arguments, format);
-    kg_append_list(sentence, sizeof sentence, format, arguments);
-    va_end(arguments);
-    krigo_note(context, check, verdict, sentence);
-}
-
-void kg_explain(krigo_context *context, const char *check, const char *format, ...) {
+void kg_explain(krigo_context *context, krigo_status status, const char *check, const char *format,
+                ...) {
     char message[KG_MESSAGE_SIZE] = "";
     va_list arguments;
     va_start(arguments, format);
@@ -122,7 +63,8 @@ void kg_explain(krigo_context *context, const char *check, const char *format, .
     va_end(arguments);
     memcpy(context->message, message, sizeof message);
     if (check) {
-        krigo_note(context, check, KRIGO_FAIL, message);
+        krigo_add_statement(context, check,
+                            &(krigo_statement){krigo_status_name(status), KRIGO_FAIL, message});
     }
 }
 

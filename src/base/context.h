@@ -22,17 +22,20 @@
 #define KG_VALIDITY "validity"
 #define KG_OUTPUT "output"
 
-/* The three kinds of error. */
+/* Further findings that a refusal can fail. */
 #define KG_ROUNDOFF "roundoff"
-#define KG_APPROXIMATION "approximation"
 #define KG_FIT "fit"
 
-enum { KG_MAX_FINDINGS = 24, KG_MESSAGE_SIZE = 4096 };
+enum { KG_MAX_FINDINGS = 24, KG_MAX_STATEMENTS = 64, KG_CODE_SIZE = 48, KG_MESSAGE_SIZE = 4096 };
 
 typedef struct {
     char name[32];
     krigo_verdict verdict;
+    char code[KG_CODE_SIZE];
     char message[KG_MESSAGE_SIZE];
+    size_t statement_count, text_used;
+    krigo_statement statements[KG_MAX_STATEMENTS];
+    char text[2 * KG_MESSAGE_SIZE]; /* their codes and sentences, end to end */
 } kg_finding;
 
 struct krigo_context {
@@ -45,16 +48,21 @@ struct krigo_context {
     size_t witness_length;
 };
 
-/* Sets the message and, unless `check` is NULL, fails that check with it. */
-void kg_explain(krigo_context *context, const char *check, const char *format, ...) KG_PRINTF(3);
+/* Sets the message and, unless `check` is NULL, fails that check with it, coded as `status`. */
+void kg_explain(krigo_context *context, krigo_status status, const char *check, const char *format,
+                ...) KG_PRINTF(4);
 
 /* `return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS, "cause. Cure.", …);`
  * A macro, so that static analysis sees the status. The message may quote the previous one. */
-#define KG_REFUSE(context, status, check, ...) (kg_explain(context, check, __VA_ARGS__), (status))
+#define KG_REFUSE(context, status, check, ...)                                                     \
+    (kg_explain(context, status, check, __VA_ARGS__), (status))
 
-/* Adds a sentence to a finding, unless it is there already. */
-void kg_note(krigo_context *context, const char *check, krigo_verdict verdict, const char *format,
-             ...) KG_PRINTF(4);
+/* Adds a sentence to the audit, unless it is there already. `code` is one of base/codes.def, which
+ * gives its finding and its verdict. */
+void kg_note(krigo_context *context, const char *code, const char *format, ...) KG_PRINTF(3);
+
+/* Leaves the five checks, not yet run. */
+void kg_clear_findings(krigo_context *context);
 
 /* Brackets a trial run: findings are dropped, and only the message of a refusal is kept. */
 static inline void kg_mute(krigo_context *context) { context->muted++; }

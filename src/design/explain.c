@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#define DESIGN "design"
-
 /* A design should be changed if failures leave it without a map more often than a 95% interval
  * misses. */
 static const double tolerable_chance = 0.05;
@@ -27,19 +25,20 @@ static void explain_trend(krigo_context *context, const kg_job *job, const krigo
     const size_t terms = job->network.terms;
     const double chance = job->assessment.variance.undetermined;
     if (terms == 0) {
-        kg_note(context, KG_TARGET, KRIGO_PASS, "The mean is taken as known.");
+        kg_note(context, "mean_known", "The mean is taken as known.");
         return;
     }
-    kg_note(context, KG_TARGET, KRIGO_PASS,
+    kg_note(context, "trend_counted",
             "Variances and sds count the uncertainty of a trend with %zu unknown term%s.", terms,
             kg_plural(terms));
     if (isinf(design->mean_sd)) {
-        kg_note(context, DESIGN, KRIGO_WARN,
+        kg_note(context, "design_leaves_trend_open",
                 "These sensors leave the trend undetermined, so no map can be made from them. Add "
                 "sensors, or use the variance criterion, which seeks out the sites that it needs.");
     } else if (job->options->failure > 0 && isinf(design->mean_sd_before)) {
         const bool often = chance > tolerable_chance;
-        kg_note(context, DESIGN, often ? KRIGO_WARN : KRIGO_PASS,
+        kg_note(context,
+                often ? "failures_often_leave_trend_open" : "failures_seldom_leave_trend_open",
                 "The mean variance leaves out the failures after which the trend is undetermined, "
                 "and no map can be made; their chance is %s%.2g%%.%s",
                 chance < 1e-4 ? "found to be under " : "", 100 * fmax(chance, 1e-4),
@@ -56,20 +55,19 @@ static void explain_target(krigo_context *context, const kg_job *job) {
     const char *place = options->criterion != KRIGO_MEAN_VARIANCE ? ", in nats"
                         : network->focus > 0                      ? " over the targets"
                                                                   : " over all sites";
-    kg_note(context, KG_TARGET, KRIGO_PASS, "The criterion is %s%s.", aims[options->criterion],
-            place);
+    kg_note(context, "criterion", "The criterion is %s%s.", aims[options->criterion], place);
     for (size_t m = 0; network->given->models && m < network->model_count; m++) {
         if (krigo_model_describe(network->given->models[m])->transform == KRIGO_TRANSFORM_LOG) {
-            kg_note(context, KG_TARGET, KRIGO_PASS,
+            kg_note(context, "criterion_of_logarithm",
                     "Variances and sds are those of the logarithm.");
         }
     }
     if (network->model_count > 1) {
-        kg_note(context, KG_TARGET, KRIGO_PASS, "It is averaged over %zu models.",
+        kg_note(context, "models_averaged", "It is averaged over %zu models.",
                 network->model_count);
     }
     if (options->failure > 0) {
-        kg_note(context, KG_TARGET, KRIGO_PASS,
+        kg_note(context, "failures_expected",
                 "Values are expectations, when each new sensor fails with probability %g.",
                 options->failure);
     }
@@ -81,31 +79,31 @@ static void explain_quality(krigo_context *context, const kg_job *job, const kri
                                          "in variance removed"};
     const krigo_criterion criterion = job->options->criterion;
     if (design->optimal) {
-        kg_note(context, DESIGN, KRIGO_PASS,
+        kg_note(context, "design_optimal",
                 "This is the best possible design: every allowed one was tried.");
     } else if (isnan(design->share)) {
-        kg_note(context, DESIGN, KRIGO_PASS, "No allowed design is better by more than %.3g%s.",
+        kg_note(context, "design_gap", "No allowed design is better by more than %.3g%s.",
                 fabs(design->bound - design->value),
                 criterion == KRIGO_MEAN_VARIANCE ? "" : " nats");
     } else {
         const double percent = 100 * design->share;
         const bool close = percent >= 99;
-        kg_note(context, DESIGN, KRIGO_PASS,
+        kg_note(context, "design_efficiency",
                 "The design reaches at least %.*f%% of the best possible, %s.", close,
                 close ? floor(10 * percent) / 10 : floor(percent), scales[criterion]);
     }
     if (job->pool && !job->options->evaluate) {
-        kg_note(context, DESIGN, KRIGO_PASS,
+        kg_note(context, "search_sampled",
                 "The search used %zu of the candidates and %zu sample targets; the value and the "
                 "bound count all.",
                 job->searched.candidates, job->searched.count - job->searched.focus);
     }
     if (job->options->target_sd > 0) {
-        kg_note(context, DESIGN, KRIGO_PASS,
+        kg_note(context, "fewest_sensors",
                 "The fewest new sensors found to reach a mean sd of %g are %zu.",
                 job->options->target_sd, design->count);
     } else if (design->count == 0 && job->network.costs && !job->options->evaluate) {
-        kg_note(context, DESIGN, KRIGO_WARN, "No sensor is placed: %s.",
+        kg_note(context, "no_sensor_placed", "No sensor is placed: %s.",
                 job->size == 0 ? "every candidate costs more than the budget"
                                : "none within the budget improves the criterion");
     }
@@ -115,7 +113,7 @@ static void explain_saturation(krigo_context *context, const krigo_design *desig
     for (size_t i = 0; i < design->count; i++) {
         if (design->steps[i].gain < -design->roundoff) {
             kg_note(
-                context, DESIGN, KRIGO_WARN,
+                context, "sensor_lowers_information",
                 "Sensor %zu lowers the mutual information: it leaves fewer sites to be informed "
                 "about. Add candidates or targets, or use the variance criterion.",
                 i + 1);
@@ -123,7 +121,7 @@ static void explain_saturation(krigo_context *context, const krigo_design *desig
         }
     }
     if (design->next_gain < 0) {
-        kg_note(context, DESIGN, KRIGO_PASS,
+        kg_note(context, "information_at_peak",
                 "Any further sensor would lower the mutual information.");
     }
 }
@@ -132,17 +130,17 @@ static void explain_engine(krigo_context *context, const kg_job *job, const krig
     if (design->engine == KRIGO_ENGINE_VECCHIA) {
         const bool fair = kg_job_is_close(job);
         kg_note(
-            context, KG_APPROXIMATION, fair ? KRIGO_PASS : KRIGO_WARN,
+            context, fair ? "criterion_approximate" : "criterion_inaccurate",
             "The value and the bound use Vecchia's precision matrix, with up to %zu neighbours. "
             "The exact value differs by about %.2g nats.%s",
             job->objective.parts->inverse->sparse->sparse.pattern.widest, design->approximation,
             fair ? "" : " Use more neighbours or fewer candidates, or the variance criterion.");
     } else if (job->options->engine.engine == KRIGO_ENGINE_VECCHIA) {
-        kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+        kg_note(context, "criterion_exact",
                 "This criterion needs no precision matrix, so it was computed exactly.");
     }
     if (design->sampling_error > 0) {
-        kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+        kg_note(context, "failures_sampled",
                 "Failures were sampled, which leaves a standard error of %.2g in the value.",
                 design->sampling_error);
     }
@@ -157,11 +155,11 @@ static kg_label sd_text(double sd) {
 void kg_job_explain(krigo_context *context, const kg_job *job, const krigo_design *design) {
     explain_target(context, job);
     explain_trend(context, job, design);
-    kg_note(context, KG_OUTPUT, KRIGO_PASS,
+    kg_note(context, "design_mean_sd",
             "With %zu new sensor%s the field's mean sd goes from %s to %s.", design->count,
             kg_plural(design->count), sd_text(design->mean_sd_before).text,
             sd_text(design->mean_sd).text);
-    kg_note(context, KG_ROUNDOFF, KRIGO_PASS, "Round-off moves the value by at most %.2g.",
+    kg_note(context, "roundoff_bounded", "Round-off moves the value by at most %.2g.",
             design->roundoff);
     explain_engine(context, job, design);
     explain_quality(context, job, design);

@@ -30,7 +30,7 @@ kg_label kg_network_site_name(const kg_network *network, size_t site) {
 }
 
 void kg_explain_singular(krigo_context *context, const kg_network *network, size_t site) {
-    kg_explain(context, KG_VALIDITY,
+    kg_explain(context, KRIGO_UNRELIABLE, KG_VALIDITY,
                "The covariance of the readings is singular, or too nearly so for round-off: the "
                "reading at %s follows all but exactly from others. State the noise of a reading, "
                "or more of it, or leave out sites that repeat others.",
@@ -136,11 +136,11 @@ static krigo_status take_noise(krigo_context *context, const kg_network *network
         most = fmax(most, sds[v]);
     }
     if (most == 0) {
-        kg_note(context, KG_NOISE, KRIGO_PASS, "No noise is added to the covariance.");
+        kg_note(context, "noise_none", "No noise is added to the covariance.");
     } else if (least == most) {
-        kg_note(context, KG_NOISE, KRIGO_PASS, "Readings have independent noise of sd %g.", most);
+        kg_note(context, "noise_constant", "Readings have independent noise of sd %g.", most);
     } else {
-        kg_note(context, KG_NOISE, KRIGO_PASS,
+        kg_note(context, "noise_per_site",
                 "Readings have independent noise, with an sd from %g to %g by site.", least, most);
     }
     return KRIGO_OK;
@@ -168,7 +168,7 @@ static krigo_status field_new(krigo_context *context, kg_arena *arena, const kg_
     field->error = 2 * KG_UNIT + kg_covariance_error(system->covariance, &system->points,
                                                      &system->points, KG_DOUBLE);
     if (system->covariance->proven_valid) {
-        kg_note(context, KG_VALIDITY, KRIGO_PASS,
+        kg_note(context, "valid_by_construction",
                 "The model's covariance is valid by construction.");
     }
     const krigo_model *const *models = network->given->models;
@@ -211,10 +211,9 @@ krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo
         network->terms = kg_max(network->terms, fields[model].trend.terms);
     }
     const size_t targets = network->count - sensed;
-    kg_note(context, KG_DIMENSIONS, KRIGO_PASS,
-            "%zu candidate%s, %zu existing sensor%s and %zu target%s.", network->candidates,
-            kg_plural(network->candidates), network->existing, kg_plural(network->existing),
-            targets, kg_plural(targets));
+    kg_note(context, "site_counts", "%zu candidate%s, %zu existing sensor%s and %zu target%s.",
+            network->candidates, kg_plural(network->candidates), network->existing,
+            kg_plural(network->existing), targets, kg_plural(targets));
     return KRIGO_OK;
 }
 

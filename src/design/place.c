@@ -124,7 +124,7 @@ static krigo_status measure_approximation(krigo_context *context, kg_arena *aren
 /* A variance below zero is so by less than its round-off: kg_assess_variance() has checked. */
 static double root(krigo_context *context, double variance) {
     if (variance < 0) {
-        kg_note(context, KG_OUTPUT, KRIGO_PASS,
+        kg_note(context, "variances_zeroed",
                 "Variances that were negative by less than their round-off are given as 0.");
     }
     return variance < 0 ? 0 : sqrt(variance);

@@ -77,7 +77,7 @@ krigo_status kg_engine_choose(krigo_context *context, const kg_system *system,
     }
     if (asked == KRIGO_ENGINE_VECCHIA && n > ALL_NEIGHBORS_READINGS && neighbors >= n - 1) {
         *engine = &kg_exact_engine;
-        kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+        kg_note(context, "all_neighbours_exact",
                 "With every reading as a neighbour nothing is approximated, so the exact engine "
                 "did the work.");
     }

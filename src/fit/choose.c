@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "fit/starts.h"
 
-#define CHOICE "choice" /* the finding */
-
 typedef enum { ISOTROPIC, ROTATED, PER_AXIS } shape;
 
 typedef struct {
@@ -293,31 +291,31 @@ static krigo_status hold_contest(chooser *c) {
 static void explain(const chooser *c) {
     const kg_trials *gaps = &c->contest->gaps;
     const form *f = &c->best.form;
-    kg_note(c->context, CHOICE, KRIGO_PASS,
+    kg_note(c->context, "kernel_chosen",
             "No kernel was stated, and %s%s was chosen: a smoother or richer one is taken only if "
             "it is clearly likelier and also predicts better.",
             kg_family_name(f->family), f->long_term ? " + exponential" : "");
     if (c->errors[0] && gaps->count) {
         kg_note(
-            c->context, CHOICE, KRIGO_PASS,
+            c->context, "choice_errors_in_gaps",
             "The rms errors inside gaps like the targets', on average %.3g from any reading: %s.",
             gaps->depth, c->errors);
     } else if (c->errors[0]) {
-        kg_note(c->context, CHOICE, KRIGO_PASS, "The rms errors with each site left out: %s.",
+        kg_note(c->context, "choice_errors_left_out", "The rms errors with each site left out: %s.",
                 c->errors);
     }
     if (f->shape != ISOTROPIC) {
-        kg_note(c->context, CHOICE, KRIGO_PASS, "%s is kept: it raises the log-likelihood by %.1f.",
+        kg_note(c->context, "anisotropy_kept", "%s is kept: it raises the log-likelihood by %.1f.",
                 f->shape == ROTATED ? "Anisotropy" : "A length for each axis", c->shape_gain);
     } else if (c->tested_shape) {
-        kg_note(c->context, CHOICE, KRIGO_PASS, "The readings do not show anisotropy clearly.");
+        kg_note(c->context, "anisotropy_not_shown", "The readings do not show anisotropy clearly.");
     }
     if (c->contest->whole->engine->id == KRIGO_ENGINE_HILBERT) {
-        kg_note(c->context, CHOICE, KRIGO_PASS,
+        kg_note(c->context, "rough_kernels_passed_over",
                 "Kernels too rough for the hilbert engine are passed over.");
     }
     if (f->nugget) {
-        kg_note(c->context, CHOICE, KRIGO_PASS,
+        kg_note(c->context, "nugget_included",
                 "A nugget is included, since the stated noise alone does not suit the readings.");
     }
 }

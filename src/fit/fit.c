@@ -182,7 +182,7 @@ static krigo_status check_basis(fitter *f, const kg_guess *guess) {
     KG_TRY(status == KRIGO_UNRELIABLE ? KRIGO_OK : status);
     if (by_neighbors.value - by_basis.value > BASIS_SHORTFALL * (double)f->whole.data.count) {
         f->whole.engine = &kg_vecchia_engine;
-        kg_note(f->context, KG_FIT, KRIGO_WARN,
+        kg_note(f->context, "fit_handed_over",
                 "The field has more detail than the hilbert engine's basis can hold while "
                 "fitting, so the vecchia engine did the fit. It may suit the predictions better "
                 "too.");
@@ -197,7 +197,7 @@ static krigo_status check_likelihood(const fitter *f, const kg_system *system, d
     if (engine == KRIGO_ENGINE_EXACT) {
         return KRIGO_OK;
     }
-    kg_note(f->context, KG_APPROXIMATION, KRIGO_PASS,
+    kg_note(f->context, "likelihood_approximate",
             "The log-likelihood is the %s engine's approximation.", krigo_engine_name(engine));
     if (n > EXACT_CHECK_READINGS) {
         return KRIGO_OK;
@@ -210,8 +210,8 @@ static krigo_status check_likelihood(const fitter *f, const kg_system *system, d
         return status == KRIGO_FAILED || status == KRIGO_CANCELLED ? status : KRIGO_OK;
     }
     const bool far = fabs(value - exact.value) > fmax(1, BASIS_SHORTFALL * (double)n);
-    kg_note(f->context, KG_APPROXIMATION, far ? KRIGO_WARN : KRIGO_PASS, "The exact one is %.8g.%s",
-            exact.value,
+    kg_note(f->context, far ? "likelihood_inaccurate" : "likelihood_accurate",
+            "The exact one is %.8g.%s", exact.value,
             far ? " That is far enough off to mislead a fit, so use the exact engine." : "");
     return KRIGO_OK;
 }
@@ -221,7 +221,7 @@ static krigo_status audit(const fitter *f, const kg_system *system, double misfi
     if (!f->is_result) {
         return KRIGO_OK;
     }
-    kg_note(f->context, KG_TARGET, KRIGO_PASS,
+    kg_note(f->context, "kernel_of_field",
             "The kernel describes the field; the noise is that of a reading.");
     kg_problem problem = f->problem;
     problem.system = *system;
@@ -265,7 +265,7 @@ static void restore_variance(const fitter *f, kg_fitted *fit) {
     kg_guess_rescale(&fit->guess, factor);
     fit->log_likelihood -= (freedom * log(factor) + fit->misfit * (1 / factor - 1)) / 2;
     fit->misfit /= factor;
-    kg_note(f->context, KG_FIT, KRIGO_PASS,
+    kg_note(f->context, "variance_raised",
             "The likeliest variance is %.3g times smaller than the readings' own, so it was raised "
             "to theirs, lest the sd be too small away from them.",
             factor);
@@ -294,7 +294,7 @@ static krigo_status fit_model(fitter *f, krigo_model **fitted, krigo_fit_summary
     KG_TRY(set_tasks(f));
     const krigo_status status = maximise(f, &fit);
     if (status != KRIGO_OK && status != KRIGO_CANCELLED && status != KRIGO_FAILED) {
-        krigo_note(f->context, KG_VALIDITY, KRIGO_FAIL, krigo_message(f->context));
+        return KG_REFUSE(f->context, status, KG_VALIDITY, "%s", krigo_message(f->context));
     }
     KG_TRY(status);
     restore_variance(f, &fit);
@@ -305,7 +305,7 @@ static krigo_status fit_model(fitter *f, krigo_model **fitted, krigo_fit_summary
     kg_report_search(f->context, &f->whole, &fit);
     KG_TRY(kg_report_skill(f->context, &f->sample, &fit.guess));
     if (f->model->spec.transform == KRIGO_TRANSFORM_LOG) {
-        kg_note(f->context, KG_FIT, KRIGO_PASS, "These figures are those of the logarithm.");
+        kg_note(f->context, "fit_of_logarithm", "These figures are those of the logarithm.");
     }
     *summary = (krigo_fit_summary){.log_likelihood = fit.log_likelihood,
                                    .engine = f->whole.engine->id,
@@ -324,7 +324,7 @@ static krigo_status score_model(fitter *f, krigo_model **fitted, krigo_fit_summa
     const double value = likelihood.value;
     KG_TRY(check_likelihood(f, system, value));
     KG_TRY(audit(f, system, likelihood.misfit));
-    kg_note(f->context, KG_FIT, KRIGO_PASS,
+    kg_note(f->context, "nothing_fitted",
             "The model is stated in full, so nothing was fitted; its log-likelihood is %.8g.",
             value);
     *summary =

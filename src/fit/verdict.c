@@ -51,7 +51,7 @@ static void report_idle_axes(krigo_context *context, const kg_fitted *fit, size_
             kg_append(axes, sizeof axes, "%s%zu", count++ ? ", " : "", axis + 1);
         }
     }
-    kg_note(context, KG_FIT, KRIGO_WARN,
+    kg_note(context, "axis_irrelevant",
             "The length of %s is at its upper limit for coordinate%s %s, along which the field "
             "hardly changes.",
             term_name(&fit->guess.kernel, t).text, kg_plural(count), axes);
@@ -68,13 +68,13 @@ static void report_limits(krigo_context *context, const kg_fit_task *task, const
         const bool vanished =
             kg_product_variance(kernel, parameter->term) < NEGLIGIBLE_SHARE * total;
         if (term->family == KG_NUGGET && fit->limit[p] < 0) {
-            kg_note(context, KG_FIT, KRIGO_WARN,
+            kg_note(context, "nugget_at_floor",
                     "The nugget is at its lower limit, %.3g, which keeps the system solvable: the "
                     "readings show no sign of one.",
                     parameter->value);
         } else if (parameter->free && parameter->role == KG_VARIANCE &&
                    (vanished || fit->limit[p] < 0)) {
-            kg_note(context, KG_FIT, KRIGO_WARN,
+            kg_note(context, "variance_at_floor",
                     "The variance of %s is at its lower limit: the readings show no sign of it.",
                     name.text);
         } else if (is_idle_axis(fit, p) && !vanished) {
@@ -84,13 +84,13 @@ static void report_limits(krigo_context *context, const kg_fit_task *task, const
             const bool turned = parameter->role >= KG_RATIO;
             const kg_parameter *shown = turned ? &kernel->parameters[term->ratio] : parameter;
             const bool upper = turned ? shown->value == 1 : fit->limit[p] > 0;
-            kg_note(context, KG_FIT, KRIGO_WARN, "The %s of %s is at its %s limit, %.4g. %s",
+            kg_note(context, "parameter_at_limit", "The %s of %s is at its %s limit, %.4g. %s",
                     kg_role_name(shown->role), name.text, upper ? "upper" : "lower", shown->value,
                     meaning_of_limit(kernel, shown, upper));
         }
     }
     if (fit->noise_at_floor) {
-        kg_note(context, KG_FIT, KRIGO_WARN,
+        kg_note(context, "noise_at_floor",
                 "The noise sd is at its lower limit, %.3g, which keeps the system solvable: the "
                 "readings show no noise. If you know it, or they are exact, state it.",
                 fit->guess.noise_sd);
@@ -111,28 +111,28 @@ void kg_report_search(krigo_context *context, const kg_fit_task *task, const kg_
     const size_t count = kg_kernel_free_count(&fit->guess.kernel) + task->noise_is_free;
     const size_t freedom = task->data.count - (task->data.z.width - 1);
     if (fit->ending == KG_BLOCKED) {
-        kg_note(context, KG_FIT, KRIGO_WARN,
+        kg_note(context, "fit_stopped_singular",
                 "The fit stopped short of the maximum, at the limit beyond which the readings' "
                 "covariance is too nearly singular to factor. Let the noise be fitted, state a "
                 "larger one, or use a rougher kernel.");
     } else if (fit->ending != KG_CONVERGED) {
-        kg_note(context, KG_FIT, KRIGO_WARN,
+        kg_note(context, "fit_not_converged",
                 "The fit did not converge: the likelihood could still rise. State some "
                 "parameters, or use a simpler kernel.");
     }
     report_limits(context, task, fit);
     if (task->noise_is_free && has_free_nugget(&fit->guess.kernel)) {
-        kg_note(context, KG_FIT, KRIGO_WARN,
+        kg_note(context, "nugget_and_noise_fitted",
                 "Both the nugget and the noise were fitted. Only repeated readings at one site "
                 "tell them apart; without those, state one of the two.");
     }
     if (freedom < READINGS_A_PARAMETER * count) {
-        kg_note(context, KG_FIT, KRIGO_WARN,
+        kg_note(context, "too_few_readings",
                 "%zu readings are too few to fit %zu parameter%s well, and the sd does not allow "
                 "for that. State what you know of the kernel and the noise.",
                 task->data.count, count, kg_plural(count));
     }
-    kg_note(context, KG_FIT, KRIGO_PASS,
+    kg_note(context, "fitted",
             "Fitted %zu parameter%s by %s with the %s engine; the log-likelihood is %.8g.", count,
             kg_plural(count), task->method == KRIGO_ML ? "ML" : "REML",
             krigo_engine_name(task->engine->id), fit->log_likelihood);
@@ -153,11 +153,11 @@ krigo_status kg_report_skill(krigo_context *context, const kg_fit_task *task,
     const bool better = pow(error / plain, 2) < 1 - fmin(0.01 + 4 / n, 0.25);
     const char *baseline = terms > 1 ? "the trend alone" : "the mean";
     if (better) {
-        kg_note(context, KG_FIT, KRIGO_PASS,
+        kg_note(context, "fit_has_skill",
                 "A reading left out is predicted with an rms error of %.4g, against %.4g from %s.",
                 error, plain, baseline);
     } else {
-        kg_note(context, KG_FIT, KRIGO_WARN,
+        kg_note(context, "fit_lacks_skill",
                 "The model predicts little or no better than %s: a reading left out has an rms "
                 "error of %.4g, against %.4g. Check the coordinates and look for outliers; the "
                 "readings may be too far apart to map this field.",

@@ -54,7 +54,7 @@ krigo_status kg_extend_mean(krigo_context *context, kg_arena *arena, const kg_re
     for (size_t j = 0; j < n; j++) {
         squares += pow(weights[j] / matrix[j + j * n], 2);
     }
-    kg_note(context, "extension", KRIGO_PASS,
+    kg_note(context, "mean_kriged",
             "Between the sites the mean is kriged; that misses a site's mean by %.3g (rms), which "
             "%s.",
             sqrt(squares / (double)n),
@@ -279,7 +279,7 @@ krigo_status kg_extend_covariance(krigo_context *context, kg_arena *arena, const
         KG_TRY(try_kernels(&e, best.expression, count, &best));
     }
     *spec = best.spec;
-    kg_note(context, "extension", KRIGO_PASS,
+    kg_note(context, "covariance_extended",
             "The covariance is extended by %zu local kernel%s, which reach%s each site from the "
             "others with an error of %.3g (rms, apart from the mean and the noise).",
             spec->reference_count, kg_plural(spec->reference_count),

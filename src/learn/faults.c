@@ -8,8 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#define FAULTS "faults"
-
 enum { NEIGHBOURS = 7, MAX_NAMED = 12, MIN_HISTORY = 20, PHRASE = 160 };
 
 /* What is known of each site; NaN where it has too few readings. */
@@ -194,12 +192,12 @@ static void name_sites(krigo_context *context, const screen *s, const double *ty
         judge_site(s, j, typical, phrase);
         suspect_site[j] = phrase[0] != '\0';
         if (suspect_site[j] && count++ < MAX_NAMED) {
-            kg_note(context, FAULTS, KRIGO_WARN, "Site %s %s.", kg_site_name(s->pilot, j).text,
+            kg_note(context, "site_doubtful", "Site %s %s.", kg_site_name(s->pilot, j).text,
                     phrase);
         }
     }
     if (count > 0) {
-        kg_note(context, FAULTS, KRIGO_WARN,
+        kg_note(context, "doubtful_sites_kept",
                 "That makes %zu doubtful site%s, kept in the model; leave out any that is faulty.",
                 count, kg_plural(count));
     }
@@ -241,7 +239,7 @@ static krigo_status name_readings(krigo_context *context, const screen *s, const
             kg_append(list, sizeof list, " (the worst of %zu)", counts[j]);
         }
     }
-    kg_note(context, FAULTS, KRIGO_WARN,
+    kg_note(context, "readings_suspect",
             "%zu reading%s at %zu site%s look%s faulty, being far from both the site's usual value "
             "and its neighbours': %s%s.",
             total, kg_plural(total), sites, kg_plural(sites), total == 1 ? "s" : "", list,
@@ -280,7 +278,7 @@ static krigo_status run_screen(krigo_context *context, const screen *s, bool *su
     name_sites(context, s, typical, suspect_site);
     KG_TRY(name_readings(context, s, suspect));
     if (!memchr(suspect_site, true, s->n) && !memchr(suspect, true, s->n * s->pilot->times)) {
-        kg_note(context, FAULTS, KRIGO_PASS, "No reading or site looks faulty.");
+        kg_note(context, "no_faults", "No reading or site looks faulty.");
     }
     return KRIGO_OK;
 }

@@ -118,7 +118,7 @@ static krigo_status choose_shrinkage(krigo_context *context, kg_arena *arena, co
         }
     }
     if (passed_over > summary->learned.log_likelihood) {
-        kg_note(context, KG_FIT, KRIGO_WARN,
+        kg_note(context, "shrinkage_limited",
                 "Some sites' readings follow all but exactly from the others'. Less shrinkage fits "
                 "better, but was passed over as too near singular; state it to have it anyway.");
     }
@@ -177,7 +177,7 @@ static krigo_status describe_field(krigo_context *context, kg_arena *arena, cons
     }
     spec->factor = factor;
     if (singular) {
-        kg_note(context, KG_VALIDITY, KRIGO_WARN,
+        kg_note(context, "learned_singular",
                 "The covariance at the sites is singular and leaves no room for noise, so new "
                 "readings at many of them may be refused. Use more shrinkage, or leave out sites "
                 "that are stuck or copy others.");
@@ -194,23 +194,24 @@ static void note_held_out(krigo_context *context, const krigo_learn_options *opt
     const krigo_held_out *learned = &summary->learned;
     const krigo_held_out *stationary = &summary->stationary;
     if (!options->stationary) {
-        kg_note(context, KG_FIT, KRIGO_PASS,
+        kg_note(context, "shrinkage",
                 "The sample covariance is shrunk by %g toward a stationary fit, %s.",
                 learned->shrinkage,
                 options->shrinkage ? "as stated" : "which suited held-out blocks of time best");
     }
     if (isnan(learned->rmse)) {
-        kg_note(context, KG_FIT, KRIGO_WARN,
+        kg_note(context, "held_out_singular",
                 "There is no held-out error, because the covariance is singular once a block of "
                 "time is held out.");
     } else if (options->stationary) {
-        kg_note(context, KG_FIT, KRIGO_PASS,
+        kg_note(context, "held_out_error",
                 "In %zu held-out blocks of time, a reading is predicted from the other sites with "
                 "an rms error of %.3g.",
                 summary->blocks, stationary->rmse);
     } else {
-        kg_note(context, KG_FIT,
-                learned->log_likelihood >= stationary->log_likelihood ? KRIGO_PASS : KRIGO_WARN,
+        kg_note(context,
+                learned->log_likelihood >= stationary->log_likelihood ? "learned_beats_stationary"
+                                                                      : "stationary_beats_learned",
                 "In %zu held-out blocks of time, a reading is predicted from the other sites with "
                 "an rms error of %.3g, against %.3g for the stationary fit; the log-likelihood a "
                 "reading is %.3f against %.3f.",
@@ -218,7 +219,7 @@ static void note_held_out(krigo_context *context, const krigo_learn_options *opt
                 stationary->log_likelihood);
     }
     if (learned->rmse > 0.98 * sqrt(record->survey.variance)) {
-        kg_note(context, KG_FIT, KRIGO_WARN,
+        kg_note(context, "learned_lacks_skill",
                 "That is no better than each site's own mean: the sites say little about each "
                 "other, or faulty readings hide what they say.");
     }
@@ -227,12 +228,11 @@ static void note_held_out(krigo_context *context, const krigo_learn_options *opt
 static void note_record(krigo_context *context, const kg_pilot_moments *moments) {
     const kg_record *record = moments->record;
     const size_t n = record->sites.count;
-    kg_note(context, KG_TARGET, KRIGO_PASS, "The model describes the field at any one time.");
-    kg_note(context, KG_DIMENSIONS, KRIGO_PASS, "%zu sites and %zu times, with %zu gap%s.", n,
-            record->times, record->gaps, kg_plural(record->gaps));
+    kg_note(context, "field_at_one_time", "The model describes the field at any one time.");
+    kg_note(context, "record_size", "%zu sites and %zu times, with %zu gap%s.", n, record->times,
+            record->gaps, kg_plural(record->gaps));
     if (record->gaps) {
-        kg_note(context, KG_DIMENSIONS, KRIGO_PASS,
-                "Gaps are allowed for by expectation–maximisation%s.",
+        kg_note(context, "gaps_allowed_for", "Gaps are allowed for by expectation–maximisation%s.",
                 moments->settled ? ""
                                  : ", stopped at its limit of steps; the model is still valid");
     }
@@ -245,7 +245,7 @@ static void note_record(krigo_context *context, const kg_pilot_moments *moments)
         }
     }
     if (count) {
-        kg_note(context, KG_DIMENSIONS, KRIGO_WARN,
+        kg_note(context, "times_unusual",
                 "At site%s %s the readings come from unusual times, so their mean is over half an "
                 "sd from what a full record would give.",
                 kg_plural(count), unusual);
@@ -262,10 +262,10 @@ static krigo_status build(krigo_context *context, kg_arena *arena, const estimat
     double *g = KG_NEW(arena, double, (n * n));
     KG_TRY(kg_allocated(context, arena));
     base->noise_sd = e->stationary.guess.noise_sd;
-    kg_note(context, KG_FIT, KRIGO_PASS, "The stationary fit is %s with noise sd %.4g.", kernel,
+    kg_note(context, "stationary_fit", "The stationary fit is %s with noise sd %.4g.", kernel,
             base->noise_sd);
     if (kg_scatter_fit_is_noiseless(&e->stationary)) {
-        kg_note(context, KG_FIT, KRIGO_PASS,
+        kg_note(context, "stationary_noise_least",
                 "That is the least noise allowed: the readings show none apart from the field.");
     }
     if (stationary) {
@@ -277,11 +277,11 @@ static krigo_status build(krigo_context *context, kg_arena *arena, const estimat
     KG_TRY(kg_extend_mean(context, arena, record, e->moments.mean, &spec));
     KG_TRY(kg_learned_model(context, base, &spec, model));
     summary->references = spec.reference_count;
-    kg_note(context, KG_NOISE, KRIGO_PASS,
+    kg_note(context, "noise_constant",
             "The readings' covariance is the field's plus independent noise of sd %.4g.",
             base->noise_sd);
-    kg_note(context, KG_VALIDITY, KRIGO_PASS, "The covariance is valid by construction.");
-    kg_note(context, KG_OUTPUT, KRIGO_PASS, "At each site the mean is that of its readings.");
+    kg_note(context, "valid_by_construction", "The covariance is valid by construction.");
+    kg_note(context, "site_means", "At each site the mean is that of its readings.");
     return KRIGO_OK;
 }
 

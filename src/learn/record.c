@@ -131,11 +131,11 @@ static size_t assign_places(krigo_context *context, const merger *m, const size_
         }
     }
     if (empty_count) {
-        kg_note(context, KG_DIMENSIONS, KRIGO_WARN, "Left out %zu site%s with no readings: %s.",
+        kg_note(context, "empty_sites_left_out", "Left out %zu site%s with no readings: %s.",
                 empty_count, kg_plural(empty_count), empty);
     }
     if (shared_count) {
-        kg_note(context, KG_DIMENSIONS, KRIGO_WARN,
+        kg_note(context, "sites_averaged",
                 "A field has one value at a place, so sites with the same coordinates were "
                 "averaged: %s. Correct the coordinates if they are different places.",
                 shared);
@@ -274,7 +274,7 @@ krigo_status kg_record_new(krigo_context *context, kg_arena *arena, const krigo_
         summary->suspects += suspect[k];
     }
     if (summary->suspects) {
-        kg_note(context, "faults", KRIGO_WARN,
+        kg_note(context, drop_suspects ? "suspects_dropped" : "suspects_used",
                 drop_suspects ? "As asked, those readings were treated as gaps."
                               : "Those readings were used as they are, and can distort the model. "
                                 "If they are wrong, make them gaps or have the suspects dropped.");

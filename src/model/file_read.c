@@ -30,7 +30,8 @@ static bool expect(reader *r, bool holds, const char *key, const char *wanted) {
 /* Says where a refused value came from. */
 static krigo_status located(reader *r, krigo_status status) {
     if (status != KRIGO_OK && status != KRIGO_FAILED) {
-        kg_explain(r->context, NULL, "The model file holds a bad value. %s", r->context->message);
+        kg_explain(r->context, KRIGO_INVALID_INPUT, NULL, "The model file holds a bad value. %s",
+                   r->context->message);
     }
     return status;
 }

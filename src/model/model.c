@@ -209,8 +209,8 @@ static krigo_status covariance_between(krigo_context *context, kg_arena *scratch
     if (rows == columns) { /* a learned model's two triangles can differ in their last bits */
         kg_mirror_lower(down.count, out, down.count);
     }
-    kg_note(context, KG_TARGET, KRIGO_PASS, "The covariance is that of the field, without noise.");
-    kg_note(context, KG_VALIDITY, KRIGO_PASS, "The model is valid by construction.");
+    kg_note(context, "covariance_of_field", "The covariance is that of the field, without noise.");
+    kg_note(context, "valid_by_construction", "The model is valid by construction.");
     return KRIGO_OK;
 }
 

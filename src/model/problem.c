@@ -29,7 +29,7 @@ static krigo_status check_site_noise(krigo_context *context, const krigo_sites *
         highest = fmax(highest, sd);
     }
     kg_note(
-        context, KG_NOISE, KRIGO_PASS,
+        context, "noise_per_site",
         "The readings' covariance is K + R, where R is diagonal: each reading has its own noise "
         "sd, from %.6g to %.6g.",
         lowest, highest);
@@ -48,7 +48,7 @@ static krigo_status take_noise_matrix(krigo_context *context, kg_arena *arena,
     const krigo_matrix matrix = {.rows = n, .columns = n, .values = readings->noise_covariance};
     KG_TRY(kg_audit_matrix(context, arena, "The noise matrix", &matrix, &noise->matrix, NULL));
     noise->order = n;
-    kg_note(context, KG_NOISE, KRIGO_PASS,
+    kg_note(context, "noise_matrix",
             "The readings' covariance is K + R, where R is the given noise matrix.");
     return KRIGO_OK;
 }
@@ -56,11 +56,11 @@ static krigo_status take_noise_matrix(krigo_context *context, kg_arena *arena,
 void kg_note_common_noise(krigo_context *context, double sd) {
     if (sd == 0) {
         kg_note(
-            context, KG_NOISE, KRIGO_PASS,
+            context, "noise_none",
             "The readings' covariance is K + R with R = 0: they are taken as exact, and nothing "
             "is added to K.");
     } else {
-        kg_note(context, KG_NOISE, KRIGO_PASS,
+        kg_note(context, "noise_constant",
                 "The readings' covariance is K + R with R = σ²I, for a noise sd σ of %.6g.", sd);
     }
 }
@@ -69,7 +69,7 @@ void kg_note_common_noise(krigo_context *context, double sd) {
 void kg_note_approximate_validity(krigo_context *context, krigo_engine engine,
                                   const kg_system *system) {
     kg_note(
-        context, KG_VALIDITY, KRIGO_PASS,
+        context, "system_solved",
         "The kernel is a valid covariance by construction, and the %s engine solved its system.",
         krigo_engine_name(engine));
     const kg_kernel *kernel = system->covariance->kernel;
@@ -83,7 +83,7 @@ void kg_note_approximate_validity(krigo_context *context, krigo_engine engine,
         least = fmin(least, kg_noise_variance(&system->noise, i));
     }
     if (isfinite(trace / least)) {
-        kg_note(context, KG_VALIDITY, KRIGO_PASS,
+        kg_note(context, "condition_bounded",
                 "The noise keeps the condition number of K + R below about %.2g.", trace / least);
     }
 }
@@ -195,7 +195,7 @@ krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo
         origin[i] = i;
     }
     problem->origin = origin;
-    kg_note(context, KG_DIMENSIONS, KRIGO_PASS,
+    kg_note(context, "reading_count",
             "%zu reading%s with %zu coordinate%s, %s; %zu unknown trend term%s.", n, kg_plural(n),
             sites->dimensions, kg_plural(sites->dimensions),
             model->spec.geometry == KRIGO_SPHERE ? "on the sphere" : "in flat space",

@@ -80,7 +80,7 @@ static krigo_status merge(krigo_context *context, kg_arena *arena, kg_arena *scr
     if (count == n) {
         return KRIGO_OK;
     }
-    kg_note(context, KG_DIMENSIONS, KRIGO_PASS,
+    kg_note(context, "readings_merged",
             "Merged %zu exact reading%s that repeat%s an earlier one, as %s does %s.", n - count,
             kg_plural(n - count), n - count == 1 ? "s" : "",
             kg_row_name(problem->lines, example[1]).text,

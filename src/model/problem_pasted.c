@@ -208,7 +208,7 @@ static void warn(krigo_context *context, const kg_problem *problem, const size_t
     if (dropped > LINES_NAMED) {
         kg_append(list, sizeof list, " and %zu more", dropped - LINES_NAMED);
     }
-    kg_note(context, "input", KRIGO_WARN,
+    kg_note(context, "rows_pasted",
             "Left out as exact copies of earlier readings: %s%s %s (the first repeats %s). Remove "
             "the copies, or if they are true repeats, state the noise.",
             problem->lines ? "line" : "row", kg_plural(dropped), list,

@@ -96,7 +96,7 @@ krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *proble
     context->muted -= several;
     KG_TRY(several && status == KRIGO_UNRELIABLE ? refuse_for_all(context, engines) : status);
     if (conditioned->engine != engines[0]->id) {
-        kg_note(context, KG_VALIDITY, KRIGO_PASS,
+        kg_note(context, "engine_replaced",
                 "The %s engine fell short on this model, so the %s engine took over.",
                 krigo_engine_name(engines[0]->id), krigo_engine_name(conditioned->engine));
     }

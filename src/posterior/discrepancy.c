@@ -119,18 +119,18 @@ double kg_batch_excess(const krigo_tally *tally, kg_discrepancy batch, size_t co
 
 void kg_note_discrepancy(krigo_context *context, const krigo_tally *tally, const char *cure) {
     const kg_discrepancy d = tallied(tally);
-    kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+    kg_note(context, "approximation_measured",
             "The means lie about %.2g from the exact ones and the sds about %.2g (root mean square "
             "over %zu place%s). At worst a mean is off by %.2g of its sd, and an sd by %.2g%%.",
             d.absolute.mean, d.absolute.sd, d.checked, kg_plural(d.checked), d.worst.mean,
             100 * d.worst.sd);
     if (kg_larger_error(d.typical) > KG_NEAR_ENOUGH) {
         kg_note(
-            context, KG_APPROXIMATION, KRIGO_WARN,
+            context, "approximation_poor",
             "Typically the error is %.0f%% of the predictive sd, and the aim is under %.0f%%. %s",
             ceil(100 * kg_larger_error(d.typical)), 100 * KG_NEAR_ENOUGH, cure);
     } else if (kg_larger_error(kg_discrepancy_excess(d)) > 1) {
-        kg_note(context, KG_APPROXIMATION, KRIGO_WARN,
+        kg_note(context, "approximation_poor_at_worst",
                 "The aim is under %g of the sd and %.0f%% at every target. %s", WORST_ALLOWED.mean,
                 100 * WORST_ALLOWED.sd, cure);
     }

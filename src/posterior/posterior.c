@@ -50,7 +50,7 @@ static krigo_status build(krigo_context *context, const krigo_model *model,
     posterior->flat_value = readings->values[0];
     posterior->conditioned.engine = KRIGO_ENGINE_EXACT;
     kg_note(
-        context, KG_FIT, KRIGO_WARN,
+        context, "readings_constant",
         "Every reading is %.15g, so that is the result everywhere. Such readings say nothing of "
         "how the field varies, and the sd is left empty. To get one, state the kernel in full "
         "and the noise, or use a model fitted to other readings.",

@@ -125,13 +125,13 @@ krigo_status krigo_predict(krigo_context *context, const krigo_posterior *poster
 static void note_errors(krigo_context *context, const kg_conditioned *conditioned,
                         const krigo_tally *tally) {
     if (tally->blocks) {
-        kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+        kg_note(context, "blocks_integrated",
                 "Each block is averaged over as many Gauss-Legendre nodes as its sd calls for, up "
                 "to %zu.",
                 tally->block_nodes);
     }
     if (tally->handed_over > 0) {
-        kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+        kg_note(context, "targets_handed_over",
                 "Another engine took %zu target%s, where this one fell short.", tally->handed_over,
                 kg_plural(tally->handed_over));
     }
@@ -148,22 +148,21 @@ static void note_errors(krigo_context *context, const kg_conditioned *conditione
 void krigo_predict_finish(krigo_context *context, const krigo_posterior *posterior,
                           const krigo_tally *tally) {
     const bool logged = posterior->model->spec.transform == KRIGO_TRANSFORM_LOG;
-    kg_note(context, KG_TARGET, KRIGO_PASS,
+    kg_note(context, "predicts_field",
             "mean and sd describe %s; sd_obs adds the noise of a new reading.%s",
             tally->blocks ? "the field's average over each cell" : "the field itself",
             logged ? " The model is of the logarithm, and the results are in the data's units."
                    : "");
     if (tally->unknown_noise > 0) {
-        kg_note(context, KG_TARGET, KRIGO_PASS,
+        kg_note(context, "target_noise_unknown",
                 "That noise is not known at %zu target%s, where sd_obs is left empty.",
                 tally->unknown_noise, kg_plural(tally->unknown_noise));
     }
-    kg_note(context, KG_DIMENSIONS, KRIGO_PASS, "%zu target%s.", tally->targets,
-            kg_plural(tally->targets));
+    kg_note(context, "target_count", "%zu target%s.", tally->targets, kg_plural(tally->targets));
     if (tally->targets == 0 || posterior->flat) {
         return;
     }
-    kg_note(context, KG_OUTPUT, KRIGO_PASS,
+    kg_note(context, "variance_range",
             "The variances are in range: the sd%s runs from %.4g to %.4g.",
             logged ? " of the logarithm" : "", tally->smallest_sd, tally->largest_sd);
     note_errors(context, &posterior->conditioned, tally);
@@ -179,9 +178,8 @@ static krigo_status predict_joint(krigo_context *context, kg_arena *scratch,
     KG_TRY(kg_allocated(context, scratch));
     krigo_tally tally = {0};
     KG_TRY(kg_certified_joint(context, posterior->conditioned.certified, &targets, joint, &tally));
-    kg_note(context, KG_TARGET, KRIGO_PASS, "The joint distribution is that of the field itself.");
-    kg_note(context, KG_DIMENSIONS, KRIGO_PASS, "%zu target%s.", sites->count,
-            kg_plural(sites->count));
+    kg_note(context, "predicts_jointly", "The joint distribution is that of the field itself.");
+    kg_note(context, "target_count", "%zu target%s.", sites->count, kg_plural(sites->count));
     kg_certified_finish(context, &posterior->problem, &tally);
     return KRIGO_OK;
 }

@@ -45,7 +45,7 @@ krigo_status kg_write_predictions(krigo_context *context, krigo_transform transf
         put(out->variance_bound, i, moments->variance_bound ? moments->variance_bound[i] : NAN);
     }
     if (overflowed) {
-        kg_note(context, KG_OUTPUT, KRIGO_WARN,
+        kg_note(context, "results_overflow",
                 "At some targets the logarithm is so large or so uncertain that results pass the "
                 "range of doubles, and are left empty. Leave out targets far from every reading; a "
                 "stated variance or noise must be that of the logarithm.");

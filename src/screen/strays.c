@@ -182,6 +182,6 @@ krigo_status krigo_screen_strays(krigo_context *context, krigo_geometry geometry
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
                          "%s. A map over them all would be flat. Correct the coordinates.", cause);
     }
-    kg_note(context, "input", KRIGO_WARN, "%s. Check the coordinates.", cause);
+    kg_note(context, "sites_stray", "%s. Check the coordinates.", cause);
     return KRIGO_OK;
 }

@@ -32,7 +32,7 @@ krigo_finding finding_named(const krigo_context *context, const char *name) {
             return finding;
         }
     }
-    return (krigo_finding){name, KRIGO_SKIPPED, ""};
+    return (krigo_finding){.name = name, .message = "", .code = ""};
 }
 
 int open_context(void **state) {

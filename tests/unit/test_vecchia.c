@@ -68,7 +68,7 @@ static answer ask(krigo_context *context, const survey *s, krigo_engine engine, 
         assert_ok(context, krigo_cross_validate(context, model, &s->data.readings, &options, 0,
                                                 &out, NULL, NULL));
     }
-    a.verdict = finding_named(context, KG_APPROXIMATION).verdict;
+    a.verdict = finding_named(context, "approximation").verdict;
     krigo_posterior_free(posterior);
     krigo_model_free(model);
     return a;
@@ -130,7 +130,7 @@ static void defaults_are_near_exact_across_a_gap_and_say_how_near(void **state) 
 static void too_few_neighbors_are_used_as_given_and_warned_of(void **state) {
     survey s = new_survey(*state, "matern32(variance=1, length=0.2)", 2, 400, 0.1);
     assert_int_equal(check_near_exact(*state, &s, 4, true, 2).verdict, KRIGO_WARN);
-    assert_mentions(finding_named(*state, KG_APPROXIMATION).message, "more neighbours");
+    assert_mentions(finding_named(*state, "approximation").message, "more neighbours");
     kg_arena_free(&s.arena);
 }
 

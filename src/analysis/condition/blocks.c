@@ -84,8 +84,8 @@ static krigo_status check_shapes(krigo_context *context, const krigo_blocks *giv
                          transposed ? "K_*X is transposed: give it one row for each target."
                                     : "Give all of them for the same observations and targets.");
     }
-    kg_note(context, KG_DIMENSIONS, KRIGO_PASS, "%zu observation%s and %zu target%s: %s.", n,
-            kg_plural(n), t, kg_plural(t), text);
+    kg_note(context, "block_sizes", "%zu observation%s and %zu target%s: %s.", n, kg_plural(n), t,
+            kg_plural(t), text);
     for (size_t i = 0; i < KG_COUNT(shapes); i++) {
         /* A claim of NaN is a wrong claim, not a wrong call. */
         const krigo_matrix *matrix = shapes[i].matrix;
@@ -113,11 +113,11 @@ static krigo_status check_noise(krigo_context *context, const krigo_blocks *give
         }
     }
     if (!observed) {
-        kg_note(context, KG_NOISE, KRIGO_PASS, "With no observations, the result is the prior.");
+        kg_note(context, "no_observations", "With no observations, the result is the prior.");
     } else if (given->noise_sd) {
         kg_note_common_noise(context, *given->noise_sd);
     } else {
-        kg_note(context, KG_NOISE, KRIGO_PASS,
+        kg_note(context, "noise_matrix",
                 "The readings' covariance is K + R, where R is the given noise matrix.");
     }
     return KRIGO_OK;
@@ -173,7 +173,7 @@ static krigo_status check_joint(krigo_context *context, const krigo_blocks *give
         transposed_fits ? "With K_*X transposed it would be valid: give it one row for each target."
                         : "K_XX and K_** are each valid, so K_*X claims more correlation than "
                           "they allow.";
-    kg_note(context, KG_VALIDITY, KRIGO_FAIL, "%s", hint);
+    kg_note(context, transposed_fits ? "cross_transposed" : "cross_too_large", "%s", hint);
     return KG_REFUSE(context, status, NULL, "%s %s", context->message, hint);
 }
 
@@ -208,11 +208,11 @@ static krigo_status check_matrices(krigo_context *context, kg_arena *arena, kg_a
 krigo_status kg_blocks_new(krigo_context *context, kg_arena *arena, const krigo_blocks *given,
                            kg_blocks *blocks) {
     if (given->target_noise_sd > 0) {
-        kg_note(context, KG_TARGET, KRIGO_PASS,
+        kg_note(context, "predicts_readings",
                 "New readings are predicted: their noise, of sd %.6g, is in the covariance.",
                 given->target_noise_sd);
     } else {
-        kg_note(context, KG_TARGET, KRIGO_PASS,
+        kg_note(context, "predicts_field",
                 "The field itself is predicted: no noise is added at the targets.");
     }
     KG_TRY(check_shapes(context, given));

@@ -177,11 +177,11 @@ static krigo_status name_mistake(inquiry *q, kg_arena *scratch, double error) {
         KG_TRY(best_jitter(q, &jittered, &left));
     }
     if (!isfinite(error) || fmin(best, left) > explained) {
-        kg_note(q->context, "claim", KRIGO_WARN, "None of the usual mistakes reproduces it.");
+        kg_note(q->context, "claim_unexplained", "None of the usual mistakes reproduces it.");
     } else if (best <= fmax(1, 2 * left)) {
-        kg_note(q->context, "claim", KRIGO_WARN, "It is what comes out if %s.", cause);
+        kg_note(q->context, "claim_mistake", "It is what comes out if %s.", cause);
     } else {
-        kg_note(q->context, "claim", KRIGO_WARN,
+        kg_note(q->context, "claim_jitter",
                 "It is what comes out if %sa jitter of %.2g was added to the diagonal of K_XX.",
                 jittered.noise == R_LEFT_OUT ? "the noise was left out, and " : "",
                 jittered.jitter);
@@ -216,15 +216,15 @@ krigo_status kg_judge_claim(krigo_context *context, const kg_blocks *blocks,
     q.covariance_slack = slack(&given->claimed_cov, result->roundoff_variance + tolerance * prior);
     const double error = mismatch(&q, result->mean, result->covariance);
     result->claim_agrees = error <= 1;
-    const krigo_verdict verdict = result->claim_agrees ? KRIGO_PASS : KRIGO_WARN;
-    kg_note(context, "claim", verdict, "The claimed result is %s.",
+    kg_note(context, result->claim_agrees ? "claim_right" : "claim_wrong",
+            "The claimed result is %s.",
             result->claim_agrees ? "right, to the tolerance and its printed digits" : "wrong");
     if (given->claimed_mean.values) {
-        kg_note(context, "claim", verdict, "Its mean is off by up to %.3g.",
+        kg_note(context, "claim_mean_error", "Its mean is off by up to %.3g.",
                 distance(&given->claimed_mean, result->mean, 1));
     }
     if (given->claimed_cov.values) {
-        kg_note(context, "claim", verdict, "Its covariance is off by up to %.3g.",
+        kg_note(context, "claim_covariance_error", "Its covariance is off by up to %.3g.",
                 covariance_distance(&q, result->covariance));
     }
     kg_arena scratch = {0};

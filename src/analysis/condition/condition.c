@@ -43,7 +43,7 @@ static krigo_status pose(krigo_context *context, kg_arena *arena, const kg_block
     if (count == n) {
         return KRIGO_OK;
     }
-    kg_note(context, KG_DIMENSIONS, KRIGO_PASS,
+    kg_note(context, "observations_redundant",
             "%zu exact observation%s only repeat%s what is known, and get%s no weight.", n - count,
             kg_plural(n - count), n - count == 1 ? "s" : "", n - count == 1 ? "s" : "");
     if (count == 0) {
@@ -69,7 +69,7 @@ static krigo_status check_posterior(krigo_context *context, kg_arena *arena,
     bool definite = false;
     KG_TRY(kg_eigenvalues_above(&spectrum, own, &definite));
     if (definite) {
-        kg_note(context, KG_OUTPUT, KRIGO_PASS,
+        kg_note(context, "posterior_semidefinite",
                 "The posterior covariance is symmetric, and positive semidefinite to within its "
                 "round-off bound.");
         return KRIGO_OK;
@@ -81,7 +81,7 @@ static krigo_status check_posterior(krigo_context *context, kg_arena *arena,
                          "singular that it magnifies the rounding in the given matrices. State a "
                          "noise above zero, or give points and a kernel instead of matrices.");
     }
-    kg_note(context, KG_OUTPUT, KRIGO_PASS,
+    kg_note(context, "posterior_nearly_semidefinite",
             "The posterior covariance is symmetric. The rounding in the given matrices leaves it a "
             "negative eigenvalue, but none below %.2g.",
             -allowed);
@@ -165,7 +165,7 @@ static krigo_status condition(krigo_context *context, kg_arena *arena, const kri
     kg_certified_finish(context, &problem, &tally);
     if (result->extended && blocks.kxx_singular) {
         kg_note(
-            context, "sensitivity", KRIGO_WARN,
+            context, "sensitive_to_matrix",
             "The result is exact for the numbers given, but K_XX is so near singular that their "
             "last digits may decide it. If they were rounded from a kernel, predict from the "
             "points and the kernel instead.");

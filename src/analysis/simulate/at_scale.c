@@ -200,21 +200,21 @@ static krigo_status judge(krigo_context *context, const job *j, const trial *t) 
     if (j->posterior->conditioned.approximate) {
         kg_refined_finish(context, j->posterior->conditioned.approximate, &j->tally);
     }
-    kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+    kg_note(context, "draws_approximate",
             "The draws are approximate: they are draws of the prior, conditioned by kriging. Over "
             "%.0f draws at %zu target%s, they lie %.3f ± %.3f predictive sds from the mean (root "
             "mean square); exact draws would lie 1.",
             s->count, j->tally.targets, kg_plural(j->tally.targets), spread_ratio(s),
             spread_standard_error(s));
     if (t->damping > 0) {
-        kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
+        kg_note(context, "prior_draws_approximate",
                 "Each point of the prior is drawn from %zu neighbours, with weights damped by a "
                 "ridge of %g of the variance. Its averages over areas of every size, and the "
                 "differences between them, have their sds to within %.1f%%.",
                 t->neighbors, t->damping, 100 * fabs(t->area_ratio - 1));
     }
     if (is_off(t, WARNED)) {
-        kg_note(context, KG_APPROXIMATION, KRIGO_WARN,
+        kg_note(context, "draws_inaccurate",
                 "The aim is to be within %.0f%%. With the exact engine and at most %d targets, "
                 "draws are exact.",
                 100 * WARNED, KG_MAX_JOINT_TARGETS);

@@ -95,7 +95,7 @@ krigo_status kg_simulate_jointly(krigo_context *context, kg_arena *scratch,
         }
         KG_TRY(kg_root_add_draws(context, &root, width, randoms, draws + first, count, 1));
     }
-    kg_note(context, KG_OUTPUT, KRIGO_PASS,
+    kg_note(context, "draws_exact",
             "The draws come from the exact joint covariance, which has rank %zu; its factor gives "
             "every variance to within %.2g.",
             root.rank, root.error);

@@ -102,12 +102,12 @@ krigo_status krigo_simulate(krigo_context *context, const krigo_posterior *poste
                             const krigo_sites *targets, size_t count, double *draws) {
     KG_TRY(kg_posterior_require_spread(context, posterior));
     const bool logged = posterior->model->spec.transform == KRIGO_TRANSFORM_LOG;
-    kg_note(context, KG_TARGET, KRIGO_PASS,
+    kg_note(context, "draws_of_field",
             "The draws are of the field itself, without the noise of a reading%s.%s",
             posterior->problem.trend.count ? ", and include the trend's uncertainty" : "",
             logged ? " The model is of the logarithm, and the draws are in the data's units." : "");
-    kg_note(context, KG_DIMENSIONS, KRIGO_PASS, "%zu draw%s at %zu target%s.", count,
-            kg_plural(count), targets->count, kg_plural(targets->count));
+    kg_note(context, "draw_count", "%zu draw%s at %zu target%s.", count, kg_plural(count),
+            targets->count, kg_plural(targets->count));
     if (targets->count == 0 || count == 0) {
         return KRIGO_OK;
     }
@@ -115,7 +115,7 @@ krigo_status krigo_simulate(krigo_context *context, const krigo_posterior *poste
     const krigo_status status = simulate(context, &scratch, posterior, targets, count, draws);
     kg_arena_free(&scratch);
     if (status == KRIGO_OK) {
-        kg_note(context, KG_OUTPUT, KRIGO_PASS, "Every draw is finite.");
+        kg_note(context, "draws_finite", "Every draw is finite.");
     }
     return status;
 }

@@ -342,7 +342,7 @@ krigo_status kg_predict_by_blocks(const kg_validation *v, const kg_moments *out)
             break;
         }
     }
-    kg_note(v->context, KG_ROUNDOFF, KRIGO_PASS,
+    kg_note(v->context, "roundoff_first_order",
             "Round-off in each mean and variance is bounded, to first order, by %g of its size%s.",
             v->context->settings.tolerance, how);
     return KRIGO_OK;

@@ -145,14 +145,14 @@ static krigo_status compare(const kg_validation *v, kg_arena *arena) {
         mean += tested->distances[k] / (double)tested->count;
     }
     const char *unit = v->model->spec.geometry == KRIGO_SPHERE ? " km" : "";
-    kg_note(v->context, "distances", KRIGO_PASS,
+    kg_note(v->context, "validation_distances",
             "A reading left out is on average %g%s from the nearest one used, and about a third of "
             "the map is over %g%s from any reading.",
             shown(v, mean), unit, shown(v, far), unit);
     const double worse = map->error / (double)map->count / (tested->error / (double)tested->count);
     if (far > FAR * mean && !(worse < MUCH_WORSE * MUCH_WORSE)) {
         kg_note(
-            v->context, "distances", KRIGO_WARN,
+            v->context, "validation_too_easy",
             "So the scores are far better than the map will be. Validate with --gap %g to hide "
             "each reading's near neighbours, or with --group to leave out whole lines or plots.",
             shown(v, far));

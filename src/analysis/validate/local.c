@@ -339,7 +339,7 @@ static krigo_status predict(const kg_validation *v, kg_arena *arena, const kg_mo
     kg_tally_discrepancy(v->tally, left, n);
     if (kg_pending_count(v) < v->trials.count) {
         kg_note(
-            v->context, KG_APPROXIMATION, KRIGO_PASS,
+            v->context, "validated_locally",
             "Each reading is predicted from %zu neighbours and the trend of all readings, and a "
             "sample was measured against %zu.",
             neighbours, reference);

@@ -143,12 +143,12 @@ krigo_status kg_refit(const kg_validation *v, size_t trial, krigo_tally *tally) 
 void kg_note_refits(const kg_validation *v) {
     const krigo_tally *tally = v->tally;
     if (v->options.engine == KRIGO_ENGINE_EXACT) {
-        kg_note(v->context, KG_ROUNDOFF, KRIGO_PASS,
+        kg_note(v->context, "roundoff_bounded",
                 "In every trial round-off moves a mean by at most %.2g and a variance by %.2g.",
                 tally->roundoff_mean, tally->roundoff_variance);
         return;
     }
-    kg_note(v->context, KG_APPROXIMATION, KRIGO_PASS,
+    kg_note(v->context, "engine_measured",
             "In every trial the %s engine was measured against a finer solution.",
             krigo_engine_name(v->options.engine));
     kg_note_discrepancy(v->context, tally, "Ask for more neighbours, or use the exact engine.");

@@ -19,7 +19,7 @@ static double crps(double error, double sd) {
 /* Coverage is at fault when it is off by more than chance explains, and by enough to matter. */
 static void note_calibration(krigo_context *context, size_t count, double coverage) {
     if (isnan(coverage)) {
-        kg_note(context, "calibration", KRIGO_SKIPPED,
+        kg_note(context, "intervals_unchecked",
                 "The intervals cannot be checked without the noise of each reading.");
         return;
     }
@@ -30,7 +30,8 @@ static void note_calibration(krigo_context *context, size_t count, double covera
                                        "transform, a rougher kernel or more noise."
                                      : "They are wider than they need be: try less noise or a "
                                        "smaller variance.";
-    kg_note(context, "calibration", holds ? KRIGO_PASS : KRIGO_WARN,
+    const char *fault = excess < 0 ? "intervals_too_narrow" : "intervals_too_wide";
+    kg_note(context, holds ? "intervals_hold" : fault,
             "The 95%% intervals hold %.1f%% of %zu reading%s.%s%s", 100 * coverage, count,
             kg_plural(count), holds ? "" : " ", holds ? "" : reading);
 }

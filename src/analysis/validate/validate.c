@@ -184,21 +184,20 @@ static void note_scheme(const kg_validation *v) {
     const kg_holdouts *trials = &v->trials;
     const size_t n = v->readings->sites.count;
     kg_note(
-        v->context, KG_TARGET, KRIGO_PASS,
+        v->context, "predicts_left_out",
         "Each reading is predicted from the other %s: mean and sd describe the field there, and "
         "sd_obs the reading.",
         trials->scheme == KG_BY_FOLD    ? "folds"
         : trials->scheme == KG_BY_GROUP ? "groups"
                                         : "sites");
     if (trials->site_count < n) {
-        kg_note(v->context, KG_TARGET, KRIGO_PASS,
+        kg_note(v->context, "sites_leave_together",
                 "The %zu readings are at %zu sites, and those at one site leave together.", n,
                 trials->site_count);
     }
     if (v->holdout.gap > 0) {
-        kg_note(v->context, KG_TARGET, KRIGO_PASS,
-                "Readings within %g%s of those left out are hidden too.", v->holdout.gap,
-                v->model->spec.geometry == KRIGO_SPHERE ? " km" : "");
+        kg_note(v->context, "gap_hidden", "Readings within %g%s of those left out are hidden too.",
+                v->holdout.gap, v->model->spec.geometry == KRIGO_SPHERE ? " km" : "");
     }
 }
 

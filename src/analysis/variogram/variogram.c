@@ -281,7 +281,7 @@ static krigo_status estimate(krigo_context *context, kg_arena *scratch, const kr
                          "No pair of readings was found within the cutoff, %g. Give a larger one.",
                          out->cutoff);
     }
-    kg_note(context, KG_TARGET, KRIGO_PASS,
+    kg_note(context, "variogram_of_residuals",
             "The variogram is that of the readings, noise included, less their trend; it uses %s "
             "within a distance of %g.",
             out->sampled ? "a random sample of the pairs" : "every pair", out->cutoff);

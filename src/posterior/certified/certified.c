@@ -56,17 +56,17 @@ krigo_status kg_certified_solution(krigo_context *context, kg_certified *certifi
 static void note_solution(krigo_context *context, const kg_solution *solution) {
     const kg_factor *factor = &solution->factor;
     if (factor->n == 0) {
-        kg_note(context, KG_VALIDITY, KRIGO_PASS, "With no readings, the result is the prior.");
+        kg_note(context, "no_readings", "With no readings, the result is the prior.");
         return;
     }
-    kg_note(context, KG_VALIDITY, KRIGO_PASS,
+    kg_note(context, "proved_positive_definite",
             "K + R is proved positive definite; its condition number is about %.2g.",
             factor->condition);
     if (factor->precision == KG_EXTENDED) {
-        kg_note(context, KG_VALIDITY, KRIGO_PASS,
+        kg_note(context, "factored_extended",
                 "That is too much for doubles, so it was factored in extended precision.");
     }
-    kg_note(context, KG_OUTPUT, KRIGO_PASS, "The solve leaves a relative residual of %.2g.",
+    kg_note(context, "solve_residual", "The solve leaves a relative residual of %.2g.",
             solution->backward_error);
     kg_audit_plausibility(context, solution->misfit, factor->n - solution->p);
 }

@@ -107,7 +107,7 @@ static krigo_status leave_out(krigo_context *context, kg_arena *scratch, kg_cert
         }
         out->variance[i] = fmax(variance, 0); /* the exact one is not negative */
     }
-    kg_note(context, KG_ROUNDOFF, KRIGO_PASS,
+    kg_note(context, "roundoff_left_out",
             "Round-off in what each reading's prediction is made from is proved below %g of its "
             "size%s.",
             context->settings.tolerance / MARGIN, extended ? ", in extended precision" : "");

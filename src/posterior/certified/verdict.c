@@ -88,7 +88,7 @@ krigo_status kg_certified_predict(krigo_context *context, kg_certified *certifie
 static void note_sensitivity(krigo_context *context, const kg_problem *problem,
                              const krigo_tally *tally) {
     const kg_label reading = kg_row_name(problem->lines, problem->origin[tally->sensitive_reading]);
-    kg_note(context, "sensitivity", KRIGO_WARN,
+    kg_note(context, "sensitive_to_readings",
             "The answer is right for these readings but very sensitive to them: changing the "
             "reading on %s by 0.001 moves the prediction for the target on %s %zu by %.3g, and "
             "errors in all the readings can be amplified %.3g times. If the readings are not that "
@@ -101,17 +101,17 @@ static void note_sensitivity(krigo_context *context, const kg_problem *problem,
 
 void kg_certified_finish(krigo_context *context, const kg_problem *problem,
                          const krigo_tally *tally) {
-    kg_note(context, KG_ROUNDOFF, KRIGO_PASS,
+    kg_note(context, "roundoff_bounded",
             "Round-off moves no mean by more than %.2g and no variance by more than %.2g.",
             TWO_DIGITS_UP * tally->roundoff_mean, TWO_DIGITS_UP * tally->roundoff_variance);
     if (tally->extended > 0) {
-        kg_note(context, KG_ROUNDOFF, KRIGO_PASS,
+        kg_note(context, "targets_extended",
                 "Doubles could not meet the tolerance at %zu target%s, which took extended "
                 "precision (about 106 bits).",
                 tally->extended, kg_plural(tally->extended));
     }
     if (tally->zeroed > 0) {
-        kg_note(context, KG_OUTPUT, KRIGO_PASS,
+        kg_note(context, "variances_zeroed",
                 "At %zu target%s the variance came out below zero by less than its round-off "
                 "bound, and is given as zero.",
                 tally->zeroed, kg_plural(tally->zeroed));

@@ -97,8 +97,7 @@ void kg_refined_finish(krigo_context *context, const kg_refined *approximate,
                   2 * KG_DEFAULT_NEIGHBORS << kg_min(
                       2, kg_max((size_t)ladder->effort.level, (size_t)ladder->variance_level)));
     }
-    kg_note(context, KG_APPROXIMATION, KRIGO_PASS,
-            "The %s engine was measured against a finer solution.",
+    kg_note(context, "engine_measured", "The %s engine was measured against a finer solution.",
             krigo_engine_name(ladder->engine->id));
     kg_note_discrepancy(context, tally, cure);
 }
