@@ -50,6 +50,10 @@ class Run:
     def warnings(self):
         return " ".join(c["message"] for c in self.summary["checks"] if c["status"] == "warn")
 
+    @property
+    def codes(self):
+        return {said["code"] for check in self.summary["checks"] for said in check["statements"]}
+
 
 def call(*args, **options):
     """The program with exactly these words; `options` go to subprocess.run."""

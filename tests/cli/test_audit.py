@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import krigo, write_matrix, write_points
+from conftest import krigo, write_matrix, write_points, write_table
 
 SITES = np.sort(np.random.default_rng(0).random(30))
 GRID = np.linspace(0, 1, 40)
@@ -154,3 +154,19 @@ def test_one_empty_file_is_not_taken_for_no_observations():
     for name in blocks:
         assert "0 × 0" in condition(0, code=2, **blocks | {name: []}).message
     assert "kxx.csv" in condition(0, 2, kss=[[1]], kxx=[np.nan], ksx=[np.nan], y=[np.nan]).message
+
+
+def test_a_finding_has_the_code_of_its_first_worst_statement():
+    write_table("zigzag.csv", x=range(8), v=[0, 1] * 4)
+    line = ["zigzag.csv", "--coords", "x", "--value", "v", "--grid", 3, "--noise-sd", 0]
+    run = krigo("predict", *line, "--kernel", "gaussian(variance=1, length=4)")
+    checks = {check["name"]: check for check in run.summary["checks"]}
+    output = checks["output"]
+    assert (output["code"], output["status"]) == ("readings_unlikely", "warn")
+    assert {"solve_residual", "variance_range"} < {said["code"] for said in output["statements"]}
+    assert checks["noise"]["code"] == "noise_none"
+    for check in checks.values():
+        assert " ".join(said["message"] for said in check["statements"]) == check["message"]
+    refused = krigo("predict", *line, "--kernel", "gaussian(variance=1, length=3000)", code=4)
+    verdicts = {(check["status"], check["code"]) for check in refused.summary["checks"]}
+    assert {("fail", "unreliable"), ("skipped", "not_run")} <= verdicts
