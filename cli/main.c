@@ -1,3 +1,3 @@
-#include "frame/command.h"
+#include "program/program.h"
 
 int main(int argc, char **argv) { return cli_main(argc, argv); }

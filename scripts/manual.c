@@ -1,5 +1,5 @@
 /* Writes the man page or the bash completion from the program's own tables: manual man|bash */
-#include "frame/command.h"
+#include "program/program.h"
 
 #include <string.h>
 

@@ -19,6 +19,16 @@ typedef struct cli_cleanup {
     struct cli_cleanup *older;
 } cli_cleanup;
 
+void cli_out_of_memory(cli_job *job) {
+    static const char message[] = "Memory ran out. Close other programs, raise any limit such as "
+                                  "`ulimit -v`, or try a smaller job.";
+    if (job->abandon && job->message != message) { /* it may run out again meanwhile */
+        job->message = message;
+        job->abandon(job);
+    }
+    _Exit(KRIGO_FAILED);
+}
+
 static size_t checked_size(cli_job *job, size_t count, size_t size) {
     if (size > 0 && count > SIZE_MAX / 4 / size) {
         cli_out_of_memory(job);

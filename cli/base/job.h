@@ -50,6 +50,7 @@ typedef struct cli_job {
     int argc;
     char **argv;
     const struct cli_command *command;
+    void (*abandon)(struct cli_job *job); /* records the failure, when memory has run out */
     krigo_context *context;
     int threads;
     const char *encoding; /* of the tables read, if the user has named one */

@@ -1,14 +1,13 @@
 /* What a command is. To add one, define `const cli_command cli_NAME_command` and list it in
- * commands.def; predict.c is the example.
+ * commands/commands.def; commands/predict.c is the example.
  *
- * Before `run` the frame has checked the options against the tables and opened -o, --json and
- * --report. After it the frame writes the summaries and, on KRIGO_OK only, publishes the result. */
+ * Before `run` the program has checked the options against the tables and opened -o, --json and
+ * --report. After it the program writes the summaries and, on KRIGO_OK only, publishes the result.
+ */
 #ifndef CLI_FRAME_COMMAND_H
 #define CLI_FRAME_COMMAND_H
 
 #include "frame/options.h"
-
-#include <stdio.h>
 
 typedef struct cli_command {
     const char *name;
@@ -32,18 +31,5 @@ typedef struct cli_command {
 
     krigo_status (*run)(cli_job *job);
 } cli_command;
-
-#define COMMAND(name) extern const cli_command cli_##name##_command;
-#include "commands.def"
-#undef COMMAND
-
-/* Ends with NULL. */
-extern const cli_command *const cli_commands[];
-
-/* The help of one command, or of the program if `command` is NULL. */
-void cli_help(FILE *stream, const cli_command *command);
-
-/* The whole program; returns its exit code. */
-int cli_main(int argc, char **argv);
 
 #endif

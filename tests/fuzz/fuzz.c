@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "frame/command.h"
+#include "program/program.h"
 
 #include <math.h>
 #include <stdlib.h>

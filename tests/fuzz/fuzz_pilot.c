@@ -1,7 +1,7 @@
 /* A pilot's readings, wide or long, with their times. The first line is --period, or empty. */
 #include "fuzz.h"
 
-#include "learn_pilot.h"
+#include "commands/learn/pilot.h"
 
 #include <math.h>
 #include <string.h>

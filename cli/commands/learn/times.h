@@ -1,6 +1,6 @@
 /* The time column of a pilot's readings: which rows are of one time, and in what order. */
-#ifndef CLI_LEARN_TIMES_H
-#define CLI_LEARN_TIMES_H
+#ifndef CLI_COMMANDS_LEARN_TIMES_H
+#define CLI_COMMANDS_LEARN_TIMES_H
 
 #include "input/tables.h"
 

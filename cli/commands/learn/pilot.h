@@ -1,6 +1,6 @@
 /* A pilot deployment from its two tables. */
-#ifndef CLI_LEARN_PILOT_H
-#define CLI_LEARN_PILOT_H
+#ifndef CLI_COMMANDS_LEARN_PILOT_H
+#define CLI_COMMANDS_LEARN_PILOT_H
 
 #include "base/job.h"
 

@@ -1,7 +1,7 @@
 /* krigo learn: a mean and a nonstationary covariance from a pilot deployment. */
+#include "commands/learn/pilot.h"
 #include "frame/command.h"
 #include "input/model.h"
-#include "learn_pilot.h"
 #include "report/report.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* krigo place: where the next sensors should go. */
+#include "commands/place/network.h"
 #include "frame/command.h"
 #include "io/output.h"
-#include "place_sites.h"
 #include "report/report.h"
 #include "result/picture.h"
 #include "result/result.h"

@@ -1,5 +1,5 @@
 /* The candidates and the models of `krigo place`. */
-#include "place_sites.h"
+#include "commands/place/network.h"
 
 #include "gis/gis.h"
 #include "input/targets.h"

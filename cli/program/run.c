@@ -1,9 +1,9 @@
-/* The frame around every command: parse, open the outputs, run, publish, summarise. */
-#include "frame/command.h"
+/* The steps around every command: parse, open the outputs, run, publish, summarise. */
 #include "frame/progress.h"
 #include "frame/summary.h"
 #include "gis/gis.h"
 #include "io/output.h"
+#include "program/program.h"
 #include "report/report.h"
 
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 
 const cli_command *const cli_commands[] = {
 #define COMMAND(name) &cli_##name##_command,
-#include "commands.def"
+#include "commands/commands.def"
 #undef COMMAND
     NULL};
 
@@ -177,15 +177,7 @@ static int finish(cli_job *job, krigo_status status) {
     return (int)status;
 }
 
-void cli_out_of_memory(cli_job *job) {
-    static const char message[] = "Memory ran out. Close other programs, raise any limit such as "
-                                  "`ulimit -v`, or try a smaller job.";
-    if (job->message != message) {
-        job->message = message;
-        finish(job, KRIGO_FAILED);
-    }
-    _Exit(KRIGO_FAILED);
-}
+static void abandon(cli_job *job) { finish(job, KRIGO_FAILED); }
 
 static bool has_word(int argc, char **argv, const char *word) {
     for (int i = 1; i < argc; i++) {
@@ -233,7 +225,7 @@ int cli_main(int argc, char **argv) {
         return fflush(stdout) == 0 ? KRIGO_OK : KRIGO_FAILED;
     }
     prepare_process();
-    cli_job job = {.argc = argc, .argv = argv};
+    cli_job job = {.argc = argc, .argv = argv, .abandon = abandon};
     krigo_status status = prepare(&job);
     if (status == KRIGO_OK) {
         status = job.command->run(&job);

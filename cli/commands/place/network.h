@@ -1,6 +1,6 @@
 /* The network of `krigo place`: its sites, from several files, and its models. */
-#ifndef CLI_PLACE_SITES_H
-#define CLI_PLACE_SITES_H
+#ifndef CLI_COMMANDS_PLACE_NETWORK_H
+#define CLI_COMMANDS_PLACE_NETWORK_H
 
 #include "input/sites.h"
 

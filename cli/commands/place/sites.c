@@ -1,5 +1,5 @@
 /* Existing sensors, targets and a design to evaluate, each set against the candidates. */
-#include "place_sites.h"
+#include "commands/place/network.h"
 
 #include "input/coordinates.h"
 

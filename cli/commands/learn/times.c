@@ -1,4 +1,4 @@
-#include "learn_times.h"
+#include "commands/learn/times.h"
 
 #include "frame/options.h"
 

@@ -1,9 +1,9 @@
-#include "learn_pilot.h"
+#include "commands/learn/pilot.h"
 
+#include "commands/learn/times.h"
 #include "frame/options.h"
 #include "gis/gis.h"
 #include "input/sites.h"
-#include "learn_times.h"
 
 #include <math.h>
 #include <string.h>

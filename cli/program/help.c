@@ -1,5 +1,5 @@
-#include "frame/command.h"
 #include "frame/summary.h"
+#include "program/program.h"
 
 #include <string.h>
 
