@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(krigo VERSION 0.1.0 LANGUAGES C
+project(krigo VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Gaussian-process conditioning that audits every answer")
 
 option(KRIGO_TESTS "Build the unit tests and the benchmarks" OFF)

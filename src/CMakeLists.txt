@@ -22,6 +22,8 @@ target_link_libraries(krigo_static PUBLIC krigo_objects)
 
 add_library(krigo_shared SHARED)
 target_link_libraries(krigo_shared PRIVATE krigo_objects)
+# Before 1.0 a minor version may change the structs, so the soname carries it.
 set_target_properties(krigo_shared PROPERTIES
-  OUTPUT_NAME krigo VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  OUTPUT_NAME krigo VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

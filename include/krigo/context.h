@@ -105,7 +105,7 @@ KRIGO_API void krigo_note(krigo_context *context, const char *name, krigo_verdic
  * Otherwise NULL, and *length is 0. */
 KRIGO_API const double *krigo_witness(const krigo_context *context, size_t *length);
 
-/* Static strings: "ok", "failed", "invalid_input", …; "pass", "warn", …; "0.1.0". */
+/* Static strings: "ok", "failed", "invalid_input", …; "pass", "warn", …; "0.2.0". */
 KRIGO_API const char *krigo_status_name(krigo_status status);
 KRIGO_API const char *krigo_verdict_name(krigo_verdict verdict);
 KRIGO_API const char *krigo_version(void);

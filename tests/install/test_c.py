@@ -35,7 +35,7 @@ def prefix(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def library(prefix):
-    return next(prefix.rglob("libkrigo.so.0"))
+    return next(prefix.rglob("libkrigo.so.0.2"))
 
 
 def assert_is_the_kriging_answer(printed):
@@ -71,7 +71,7 @@ def test_the_library_exports_its_headers_calls_and_nothing_else(prefix, library)
     headers = "".join(header.read_text() for header in prefix.glob("include/krigo/*.h"))
     declared = re.findall(r"(?m)^KRIGO_API [^(]*?(krigo_\w+)\(", headers)
     assert sorted(exported) == sorted(declared)
-    assert "soname: [libkrigo.so.0]" in shell(f"readelf -d {library}")
+    assert "soname: [libkrigo.so.0.2]" in shell(f"readelf -d {library}")
 
 
 def test_both_binaries_keep_their_blas_to_themselves(prefix, library):
