@@ -1,5 +1,5 @@
 /* What every page has: its style, the verdict, the checks and the command. */
-#include "page.h"
+#include "report/page.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Predictions along one coordinate: a curve with its band. */
-#include "field_map.h"
+#include "report/field_map.h"
 
 #include <stdlib.h>
 

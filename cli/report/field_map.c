@@ -1,4 +1,4 @@
-#include "field_map.h"
+#include "report/field_map.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef CLI_REPORT_FIELD_MAP_H
 #define CLI_REPORT_FIELD_MAP_H
 
-#include "map.h"
+#include "report/map.h"
 
 enum { MAP_MEAN, MAP_SD, MAP_ABOVE, MAP_LOWER, MAP_UPPER, MAP_COLUMNS };
 enum { MAX_FIELD_PANELS = 3, MAX_DRAWS_SHOWN = 2 };

@@ -1,6 +1,6 @@
 /* The page of a model with readings: its maps, and the order of its sections. */
-#include "field_map.h"
-#include "page.h"
+#include "report/field_map.h"
+#include "report/page.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* A model learned from a pilot: its covariance by distance and by place, and how it was chosen. */
-#include "map.h"
-#include "page.h"
+#include "report/map.h"
+#include "report/page.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "map.h"
+#include "report/map.h"
 
 #include <stdlib.h>
 

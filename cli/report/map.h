@@ -3,8 +3,8 @@
 #define CLI_REPORT_MAP_H
 
 #include "krigo/screen.h"
-#include "plot.h"
-#include "report.h"
+#include "report/plot.h"
+#include "report/report.h"
 
 typedef struct {
     double x, y, value;

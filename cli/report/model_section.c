@@ -1,5 +1,5 @@
-#include "map.h"
-#include "page.h"
+#include "report/map.h"
+#include "report/page.h"
 
 static void write_names(FILE *body, const char *const *names, size_t count) {
     for (size_t k = 0; names && k < count; k++) {

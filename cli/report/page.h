@@ -2,8 +2,8 @@
 #ifndef CLI_REPORT_PAGE_H
 #define CLI_REPORT_PAGE_H
 
-#include "plot.h"
-#include "report.h"
+#include "report/plot.h"
+#include "report/report.h"
 
 struct report_page {
     FILE *body; /* the sections, gathered in `text` */

@@ -1,6 +1,6 @@
 /* A sensor design: where its sites are, and what each of them buys. */
-#include "map.h"
-#include "page.h"
+#include "report/map.h"
+#include "report/page.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #ifndef CLI_REPORT_PLOT_H
 #define CLI_REPORT_PLOT_H
 
-#include "scale.h"
+#include "report/scale.h"
 
 #include <cairo.h>
 #include <stdio.h>

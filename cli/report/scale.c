@@ -1,4 +1,4 @@
-#include "scale.h"
+#include "report/scale.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Readings against their held-out predictions: scatter, calibration and outliers. */
 #include "krigo/validate.h"
-#include "map.h"
-#include "page.h"
+#include "report/map.h"
+#include "report/page.h"
 
 #include <stdlib.h>
 #include <string.h>

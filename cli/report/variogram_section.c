@@ -1,5 +1,5 @@
-#include "map.h"
-#include "page.h"
+#include "report/map.h"
+#include "report/page.h"
 
 enum { MAX_PANELS = 1 + KRIGO_MAX_DIRECTIONS / MAX_LEGEND };
 
