@@ -3,7 +3,7 @@
 #include "support/kernels.h"
 
 #include "posterior/certified/certified.h"
-#include "posterior/certified/patch.h"
+#include "posterior/certified/patch_layout.h"
 #include "posterior/posterior.h"
 
 enum { N = 500, T = 64 };

@@ -3,7 +3,7 @@
 #include "posterior/certified/certified.h"
 
 #include "base/tasks.h"
-#include "posterior/certified/patch.h"
+#include "posterior/certified/patch_layout.h"
 
 /* Weights double a target's cost. Below this many operations in all, every target gets them. */
 #define SMALL_JOB 5e8

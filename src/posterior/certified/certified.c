@@ -1,57 +1,8 @@
-#include "posterior/certified/state.h"
+/* Conditioning on the readings and predicting targets one by one, or refusing to. */
+#include "posterior/certified/certified.h"
 
 #include "audit/plausibility.h"
-
-#include <stdlib.h>
-
-kg_certified *kg_certified_open(const kg_problem *problem, size_t extended_limit) {
-    kg_certified *certified = calloc(1, sizeof *certified);
-    if (certified) {
-        certified->problem = problem;
-        certified->extended_limit = extended_limit;
-    }
-    return certified;
-}
-
-void kg_certified_free(kg_certified *certified) {
-    if (certified) {
-        kg_arena_free(&certified->arenas[KG_DOUBLE]);
-        kg_arena_free(&certified->arenas[KG_EXTENDED]);
-    }
-    free(certified);
-}
-
-kg_targets kg_own_sites(const kg_problem *problem) {
-    return (kg_targets){.points = problem->system.points,
-                        .f = problem->z.values,
-                        .f_low = problem->z_low,
-                        .known_mean = problem->known_mean};
-}
-
-krigo_status kg_certified_solution(krigo_context *context, kg_certified *certified,
-                                   kg_precision precision, const kg_solution **solution) {
-    *solution = NULL;
-    if (precision == KG_EXTENDED &&
-        certified->problem->system.points.count > certified->extended_limit) {
-        return KRIGO_OK;
-    }
-    kg_solution *own = &certified->solutions[precision];
-    krigo_status status = KRIGO_OK;
-    kg_lock_take(&certified->lock);
-    if (!certified->built[precision]) {
-        kg_arena *arena = &certified->arenas[precision];
-        status = kg_solution_new(context, arena, certified->problem, precision, own);
-        certified->built[precision] = status == KRIGO_OK;
-        if (status != KRIGO_OK || !own->usable) {
-            kg_arena_free(arena);
-        }
-    }
-    if (status == KRIGO_OK && own->usable) {
-        *solution = own;
-    }
-    kg_lock_release(&certified->lock);
-    return status;
-}
+#include "posterior/certified/refusal.h"
 
 static void note_solution(krigo_context *context, const kg_solution *solution) {
     const kg_factor *factor = &solution->factor;
@@ -109,5 +60,36 @@ krigo_status kg_certified_new(krigo_context *context, const kg_problem *problem,
         kg_certified_free(*certified);
         *certified = NULL;
     }
+    return status;
+}
+
+static krigo_status predict(krigo_context *context, kg_certified *certified,
+                            const kg_targets *targets, kg_answer *answers, const kg_moments *out,
+                            krigo_tally *tally) {
+    const double tolerance = context->settings.tolerance;
+    const kg_query query = {.count = targets->points.count, .targets = targets};
+    size_t extended = 0;
+    KG_TRY(kg_certified_answer(context, certified, &query, tolerance, answers, &extended));
+    if (!kg_certified_settle(targets, tolerance, answers, tally)) {
+        return kg_certified_refuse(context, certified, targets, answers);
+    }
+    tally->extended += extended;
+    for (size_t i = 0; i < query.count; i++) {
+        out->mean[i] = answers[i].mean;
+        out->variance[i] = answers[i].variance;
+        out->mean_bound[i] = answers[i].mean_bound;
+        out->variance_bound[i] = answers[i].variance_bound;
+    }
+    return KRIGO_OK;
+}
+
+krigo_status kg_certified_predict(krigo_context *context, kg_certified *certified,
+                                  const kg_targets *targets, const kg_moments *out,
+                                  krigo_tally *tally) {
+    kg_arena scratch = {0};
+    kg_answer *answers = KG_NEW(&scratch, kg_answer, targets->points.count);
+    KG_TRY(kg_allocated(context, &scratch));
+    const krigo_status status = predict(context, certified, targets, answers, out, tally);
+    kg_arena_free(&scratch);
     return status;
 }

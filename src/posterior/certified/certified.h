@@ -1,7 +1,18 @@
 /* The exact posterior, with a proven bound on the round-off in every number.
  *
  * Each target gets the cheapest of three treatments that meets the tolerance: doubles with a bound
- * that needs no weights, doubles with the weights, extended precision. */
+ * that needs no weights, doubles with the weights, extended precision.
+ *
+ * The folder's files lie in layers, and each calls only those listed before it:
+ *
+ *     solution, bound                   the solved system, and the formulas for the bounds
+ *     tile                              a few targets at once
+ *     expansion, patch, patch_layout    the shortcut for dense targets
+ *     state                             the solution in each precision
+ *     answer, verdict                   a batch of targets, and whether it meets the tolerance
+ *     spikes                            the right-hand sides that leave one reading out
+ *     cure, refusal                     what to say when nothing meets the tolerance
+ *     certified, joint, leave_one_out   the jobs, which answer or refuse */
 #ifndef KG_POSTERIOR_CERTIFIED_CERTIFIED_H
 #define KG_POSTERIOR_CERTIFIED_CERTIFIED_H
 

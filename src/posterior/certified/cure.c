@@ -1,5 +1,6 @@
-/* The search for the least noise under which a refused job can be computed. */
-#include "posterior/certified/state.h"
+#include "posterior/certified/cure.h"
+
+#include "posterior/certified/spikes.h"
 
 /* The search factors C about eight times, which in extended precision is quick only up to here. */
 enum { TRIAL_EXTENDED_LIMIT = 1200, TRIAL_TARGETS = 512 };

@@ -1,5 +1,7 @@
 /* The full posterior covariance, K** − VᵀV + UᵀU, with one bound for all its entries. */
-#include "posterior/certified/state.h"
+#include "posterior/certified/certified.h"
+
+#include "posterior/certified/refusal.h"
 
 static krigo_status form_covariance(krigo_context *context, const kg_tile *tile, kg_wide sigma) {
     enum { PANEL = 256 };

@@ -1,51 +1,9 @@
-/* Leaving each reading out, in closed form (Dubrule 1983).
- *
- * With P the top left block of the bordered system's inverse, a bare spike cᵢeᵢ, cᵢ = Cᵢᵢ, has the
- * "mean" cᵢαᵢ and the "variance" −cᵢ²Pᵢᵢ, so the bounds of ordinary targets serve here too. */
-#include "posterior/certified/state.h"
+/* Leaving each reading out, in closed form (Dubrule 1983), from the answers to spikes. */
+#include "posterior/certified/certified.h"
 
 #include "base/text.h"
-
-/* Each result combines up to four bounded numbers. */
-#define MARGIN 8.0
-
-static void fill_spikes(const kg_system *system, double *spikes) {
-    kg_covariance_diagonal(system->covariance, &system->points, spikes, NULL);
-    for (size_t i = 0; i < system->points.count; i++) {
-        spikes[i] += kg_noise_variance(&system->noise, i);
-    }
-}
-
-/* Pᵢᵢ is zero for a reading without which the trend is undetermined. */
-static bool carries_trend(const kg_problem *problem, const kg_answer *bare, double spike) {
-    return problem->trend.count > 0 && fabs(bare->variance) <= bare->variance_bound &&
-           bare->variance_bound < 1e-8 * spike;
-}
-
-static krigo_status try_spikes(krigo_context *context, kg_arena *scratch, kg_certified *certified,
-                               bool *possible) {
-    const kg_problem *problem = certified->problem;
-    const size_t n = problem->system.points.count;
-    kg_answer *bare = KG_NEW(scratch, kg_answer, n);
-    double *spikes = KG_NEW(scratch, double, n);
-    KG_TRY(kg_allocated(context, scratch));
-    fill_spikes(&problem->system, spikes);
-    size_t extended = 0;
-    KG_TRY(kg_certified_answer(context, certified, &(kg_query){n, NULL, spikes},
-                               context->settings.tolerance / MARGIN, bare, &extended));
-    *possible = true;
-    for (size_t i = 0; i < n; i++) {
-        *possible = *possible && (bare[i].within || carries_trend(problem, &bare[i], spikes[i]));
-    }
-    return KRIGO_OK;
-}
-
-krigo_status kg_can_leave_out(krigo_context *context, kg_certified *certified, bool *possible) {
-    kg_arena scratch = {0};
-    const krigo_status status = try_spikes(context, &scratch, certified, possible);
-    kg_arena_free(&scratch);
-    return status;
-}
+#include "posterior/certified/refusal.h"
+#include "posterior/certified/spikes.h"
 
 static krigo_status answer_or_refuse(krigo_context *context, kg_certified *certified,
                                      const kg_targets *targets, const double *spikes,
@@ -53,14 +11,14 @@ static krigo_status answer_or_refuse(krigo_context *context, kg_certified *certi
     const kg_problem *problem = certified->problem;
     const kg_query query = {problem->system.points.count, targets, spikes};
     size_t count = 0;
-    KG_TRY(kg_certified_answer(context, certified, &query, context->settings.tolerance / MARGIN,
-                               answers, &count));
+    KG_TRY(kg_certified_answer(context, certified, &query,
+                               context->settings.tolerance / KG_SPIKE_MARGIN, answers, &count));
     *extended = kg_max(*extended, count);
     for (size_t i = 0; i < query.count; i++) {
         if (answers[i].within) {
             continue;
         }
-        if (!targets && carries_trend(problem, &answers[i], spikes[i])) {
+        if (!targets && kg_carries_trend(problem, &answers[i], spikes[i])) {
             return KG_REFUSE(context, KRIGO_INVALID_MODEL, KG_VALIDITY,
                              "Without the reading on %s the trend is undetermined, as when it is "
                              "the only one at its level of a factor, so it cannot be left out. Add "
@@ -83,7 +41,7 @@ static krigo_status leave_out(krigo_context *context, kg_arena *scratch, kg_cert
     kg_answer *both = KG_NEW(scratch, kg_answer, noise->matrix ? n : 0);
     double *spikes = KG_NEW(scratch, double, n);
     KG_TRY(kg_allocated(context, scratch));
-    fill_spikes(&problem->system, spikes);
+    kg_fill_spikes(&problem->system, spikes);
     size_t extended = 0;
     KG_TRY(answer_or_refuse(context, certified, NULL, spikes, bare, &extended));
     if (noise->matrix) {
@@ -110,7 +68,8 @@ static krigo_status leave_out(krigo_context *context, kg_arena *scratch, kg_cert
     kg_note(context, "roundoff_left_out",
             "Round-off in what each reading's prediction is made from is proved below %g of its "
             "size%s.",
-            context->settings.tolerance / MARGIN, extended ? ", in extended precision" : "");
+            context->settings.tolerance / KG_SPIKE_MARGIN,
+            extended ? ", in extended precision" : "");
     return KRIGO_OK;
 }
 

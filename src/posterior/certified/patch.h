@@ -8,12 +8,6 @@
 #include "posterior/certified/expansion.h"
 #include "posterior/certified/tile.h"
 
-/* Answers those of the targets at `indices` for which the shortcut pays, with its error counted in
- * their bounds, and leaves the other answers alone. Reorders `indices`. */
-krigo_status kg_answer_patches(krigo_context *context, const kg_solution *solution,
-                               const kg_query *query, double tolerance, size_t *indices,
-                               size_t count, kg_answer *answers);
-
 typedef struct {
     const kg_solution *solution;
     const kg_targets *targets;
@@ -36,10 +30,6 @@ typedef struct {
  * length, given the units. */
 double kg_direct_cost(size_t n, size_t t);
 double kg_patch_cost(size_t n, size_t length, size_t near, size_t t);
-
-/* Sets work->units for these patches, in the arena. */
-krigo_status kg_solve_units(krigo_context *context, kg_arena *arena, const kg_patch *patches,
-                            size_t count, kg_patchwork *work);
 
 /* On the calling thread. False if memory runs out. */
 bool kg_patch_answer(const kg_patchwork *work, const kg_patch *patch);

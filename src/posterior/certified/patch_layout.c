@@ -1,5 +1,4 @@
-/* Cuts the targets into the rectangles that make the shortcut cheapest. */
-#include "posterior/certified/patch.h"
+#include "posterior/certified/patch_layout.h"
 
 #include "base/tasks.h"
 

@@ -1,7 +1,7 @@
-/* What to say when no precision suffices: who is at fault, and the least noise that would do. */
-#include "posterior/certified/state.h"
+#include "posterior/certified/refusal.h"
 
 #include "base/text.h"
+#include "posterior/certified/cure.h"
 
 /* Names the weakest reading and the three most correlated with it. `work` holds 2n numbers. */
 static void name_culprits(const kg_problem *problem, size_t weakest, double *work, char *text,

@@ -1,4 +1,5 @@
-/* The inside of a kg_certified, for the files of this folder. */
+/* The inside of a kg_certified, for the files of this folder: a solution in each precision, built
+ * on first use. */
 #ifndef KG_POSTERIOR_CERTIFIED_STATE_H
 #define KG_POSTERIOR_CERTIFIED_STATE_H
 
@@ -24,17 +25,5 @@ kg_certified *kg_certified_open(const kg_problem *problem, size_t extended_limit
 
 /* The readings' own sites as targets. */
 kg_targets kg_own_sites(const kg_problem *problem);
-
-/* Exit 4: names the readings at fault, and the least noise that was tested to work at `targets`, or
- * without them for leaving one out. `failed` holds the targets' answers, or is NULL. */
-krigo_status kg_certified_refuse(krigo_context *context, const kg_certified *certified,
-                                 const kg_targets *targets, const kg_answer *failed);
-
-/* That noise's sd, or 0 if none up to the field's own works. */
-krigo_status kg_least_noise(krigo_context *context, kg_arena *scratch, const kg_problem *problem,
-                            const kg_targets *targets, const kg_answer *failed, double *sd);
-
-/* Whether leaving one out would meet the tolerance, for independent noise. */
-krigo_status kg_can_leave_out(krigo_context *context, kg_certified *certified, bool *possible);
 
 #endif

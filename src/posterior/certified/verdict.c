@@ -1,5 +1,5 @@
 /* From answers with bounds to a verdict on the whole batch, and to words. */
-#include "posterior/certified/state.h"
+#include "posterior/certified/certified.h"
 
 #include "base/text.h"
 
@@ -52,37 +52,6 @@ bool kg_certified_settle(const kg_targets *targets, double tolerance, kg_answer 
     tally->roundoff_variance = fmax(tally->roundoff_variance, variance_bound);
     return mean_bound <= tolerance * mean_scale + NEGLIGIBLE &&
            variance_bound <= tolerance * variance_scale + NEGLIGIBLE;
-}
-
-static krigo_status predict(krigo_context *context, kg_certified *certified,
-                            const kg_targets *targets, kg_answer *answers, const kg_moments *out,
-                            krigo_tally *tally) {
-    const double tolerance = context->settings.tolerance;
-    const kg_query query = {.count = targets->points.count, .targets = targets};
-    size_t extended = 0;
-    KG_TRY(kg_certified_answer(context, certified, &query, tolerance, answers, &extended));
-    if (!kg_certified_settle(targets, tolerance, answers, tally)) {
-        return kg_certified_refuse(context, certified, targets, answers);
-    }
-    tally->extended += extended;
-    for (size_t i = 0; i < query.count; i++) {
-        out->mean[i] = answers[i].mean;
-        out->variance[i] = answers[i].variance;
-        out->mean_bound[i] = answers[i].mean_bound;
-        out->variance_bound[i] = answers[i].variance_bound;
-    }
-    return KRIGO_OK;
-}
-
-krigo_status kg_certified_predict(krigo_context *context, kg_certified *certified,
-                                  const kg_targets *targets, const kg_moments *out,
-                                  krigo_tally *tally) {
-    kg_arena scratch = {0};
-    kg_answer *answers = KG_NEW(&scratch, kg_answer, targets->points.count);
-    KG_TRY(kg_allocated(context, &scratch));
-    const krigo_status status = predict(context, certified, targets, answers, out, tally);
-    kg_arena_free(&scratch);
-    return status;
 }
 
 static void note_sensitivity(krigo_context *context, const kg_problem *problem,
