@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 krigo_status kg_covariance_locate(krigo_context *context, kg_arena *arena,
                                   const kg_covariance *covariance, const krigo_sites *sites,
                                   kg_points *points) {
@@ -29,4 +31,20 @@ void kg_covariance_diagonal(const kg_covariance *covariance, const kg_points *po
 double kg_covariance_error(const kg_covariance *covariance, const kg_points *rows,
                            const kg_points *columns, kg_precision precision) {
     return covariance->ops->error(covariance, rows, columns, precision);
+}
+
+void kg_covariance_column(const kg_covariance *covariance, const kg_points *rows,
+                          const kg_points *column, double *work, double *values,
+                          double *derivatives, size_t derivative_stride) {
+    const size_t n = rows->count;
+    const kg_pairs pairs = {n, n, work, work + rows->dimensions * n};
+    for (size_t axis = 0; axis < rows->dimensions; axis++) {
+        const double origin = kg_axis(column, axis)[0];
+        double *y = work + (rows->dimensions + axis) * n;
+        memcpy(work + axis * n, kg_axis(rows, axis), n * sizeof *work);
+        for (size_t i = 0; i < n; i++) {
+            y[i] = origin;
+        }
+    }
+    covariance->ops->by_pairs->pairs(covariance, &pairs, values, derivatives, derivative_stride);
 }

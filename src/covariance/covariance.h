@@ -3,11 +3,45 @@
 #ifndef KG_COVARIANCE_COVARIANCE_H
 #define KG_COVARIANCE_COVARIANCE_H
 
+#include "covariance/metric.h"
 #include "covariance/stationary/kernel.h"
 #include "geometry/points.h"
 #include "numeric/dd.h"
 
 typedef struct kg_covariance kg_covariance;
+
+/* Axis a of pair i is x[a·stride + i] and y[a·stride + i]. Evaluation may overwrite x. */
+typedef struct {
+    size_t count;
+    size_t stride;
+    double *x;
+    const double *y;
+} kg_pairs;
+
+/* What fitting and the Vecchia engine need: a covariance that is a function of coordinates alone.
+ */
+typedef struct {
+    /* Unless it is NULL, derivatives[j·derivative_stride + i] gets ∂k/∂θⱼ at pair i for the j-th
+     * free parameter, with θ as kg_link() gives it. */
+    void (*pairs)(const kg_covariance *self, const kg_pairs *pairs, double *values,
+                  double *derivatives, size_t derivative_stride);
+
+    /* The space in which near means strongly correlated, for these points. */
+    void (*metric)(const kg_covariance *self, const kg_points *points, kg_metric *metric);
+
+    krigo_status (*without_nugget)(krigo_context *context, kg_arena *arena,
+                                   const kg_covariance *self, const kg_covariance **rest);
+} kg_pair_ops;
+
+/* What such a covariance tells of itself. */
+typedef struct {
+    double variance;  /* the largest k(x, x) */
+    double nugget;    /* the part of k(x, x), the same everywhere, that no other point shares */
+    kg_axes discrete; /* along these it jumps, so there is nothing between two points */
+    bool screens;     /* near readings hide far ones, so twice the neighbours halve the error */
+    bool very_smooth;
+    bool periodic;
+} kg_traits;
 
 typedef struct {
     /* Attaches features to embedded points. NULL if none are needed. */
@@ -18,6 +52,7 @@ typedef struct {
     void (*diagonal)(const kg_covariance *self, const kg_points *points, double *high, double *low);
     double (*error)(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
                     kg_precision precision);
+    const kg_pair_ops *by_pairs; /* NULL if it needs features */
 } kg_covariance_ops;
 
 struct kg_covariance {
@@ -26,6 +61,8 @@ struct kg_covariance {
     size_t dimensions;       /* the user's coordinates */
     const kg_kernel *kernel; /* NULL unless it is a stationary kernel */
     bool proven_valid;       /* positive semidefinite in exact arithmetic, by construction */
+    size_t parameter_count;  /* that are free; these two go with `by_pairs` */
+    kg_traits traits;
     const void *state;
 };
 
@@ -58,9 +95,17 @@ void kg_covariance_diagonal(const kg_covariance *covariance, const kg_points *po
 double kg_covariance_error(const kg_covariance *covariance, const kg_points *rows,
                            const kg_points *columns, kg_precision precision);
 
-/* For a kernel only: its values at `count` lags, where lags[a·lag_stride + i] is axis a of lag i.
- * Unless it is NULL, derivatives[j·derivative_stride + i] gets ∂k/∂θⱼ for the j-th free parameter,
- * where θ is the logarithm of the parameter, or for an azimuth the angle in radians. */
+static inline void kg_covariance_metric(const kg_covariance *covariance, const kg_points *points,
+                                        kg_metric *metric) {
+    covariance->ops->by_pairs->metric(covariance, points, metric);
+}
+
+/* `pairs` between `rows` and the one point `column`. `work` holds 2·dimensions numbers a row. */
+void kg_covariance_column(const kg_covariance *covariance, const kg_points *rows,
+                          const kg_points *column, double *work, double *values,
+                          double *derivatives, size_t derivative_stride);
+
+/* A kernel's faster form of `pairs`, where lags[a·lag_stride + i] is axis a of lag i. */
 void kg_covariance_at_lags(const kg_covariance *covariance, size_t count, const double *lags,
                            size_t lag_stride, double *values, double *derivatives,
                            size_t derivative_stride);

@@ -1,5 +1,3 @@
-/* With r = ‖A·lag‖ for each term, UᵀU = Σ variance·AᵀA: the terms that lose the most covariance
- * over a short lag count the most. For one term this is distance by correlation exactly. */
 #include "covariance/metric.h"
 
 #include <float.h>
@@ -8,21 +6,10 @@
 /* Metrics are alike if no direction's share of the scale differs by more than this. */
 #define ALIKE_WITHIN 0.15
 
-/* The root of the variance of the product that a term is part of; 0 if that holds a nugget. */
-static double amplitude(const kg_kernel *kernel, size_t term) {
-    size_t first = term;
-    while (!kernel->terms[first].starts_product) {
-        first--;
-    }
-    double variance = kg_product_is_nugget(kernel, first) ? 0 : 1;
-    for (size_t t = first; t < kg_product_end(kernel, first); t++) {
-        variance *= kernel->parameters[kernel->terms[t].variance].value;
-    }
-    return variance > 0 ? sqrt(variance / kg_kernel_variance(kernel)) : 0;
-}
-
-/* UᵀU += rowᵀrow by Givens rotations, which neither overflow nor lose a short axis. */
-static void absorb(size_t d, double *upper, double *row) {
+/* By Givens rotations, which neither overflow nor lose a short axis. */
+void kg_metric_absorb(kg_metric *metric, double *row) {
+    const size_t d = metric->axes;
+    double *upper = metric->upper;
     for (size_t i = 0; i < d; i++) {
         const double length = hypot(upper[i * d + i], row[i]);
         if (length == 0) {
@@ -38,38 +25,7 @@ static void absorb(size_t d, double *upper, double *row) {
     }
 }
 
-static void add_terms(const kg_kernel *kernel, kg_metric *metric) {
-    double *upper = metric->upper;
-    double a[KRIGO_MAX_DIMENSIONS * KRIGO_MAX_DIMENSIONS];
-    const size_t d = metric->axes;
-    double strongest_cycle = 0;
-    for (size_t t = 0; t < kernel->term_count; t++) {
-        const kg_term *term = &kernel->terms[t];
-        const double weight = amplitude(kernel, t);
-        if (term->family == KG_PERIODIC && weight > strongest_cycle) {
-            strongest_cycle = weight;
-            metric->period = kernel->parameters[term->period].value;
-            metric->dimensions = 3 * d;
-            for (size_t axis = 0; axis < d; axis++) {
-                const size_t length = (size_t)term->length + (term->length_count > 1 ? axis : 0);
-                metric->radii[axis] = weight / kernel->parameters[length].value;
-            }
-        } else if (term->family != KG_PERIODIC && weight > 0) {
-            kg_term_metric(kernel, t, a);
-            for (size_t i = 0; i < d * d; i++) {
-                a[i] *= weight;
-            }
-            for (size_t i = 0; i < d; i++) {
-                absorb(d, upper, a + i * d);
-            }
-        }
-    }
-    for (size_t i = 0; i < d && metric->period == 0; i++) {
-        upper[i * d + i] = upper[i * d + i] > 0 ? upper[i * d + i] : 1; /* a nugget alone */
-    }
-}
-
-static void normalise(const kg_points *points, kg_metric *metric) {
+void kg_metric_normalise(kg_metric *metric, const kg_points *points) {
     double *upper = metric->upper;
     const size_t d = metric->axes;
     double lowest[KRIGO_MAX_DIMENSIONS];
@@ -90,12 +46,6 @@ static void normalise(const kg_points *points, kg_metric *metric) {
             upper[i * d + j] /= span;
         }
     }
-}
-
-void kg_metric_of(const kg_kernel *kernel, const kg_points *points, kg_metric *metric) {
-    *metric = (kg_metric){.axes = points->dimensions, .dimensions = points->dimensions};
-    add_terms(kernel, metric);
-    normalise(points, metric);
 }
 
 void kg_metric_map(const kg_metric *metric, const double *place, double *image) {
@@ -162,15 +112,6 @@ bool kg_metric_alike(const kg_metric *a, const kg_metric *b) {
         }
     }
     return alike;
-}
-
-bool kg_kernel_screens(const kg_kernel *kernel) {
-    bool screens = true;
-    for (size_t t = 0; t < kernel->term_count; t++) {
-        screens &=
-            kernel->terms[t].family != KG_SPHERICAL && kernel->terms[t].family != KG_PERIODIC;
-    }
-    return screens;
 }
 
 krigo_status kg_metric_tree(krigo_context *context, kg_arena *arena, const kg_metric *metric,

@@ -2,7 +2,6 @@
 #ifndef KG_COVARIANCE_METRIC_H
 #define KG_COVARIANCE_METRIC_H
 
-#include "covariance/stationary/kernel.h"
 #include "geometry/tree.h"
 
 enum { KG_MAX_SEARCH_DIMENSIONS = 3 * KRIGO_MAX_DIMENSIONS };
@@ -17,9 +16,18 @@ typedef struct {
     double upper[KRIGO_MAX_DIMENSIONS * KRIGO_MAX_DIMENSIONS]; /* U, axes × axes, row-major */
     double period;                                             /* 0 without a periodic term */
     double radii[KRIGO_MAX_DIMENSIONS];
+    kg_axes discrete; /* as in kg_traits */
 } kg_metric;
 
-void kg_metric_of(const kg_kernel *kernel, const kg_points *points, kg_metric *metric);
+/* For building one: UᵀU += rowᵀrow, which overwrites the row; and at the end, centring and scaling.
+ */
+void kg_metric_absorb(kg_metric *metric, double *row);
+void kg_metric_normalise(kg_metric *metric, const kg_points *points);
+
+/* Whether a place halfway between two is halfway in the covariance's terms too. */
+static inline bool kg_metric_is_linear(const kg_metric *metric) {
+    return metric->period == 0 && !metric->discrete;
+}
 
 void kg_metric_map(const kg_metric *metric, const double *place, double *image);
 
@@ -34,10 +42,6 @@ void kg_metric_half_sides(const kg_metric *metric, const double *sides, double *
 
 /* Whether two metrics of the same points would choose much the same neighbours. */
 bool kg_metric_alike(const kg_metric *a, const kg_metric *b);
-
-/* Whether near readings hide far ones, so that twice the neighbours halve the error. They do not
- * under a spherical term, with its kink at the range, or under a periodic one. */
-bool kg_kernel_screens(const kg_kernel *kernel);
 
 /* A tree of the points' images. */
 krigo_status kg_metric_tree(krigo_context *context, kg_arena *arena, const kg_metric *metric,

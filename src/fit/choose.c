@@ -67,7 +67,7 @@ static krigo_status parse_form(const chooser *c, form f, kg_kernel *kernel) {
     if (f.nugget) {
         append_term(KG_NUGGET, ISOTROPIC, spec->dimensions, text, sizeof text);
     }
-    return kg_kernel_parse(c->context, text, spec->geometry, spec->dimensions, kernel);
+    return kg_kernel_parse_for(c->context, text, spec, kernel);
 }
 
 static void copy_term(const kg_kernel *from, const kg_term *source, kg_kernel *to,

@@ -54,8 +54,7 @@ static krigo_status thin(krigo_context *context, kg_arena *arena, const kg_fit_t
 
 /* Near neighbours say little about a period. */
 bool kg_suits_vecchia(const kg_system *system) {
-    const kg_kernel *kernel = system->covariance->kernel;
-    return kernel && !kg_kernel_has(kernel, KG_PERIODIC) && !kg_vecchia_engine.objection(system);
+    return !system->covariance->traits.periodic && !kg_vecchia_engine.objection(system);
 }
 
 krigo_status kg_task_sample(krigo_context *context, kg_arena *arena, const kg_fit_task *whole,

@@ -20,15 +20,6 @@ typedef struct {
     size_t calls, calls_on_plan;
 } searcher;
 
-bool kg_kernel_has(const kg_kernel *kernel, kg_family family) {
-    for (size_t t = 0; t < kernel->term_count; t++) {
-        if (kernel->terms[t].family == family) {
-            return true;
-        }
-    }
-    return false;
-}
-
 krigo_status kg_task_system(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
                             const kg_guess *guess, kg_system *system) {
     *system = task->system;
@@ -203,6 +194,20 @@ static size_t take_highest(size_t count, double *values) {
     return highest;
 }
 
+/* Along the axes of the periodic terms. The plan's arena is free until the first plan. */
+static krigo_status find_periods(searcher *s, const kg_kernel *kernel, kg_periods *periods) {
+    const kg_fit_task *task = s->task;
+    kg_axes axes = 0;
+    for (size_t t = 0; t < kernel->term_count; t++) {
+        axes |= kernel->terms[t].family == KG_PERIODIC ? kernel->terms[t].axes : 0;
+    }
+    const kg_survey survey = kg_survey_along(task->survey, axes);
+    const double *y = task->data.z.values + (task->data.z.width - 1) * task->data.count;
+    kg_points points;
+    KG_TRY(kg_points_project(s->context, &s->plan_arena, &task->system.points, axes, &points));
+    return kg_find_periods(s->context, &survey, &points, y, periods);
+}
+
 static krigo_status search(searcher *s, const kg_kernel *kernel, kg_fitted *fit) {
     const kg_fit_task *task = s->task;
     const size_t n = task->data.count;
@@ -212,8 +217,7 @@ static krigo_status search(searcher *s, const kg_kernel *kernel, kg_fitted *fit)
     const size_t climbs = multimodal ? (cheap ? 8 : 3) : (cheap ? 2 : 1);
     kg_periods periods = {0};
     if (kg_kernel_has(kernel, KG_PERIODIC) && multimodal) {
-        const double *y = task->data.z.values + (task->data.z.width - 1) * n;
-        KG_TRY(kg_find_periods(s->context, task->survey, &task->system.points, y, &periods));
+        KG_TRY(find_periods(s, kernel, &periods));
         starts = MAX_STARTS;
     }
     double values[MAX_STARTS];

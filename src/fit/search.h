@@ -40,7 +40,4 @@ krigo_status kg_climb(krigo_context *context, const kg_fit_task *task, kg_fitted
 krigo_status kg_search_widely(krigo_context *context, const kg_fit_task *task,
                               const kg_kernel *kernel, kg_fitted *fit);
 
-/* Whether some term is of this family. */
-bool kg_kernel_has(const kg_kernel *kernel, kg_family family);
-
 #endif

@@ -10,26 +10,15 @@
 /* At isotropy itself the azimuth has no derivative, so the search keeps this far from it. */
 #define LEAST_STRETCH 1e-6
 
-static size_t product_start(const kg_kernel *kernel, size_t term) {
-    while (!kernel->terms[term].starts_product) {
-        term--;
-    }
-    return term;
-}
-
-/* With `stated_only`, a free variance counts as 1. */
-static double multiply_variances(const kg_kernel *kernel, size_t term, bool stated_only) {
-    const size_t first = product_start(kernel, term);
+/* Of the variances in the product that `term` is in, less the free one. */
+static double stated_variances(const kg_kernel *kernel, size_t term) {
+    const size_t first = kg_product_start(kernel, term);
     double product = 1;
     for (size_t t = first, end = kg_product_end(kernel, first); t < end; t++) {
         const kg_parameter *variance = &kernel->parameters[kernel->terms[t].variance];
-        product *= stated_only && variance->free ? 1 : variance->value;
+        product *= variance->free ? 1 : variance->value;
     }
     return product;
-}
-
-double kg_product_variance(const kg_kernel *kernel, size_t term) {
-    return multiply_variances(kernel, term, false);
 }
 
 bool kg_scale_is_free(const kg_kernel *kernel) {
@@ -76,12 +65,12 @@ static void set_distance_range(kg_space *space, size_t i, double lowest, double 
     set_range(space, i, highest, lowest, highest);
 }
 
-static void set_length_range(kg_space *space, size_t i, const kg_term *term, size_t axis) {
+static void set_length_range(kg_space *space, size_t i, const kg_term *term, kg_axes axes) {
     const kg_survey *survey = space->rules.survey;
-    const double extent = survey->extent[axis];
+    const double extent = kg_partial_extent(survey, axes);
     if (term->family == KG_PERIODIC) { /* its length is a pure number */
         set_range(space, i, 1, 0.02, 100);
-    } else if (term->length_count > 1 && extent > 0) {
+    } else if (extent > 0) {
         set_distance_range(space, i, fmin(survey->spacing, extent / (double)survey->count) / 10,
                            100 * extent);
     } else {
@@ -91,9 +80,9 @@ static void set_length_range(kg_space *space, size_t i, const kg_term *term, siz
 
 static void set_variance_range(kg_space *space, size_t i, size_t term) {
     const kg_kernel *kernel = &space->start.kernel;
-    const double others = multiply_variances(kernel, term, true);
+    const double others = stated_variances(kernel, term);
     const double unit = space->rules.survey->variance / (others > 0 ? others : 1);
-    const bool nugget = kg_product_is_nugget(kernel, product_start(kernel, term));
+    const bool nugget = kg_product_is_nugget(kernel, kg_product_start(kernel, term));
     set_range(space, i, unit, unit * (nugget ? space->rules.noise_floor : 1 / VARIANCE_RANGE),
               unit * VARIANCE_RANGE);
     space->is_variance[i] = true;
@@ -112,14 +101,16 @@ static void set_limits(kg_space *space, size_t i, const kg_parameter *parameter)
         set_variance_range(space, i, parameter->term);
         break;
     case KG_LENGTH:
-        set_length_range(space, i, term, parameter->axis);
+        set_length_range(space, i, term, parameter->axes);
         break;
     case KG_NU:
         set_range(space, i, 1, 2 * KG_MIN_NU, LARGEST_FITTED_NU);
         break;
-    case KG_PERIOD:
-        set_distance_range(space, i, survey->spacing, 4 * survey->diameter);
+    case KG_PERIOD: {
+        const kg_survey along = kg_survey_along(survey, parameter->axes);
+        set_distance_range(space, i, along.spacing, 4 * along.diameter);
         break;
+    }
     case KG_RATIO:
         set_range(space, i, 1, SMALLEST_RATIO, 1);
         break;

@@ -53,7 +53,4 @@ bool kg_scale_is_free(const kg_kernel *kernel);
 /* Multiplies the covariance that such a guess stands for by `scale`. */
 void kg_guess_rescale(kg_guess *guess, double scale);
 
-/* The variance of the product that `term` is in. */
-double kg_product_variance(const kg_kernel *kernel, size_t term);
-
 #endif

@@ -31,15 +31,15 @@ static double between(double lowest, double highest, double share) {
     return lowest * pow(highest / lowest, share);
 }
 
-static double start_length(const kg_survey *survey, const kg_term *term, size_t axis,
+static double start_length(const kg_survey *survey, const kg_term *term, kg_axes axes,
                            double share) {
     if (term->family == KG_PERIODIC) {
         return between(0.5, 2, share);
     }
-    if (term->length_count > 1 && survey->extent[axis] > 0) {
-        const double axes = (double)term->length_count;
-        const double least = pow((double)survey->count, -1 / axes) / 2;
-        return survey->extent[axis] * sqrt(axes) * between(least, 1, share);
+    const double extent = kg_partial_extent(survey, axes);
+    if (extent > 0) {
+        const double least = pow((double)survey->count, -1 / (double)kg_axis_count(term->axes)) / 2;
+        return extent * sqrt((double)term->length_count) * between(least, 1, share);
     }
     return between(fmin(survey->spacing, survey->diameter / 4), survey->diameter, share);
 }
@@ -49,12 +49,13 @@ static double start_value(const kg_survey *survey, const kg_periods *periods,
     const size_t t = parameter->term;
     switch (parameter->role) {
     case KG_LENGTH: /* terms are out of step from the first start on: twins would never part */
-        return start_length(survey, &kernel->terms[t], parameter->axis, spread(index + t, 2 * t));
+        return start_length(survey, &kernel->terms[t], parameter->axes, spread(index + t, 2 * t));
     case KG_PERIOD:
         if (periods && periods->count > 0) {
             return periods->values[(index + t * (index / periods->count)) % periods->count];
         }
-        return between(2 * survey->spacing, survey->diameter, spread(index, 2 * t + 3));
+        const kg_survey along = kg_survey_along(survey, parameter->axes);
+        return between(2 * along.spacing, along.diameter, spread(index, 2 * t + 3));
     case KG_RATIO:
         return kernel->parameters[kernel->terms[t].length].free ? 0.9 : 0.5;
     case KG_AZIMUTH:

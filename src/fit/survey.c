@@ -34,7 +34,7 @@ static double distance_to_next_site(const kg_tree *tree, size_t position) {
 
 /* A stray site may stretch an axis a millionfold, and a search that starts from lengths of that
  * size finds no slope to climb. It still does from a hundred times too long. */
-static double without_strays(const kg_tree *tree, size_t axis, double extent) {
+static void survey_axis(const kg_tree *tree, size_t axis, kg_survey *survey) {
     double x[SAMPLES];
     const size_t samples = kg_min(SAMPLES, tree->count);
     for (size_t i = 0; i < samples; i++) {
@@ -42,18 +42,50 @@ static double without_strays(const kg_tree *tree, size_t axis, double extent) {
     }
     qsort(x, samples, sizeof *x, compare);
     const double central = x[samples - 1 - samples / 10] - x[samples / 10];
-    return central > 0 ? fmin(extent, 100 * central) : extent;
+    if (central > 0) {
+        survey->extent[axis] = fmin(survey->extent[axis], 100 * central);
+    }
+    size_t gaps = 0;
+    for (size_t i = 1; i < samples; i++) {
+        const double gap = x[i] - x[i - 1];
+        x[gaps] = gap;
+        gaps += gap > 0;
+    }
+    /* A sample misses values in between, unless they repeat. */
+    const double missed = gaps + 1 == samples ? (double)tree->count / (double)samples : 1;
+    survey->steps[axis] = gaps > 0 ? kg_median(gaps, x) / missed : 0;
+}
+
+double kg_partial_extent(const kg_survey *survey, kg_axes axes) {
+    double extent = 0;
+    for (size_t axis = 0; axes != kg_all_axes(survey->dimensions) && axis < survey->dimensions;
+         axis++) {
+        extent = hypot(extent, kg_has_axis(axes, axis) ? survey->extent[axis] : 0);
+    }
+    return extent;
+}
+
+kg_survey kg_survey_along(const kg_survey *survey, kg_axes axes) {
+    kg_survey along = *survey;
+    if (kg_partial_extent(survey, axes) > 0) {
+        along.diameter = kg_partial_extent(survey, axes);
+        along.spacing = along.diameter / (double)survey->count;
+        for (size_t axis = 0; axis < survey->dimensions; axis++) {
+            along.spacing = fmax(along.spacing, kg_has_axis(axes, axis) ? survey->steps[axis] : 0);
+        }
+    }
+    return along;
 }
 
 kg_survey kg_survey_of(const kg_tree *tree, double variance) {
-    kg_survey survey = {.count = tree->count, .variance = variance};
+    kg_survey survey = {.count = tree->count, .dimensions = tree->dimensions, .variance = variance};
     const double *box = kg_tree_box(tree, 1);
     for (size_t axis = 0; axis < tree->dimensions; axis++) {
         survey.extent[axis] = box[tree->dimensions + axis] - box[axis];
     }
     survey.diameter = kg_norm(tree->dimensions, survey.extent);
     for (size_t axis = 0; axis < tree->dimensions; axis++) {
-        survey.extent[axis] = without_strays(tree, axis, survey.extent[axis]);
+        survey_axis(tree, axis, &survey);
     }
 
     double distances[SAMPLES];

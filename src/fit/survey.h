@@ -6,13 +6,21 @@
 
 typedef struct {
     size_t count;
+    size_t dimensions;
     double variance; /* of the values; above 0 */
     double diameter; /* of the bounding box; 0 if all points are at one site */
     double spacing;  /* the median distance from a point to the nearest other site */
+    double steps[KRIGO_MAX_DIMENSIONS]; /* the median gap between distinct values along each axis */
     double extent[KRIGO_MAX_DIMENSIONS]; /* at most 100 times that of the central 80% */
 } kg_survey;
 
 kg_survey kg_survey_of(const kg_tree *tree, double variance);
+
+/* The diagonal of the extents along some of the axes; 0 if they are all of them. */
+double kg_partial_extent(const kg_survey *survey, kg_axes axes);
+
+/* The survey with the diameter and the spacing along these axes, unless they have no extent. */
+kg_survey kg_survey_along(const kg_survey *survey, kg_axes axes);
 
 /* Sorts `values`, of which there is at least one, and returns the middle one. */
 double kg_median(size_t count, double *values);

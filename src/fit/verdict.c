@@ -44,13 +44,14 @@ static bool is_idle_axis(const kg_fitted *fit, size_t p) {
 
 static void report_idle_axes(krigo_context *context, const kg_fitted *fit, size_t t) {
     const kg_term *term = &fit->guess.kernel.terms[t];
-    char axes[4 * KRIGO_MAX_DIMENSIONS] = "";
+    kg_axes idle = 0;
     size_t count = 0;
-    for (size_t axis = 0; axis < term->length_count; axis++) {
-        if (is_idle_axis(fit, (size_t)term->length + axis)) {
-            kg_append(axes, sizeof axes, "%s%zu", count++ ? ", " : "", axis + 1);
-        }
+    for (size_t p = (size_t)term->length; p < (size_t)term->length + term->length_count; p++) {
+        idle |= is_idle_axis(fit, p) ? fit->guess.kernel.parameters[p].axes : 0;
+        count += is_idle_axis(fit, p);
     }
+    char axes[512] = "";
+    kg_append_coordinates(&fit->guess.kernel, idle, axes, sizeof axes);
     kg_note(context, "axis_irrelevant",
             "The length of %s is at its upper limit for coordinate%s %s, along which the field "
             "hardly changes.",

@@ -33,11 +33,12 @@ static krigo_status check_site(krigo_context *context, krigo_geometry geometry,
 static void embed_on_sphere(const krigo_sites *sites, double *x, double *low) {
     const kg_dd radius = kg_dd_div(kg_dd_of(63710088), kg_dd_of(10000));
     const size_t n = sites->count;
+    const size_t d = sites->dimensions;
     kg_dd height = {0};
     kg_dd ring = {0};
     for (size_t i = 0; i < n; i++) {
-        const double *site = sites->coordinates + 2 * i;
-        if (i == 0 || site[1] != site[-1]) { /* a grid's row has one latitude */
+        const double *site = sites->coordinates + d * i;
+        if (i == 0 || site[1] != (site - d)[1]) { /* a grid's row has one latitude */
             const kg_dd_angle latitude = kg_dd_sincos(kg_dd_of(site[1]), 360);
             height = kg_dd_mul(radius, latitude.sine);
             ring = kg_dd_mul(radius, latitude.cosine);
@@ -52,14 +53,22 @@ static void embed_on_sphere(const krigo_sites *sites, double *x, double *low) {
     }
 }
 
+void kg_onto_sphere(double *place, size_t stride) {
+    const double radius = hypot(hypot(place[0], place[stride]), place[2 * stride]);
+    for (size_t axis = 0; radius > 0 && axis < 3; axis++) {
+        place[axis * stride] *= KG_EARTH_RADIUS_KM / radius;
+    }
+}
+
 krigo_status kg_points_embed(krigo_context *context, kg_arena *arena, krigo_geometry geometry,
                              const krigo_sites *sites, kg_points *points) {
     const size_t n = sites->count;
-    if (geometry == KRIGO_SPHERE && sites->dimensions != 2) {
+    if (geometry == KRIGO_SPHERE &&
+        (sites->dimensions < 2 || sites->dimensions >= KRIGO_MAX_DIMENSIONS)) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                         "A site on the sphere has 2 coordinates, longitude and latitude, but "
-                         "these have %zu. Name two coordinates or use the plane geometry.",
-                         sites->dimensions);
+                         "A site on the sphere has a longitude, a latitude and up to %d further "
+                         "coordinates, but these have %zu in all. Name both, or use the plane.",
+                         KRIGO_MAX_DIMENSIONS - 3, sites->dimensions);
     }
     if (n > 0 && !sites->coordinates) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
@@ -74,11 +83,11 @@ krigo_status kg_points_embed(krigo_context *context, kg_arena *arena, krigo_geom
     KG_TRY(kg_allocated(context, arena));
     if (low) {
         embed_on_sphere(sites, x, low);
-    } else {
-        for (size_t i = 0; i < n; i++) {
-            for (size_t a = 0; a < dimensions; a++) {
-                x[a * n + i] = sites->coordinates[i * dimensions + a] + 0.0;
-            }
+    }
+    const size_t shift = dimensions - sites->dimensions;
+    for (size_t i = 0; i < n; i++) {
+        for (size_t a = 2 * shift; a < sites->dimensions; a++) {
+            x[(a + shift) * n + i] = sites->coordinates[i * sites->dimensions + a] + 0.0;
         }
     }
     *points = (kg_points){.count = n, .dimensions = dimensions, .stride = n, .x = x, .low = low};
@@ -111,6 +120,41 @@ krigo_status kg_points_gather(krigo_context *context, kg_arena *arena, const kg_
     copy.features = features;
     *gathered = copy;
     return kg_allocated(context, arena);
+}
+
+/* With `dimensions` axes, of which those that are not copied are 0. */
+static krigo_status copy_axes(krigo_context *context, kg_arena *arena, const kg_points *points,
+                              kg_axes axes, size_t dimensions, kg_points *copy) {
+    const size_t n = points->count;
+    double *x = KG_NEW(arena, double, (n * dimensions));
+    double *low = points->low ? KG_NEW(arena, double, (n * dimensions)) : NULL;
+    KG_TRY(kg_allocated(context, arena));
+    for (size_t a = 0; a < points->dimensions; a++) {
+        for (size_t i = 0; kg_has_axis(axes, a) && i < n; i++) {
+            x[a * n + i] = kg_coordinate(points, i, a).hi;
+            if (low) {
+                low[a * n + i] = kg_coordinate(points, i, a).lo;
+            }
+        }
+    }
+    *copy = (kg_points){.count = n, .dimensions = dimensions, .stride = n, .x = x, .low = low};
+    return KRIGO_OK;
+}
+
+krigo_status kg_points_project(krigo_context *context, kg_arena *arena, const kg_points *points,
+                               kg_axes axes, kg_points *projected) {
+    return copy_axes(context, arena, points, axes, points->dimensions, projected);
+}
+
+krigo_status kg_points_with_variables(krigo_context *context, kg_arena *arena,
+                                      const kg_points *points, const size_t *variables,
+                                      kg_points *labelled) {
+    const size_t d = points->dimensions;
+    KG_TRY(copy_axes(context, arena, points, kg_all_axes(d), d + 1, labelled));
+    for (size_t i = 0; i < labelled->count; i++) {
+        ((double *)kg_axis(labelled, d))[i] = (double)variables[i];
+    }
+    return KRIGO_OK;
 }
 
 void kg_points_extent(const kg_points *points, double *lowest, double *highest) {

@@ -1,5 +1,5 @@
 /* Points in the space where distance is Euclidean: the plane's own coordinates, or, on the sphere,
- * three Cartesian ones in km, between which distance is the chord. */
+ * three Cartesian ones in km, between which distance is the chord, and then any further ones. */
 #ifndef KG_GEOMETRY_POINTS_H
 #define KG_GEOMETRY_POINTS_H
 
@@ -42,8 +42,26 @@ static inline kg_dd kg_coordinate(const kg_points *points, size_t i, size_t axis
 
 /* Dimensions of that space for a model with `dimensions` coordinates. */
 static inline size_t kg_space_dimensions(krigo_geometry geometry, size_t dimensions) {
-    return geometry == KRIGO_SPHERE ? 3 : dimensions;
+    return dimensions + (geometry == KRIGO_SPHERE);
 }
+
+/* A set of that space's axes, one bit each. */
+typedef uint64_t kg_axes;
+#define KG_GLOBE_AXES ((kg_axes)7)
+
+static inline kg_axes kg_all_axes(size_t dimensions) { return ~(kg_axes)0 >> (64 - dimensions); }
+static inline bool kg_has_axis(kg_axes axes, size_t axis) { return axes >> axis & 1; }
+static inline size_t kg_axis_count(kg_axes axes) { return (size_t)__builtin_popcountll(axes); }
+
+/* Those that the user's coordinate stands for; longitude and latitude each stand for the globe. */
+static inline kg_axes kg_axes_of_coordinate(krigo_geometry geometry, size_t coordinate) {
+    return geometry != KRIGO_SPHERE ? (kg_axes)1 << coordinate
+           : coordinate < 2         ? KG_GLOBE_AXES
+                                    : (kg_axes)2 << coordinate;
+}
+
+/* Moves a place, whose axes are `stride` apart, straight up or down onto the sphere. */
+void kg_onto_sphere(double *place, size_t stride);
 
 /* Refuses coordinates that are not finite, beyond ±1e150, or not on the globe, by line. One place
  * under two spellings (longitudes 360° apart, the poles) gives identical points. */
@@ -55,6 +73,16 @@ kg_points kg_points_slice(const kg_points *points, size_t first, size_t count);
 /* Copies the points at `indices`, features included. */
 krigo_status kg_points_gather(krigo_context *context, kg_arena *arena, const kg_points *points,
                               const size_t *indices, size_t count, kg_points *gathered);
+
+/* A copy with 0 along all but these axes. */
+krigo_status kg_points_project(krigo_context *context, kg_arena *arena, const kg_points *points,
+                               kg_axes axes, kg_points *projected);
+
+/* A copy with the index of each point's variable as one more axis. So points of two variables are
+ * never alike, and whatever carries a point carries its variable. */
+krigo_status kg_points_with_variables(krigo_context *context, kg_arena *arena,
+                                      const kg_points *points, const size_t *variables,
+                                      kg_points *labelled);
 
 /* The bounding box, one entry a dimension. */
 void kg_points_extent(const kg_points *points, double *lowest, double *highest);

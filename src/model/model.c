@@ -17,11 +17,12 @@ static krigo_status check_shape(krigo_context *context, const krigo_model_spec *
                          "The model has %zu coordinates. Give from 1 to %d.", spec->dimensions,
                          KRIGO_MAX_DIMENSIONS);
     }
-    if (spec->geometry == KRIGO_SPHERE && spec->dimensions != 2) {
+    if (spec->geometry == KRIGO_SPHERE &&
+        (spec->dimensions < 2 || spec->dimensions == KRIGO_MAX_DIMENSIONS)) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                         "The sphere takes two coordinates, longitude and latitude, not %zu. Name "
-                         "those two, or use the plane.",
-                         spec->dimensions);
+                         "The sphere takes from 2 to %d coordinates, longitude and latitude first, "
+                         "not %zu. Name those two, or use the plane.",
+                         KRIGO_MAX_DIMENSIONS - 1, spec->dimensions);
     }
     if (spec->covariate_count >= KRIGO_MAX_TREND_TERMS) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
@@ -68,7 +69,7 @@ static const char *const *copy_names(kg_arena *arena, const char *const *names, 
 static krigo_status take_kernel(krigo_context *context, const char *text, krigo_model *model) {
     kg_kernel *kernel = KG_NEW(&model->arena, kg_kernel, 1);
     KG_TRY(kg_allocated(context, &model->arena));
-    KG_TRY(kg_kernel_parse(context, text, model->spec.geometry, model->spec.dimensions, kernel));
+    KG_TRY(kg_kernel_parse_for(context, text, &model->spec, kernel));
     model->kernel = kernel;
     model->spec.kernel = kg_kernel_format(&model->arena, kernel);
     KG_TRY(kg_allocated(context, &model->arena));

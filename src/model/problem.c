@@ -72,11 +72,7 @@ void kg_note_approximate_validity(krigo_context *context, krigo_engine engine,
         context, "system_solved",
         "The kernel is a valid covariance by construction, and the %s engine solved its system.",
         krigo_engine_name(engine));
-    const kg_kernel *kernel = system->covariance->kernel;
-    if (!kernel || system->noise.matrix) {
-        return;
-    }
-    double trace = (double)system->points.count * kg_kernel_variance(kernel);
+    double trace = (double)system->points.count * system->covariance->traits.variance;
     double least = INFINITY;
     for (size_t i = 0; i < system->points.count; i++) {
         trace += kg_noise_variance(&system->noise, i);

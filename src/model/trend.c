@@ -114,7 +114,7 @@ krigo_status kg_trend_new(krigo_context *context, kg_arena *arena, const krigo_m
     for (size_t a = 0; spec->mean == KRIGO_MEAN_LINEAR && a < points->dimensions; a++) {
         kg_trend_term term = numeric_term("coordinate", a, points->count, kg_axis(points, a));
         term.is_axis = true;
-        term.error = points->low ? SPHERE_ERROR * term.scale : 0;
+        term.error = points->low && a < 3 ? SPHERE_ERROR * term.scale : 0;
         KG_TRY(add_term(context, trend, term));
     }
     for (size_t c = 0; c < spec->covariate_count; c++) {

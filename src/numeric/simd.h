@@ -22,13 +22,14 @@ typedef enum {
     KG_PROFILE_SPIKE /* 1 at a lag of exactly zero, else 0 */
 } kg_profile;
 
-/* height·profile(‖z‖), where zₐ = scales[a]·dₐ and d is the lag, perhaps first
+/* height·profile(‖z‖), where zₐ = scales[a]·dₐ and dₐ is axis axes[a] of the lag, perhaps first
  *  - rotated to (d₀·sine + d₁·cosine, d₀·cosine − d₁·sine), or
  *  - wrapped to sin(π·frequency·dₐ). */
 typedef struct {
     kg_profile profile;
     double height;
     size_t dimensions;
+    unsigned char axes[KRIGO_MAX_DIMENSIONS];
     double scales[KRIGO_MAX_DIMENSIONS];
     bool rotated;
     double sine, cosine;
@@ -49,7 +50,7 @@ typedef struct {
 /* Where to write each derivative; NULL if it is not wanted. A length is 1/scale. */
 typedef struct {
     double *length;      /* by the logarithm of all lengths together */
-    double *const *axes; /* by that of each axis's own, if not rotated */
+    double *const *axes; /* by that of each axis's own, if not rotated; neighbours may share one */
     double *ratio;       /* by that of the second axis's, if rotated */
     double *azimuth;     /* by the angle of rotation */
     double *order;       /* by log ν */

@@ -71,7 +71,7 @@ INLINE vec lag(const kg_lags *lags, size_t axis, size_t v) {
 
 /* The lag in periods, and the same less the nearest whole number. */
 INLINE vec cycles(const kg_radial *radial, const kg_lags *lags, size_t axis, size_t v) {
-    return within(lag(lags, axis, v) * radial->frequency, 0x1p51);
+    return within(lag(lags, radial->axes[axis], v) * radial->frequency, 0x1p51);
 }
 
 INLINE vec phase(vec turns) { return turns - ((turns + 0x1.8p52) - 0x1.8p52); }
@@ -79,7 +79,7 @@ INLINE vec phase(vec turns) { return turns - ((turns + 0x1.8p52) - 0x1.8p52); }
 /* zₐ of a term that is not rotated. */
 INLINE vec scaled(const kg_radial *radial, const kg_lags *lags, size_t axis, size_t v) {
     const vec d = radial->frequency != 0 ? (vec)VEC_SINPI(phase(cycles(radial, lags, axis, v)))
-                                         : lag(lags, axis, v);
+                                         : lag(lags, radial->axes[axis], v);
     return d * radial->scales[axis];
 }
 
@@ -89,8 +89,8 @@ typedef struct {
 
 /* z of one that is. */
 INLINE vec_pair rotated(const kg_radial *radial, const kg_lags *lags, size_t v) {
-    const vec east = lag(lags, 0, v);
-    const vec north = lag(lags, 1, v);
+    const vec east = lag(lags, radial->axes[0], v);
+    const vec north = lag(lags, radial->axes[1], v);
     return (vec_pair){(east * radial->sine + north * radial->cosine) * radial->scales[0],
                       (east * radial->cosine - north * radial->sine) * radial->scales[1]};
 }
@@ -106,7 +106,7 @@ static void distances(const kg_radial *radial, const kg_lags *lags, vec *restric
     const size_t plain = radial->frequency == 0 ? lags->count / LANES : 0;
     for (size_t axis = 0; axis < radial->dimensions; axis++) {
         const double scale = radial->scales[axis];
-        const axis_lags d = along(lags, axis);
+        const axis_lags d = along(lags, radial->axes[axis]);
         for (size_t v = 0; v < plain; v++) {
             const vec z = whole_lag(d, v) * scale;
             q[v] = axis ? q[v] + z * z : z * z;
@@ -128,7 +128,7 @@ INLINE bool any(mask where) {
 
 /* Few lags are zero on even their first axis, so that axis alone usually settles the chunk. */
 static void spikes(const kg_radial *radial, const kg_lags *lags, double *restrict values) {
-    const axis_lags d = along(lags, 0);
+    const axis_lags d = along(lags, radial->axes[0]);
     const size_t whole = lags->count / LANES;
     mask hits = {0};
     for (size_t v = 0; v < whole; v++) {
@@ -139,7 +139,7 @@ static void spikes(const kg_radial *radial, const kg_lags *lags, double *restric
     for (size_t v = settled; v < vectors_in(lags); v++) {
         vec value = all(radial->height);
         for (size_t axis = 0; axis < radial->dimensions; axis++) {
-            value = only(lag(lags, axis, v) == 0, value);
+            value = only(lag(lags, radial->axes[axis], v) == 0, value);
         }
         store(values, v, lags->count, value);
     }
@@ -258,10 +258,13 @@ static void axis_slopes(const kg_radial *radial, const kg_lags *lags, const vec 
     for (size_t v = 0; v < vectors_in(lags); v++) {
         const vec inverse = 1 / at_least(q[v], DBL_MIN);
         vec by_period = all(0);
+        vec square = all(0);
         for (size_t axis = 0; axis < radial->dimensions; axis++) {
             const vec z = finite_part(scaled(radial, lags, axis, v));
             if (out->axes && out->axes[axis]) {
-                store(out->axes[axis], v, lags->count, slope[v] * (z * z * inverse));
+                square =
+                    axis > 0 && out->axes[axis] == out->axes[axis - 1] ? square + z * z : z * z;
+                store(out->axes[axis], v, lags->count, slope[v] * (square * inverse));
             }
             if (out->period) {
                 const vec turns = cycles(radial, lags, axis, v);

@@ -36,7 +36,7 @@ static kg_errors largest(kg_errors a, kg_errors b) {
 }
 
 double kg_judging_sd(const kg_problem *problem, const kg_moments *answer, size_t i) {
-    const double prior = kg_kernel_variance(problem->system.covariance->kernel);
+    const double prior = problem->system.covariance->traits.variance;
     return fmax(sqrt(fmax(answer->variance[i], RESOLUTION * RESOLUTION * prior)),
                 RESOLUTION * RESOLUTION * fabs(answer->mean[i]));
 }

@@ -22,15 +22,14 @@ typedef struct {
 static void place_between(draft *d, size_t i, size_t reading, const kg_targets *to, size_t target,
                           double way) {
     const kg_points *sites = &d->problem->system.points;
-    double radius = 0;
+    const kg_covariance *covariance = d->problem->system.covariance;
     for (size_t a = 0; a < sites->dimensions; a++) {
-        double *x = &d->x[i + a * d->count];
-        *x = (1 - way) * kg_axis(sites, a)[reading] + way * kg_axis(&to->points, a)[target];
-        radius = hypot(radius, *x);
+        const double own = kg_has_axis(covariance->traits.discrete, a) ? round(way) : way;
+        d->x[i + a * d->count] =
+            (1 - own) * kg_axis(sites, a)[reading] + own * kg_axis(&to->points, a)[target];
     }
-    const bool sphere = d->problem->system.covariance->geometry == KRIGO_SPHERE;
-    for (size_t a = 0; sphere && way > 0 && way < 1 && a < sites->dimensions; a++) {
-        d->x[i + a * d->count] *= KG_EARTH_RADIUS_KM / radius;
+    if (covariance->geometry == KRIGO_SPHERE && way > 0 && way < 1) {
+        kg_onto_sphere(d->x + i, d->count);
     }
     for (size_t j = 0; j < d->problem->trend.count; j++) {
         d->f[i + j * d->count] = (1 - way) * d->problem->z.values[reading + j * sites->count] +

@@ -27,6 +27,9 @@ void oracle_embed(arb_ptr point, const kg_kernel *kernel, const double *site, sl
         }
         return;
     }
+    for (size_t a = 3; a < kernel->dimensions; a++) {
+        arb_set_d(point + a, site[a - 1]);
+    }
     NUMBER(ring);
     sin_cos_degrees(point + 1, point, site[0], bits);
     sin_cos_degrees(point + 2, ring, site[1], bits);
@@ -50,17 +53,19 @@ static void component(arb_t z, const kg_kernel *kernel, const kg_term *term, arb
         NUMBER(sine);
         NUMBER(cosine);
         sin_cos_degrees(sine, cosine, kernel->parameters[term->azimuth].value, bits);
-        if (axis == 0) {
-            arb_mul(z, lag, sine, bits);
-            arb_addmul(z, lag + 1, cosine, bits);
+        arb_srcptr east = lag + __builtin_ctzll(term->axes);
+        arb_srcptr north = lag + 63 - __builtin_clzll(term->axes);
+        if (lag + axis == east) {
+            arb_mul(z, east, sine, bits);
+            arb_addmul(z, north, cosine, bits);
         } else {
-            arb_mul(z, lag, cosine, bits);
-            arb_submul(z, lag + 1, sine, bits);
+            arb_mul(z, east, cosine, bits);
+            arb_submul(z, north, sine, bits);
             set_parameter(parameter, kernel, term->ratio);
             arb_div(z, z, parameter, bits);
         }
     }
-    set_parameter(parameter, kernel, term->length + (term->length_count > 1 ? (int)axis : 0));
+    set_parameter(parameter, kernel, kg_length_along(kernel, term, axis));
     arb_div(z, z, parameter, bits);
 }
 
@@ -124,7 +129,10 @@ static void spherical(arb_t rho, const arb_t q, slong bits) {
 
 static void correlation(arb_t rho, const kg_kernel *kernel, const kg_term *term, arb_srcptr lag,
                         slong bits) {
-    const bool at_zero = _arb_vec_is_zero(lag, (slong)kernel->dimensions);
+    bool at_zero = true;
+    for (size_t a = 0; a < kernel->dimensions; a++) {
+        at_zero &= !kg_has_axis(term->axes, a) || arb_is_zero(lag + a);
+    }
     if (at_zero || term->family == KG_NUGGET) {
         arb_set_ui(rho, at_zero);
         return;
@@ -132,8 +140,10 @@ static void correlation(arb_t rho, const kg_kernel *kernel, const kg_term *term,
     NUMBER(q);
     NUMBER(z);
     for (size_t a = 0; a < kernel->dimensions; a++) {
-        component(z, kernel, term, lag, a, bits);
-        arb_addmul(q, z, z, bits);
+        if (kg_has_axis(term->axes, a)) {
+            component(z, kernel, term, lag, a, bits);
+            arb_addmul(q, z, z, bits);
+        }
     }
     if (term->family == KG_GAUSSIAN || term->family == KG_PERIODIC) {
         arb_mul_2exp_si(q, q, term->family == KG_GAUSSIAN ? -1 : 1);
@@ -148,7 +158,7 @@ static void correlation(arb_t rho, const kg_kernel *kernel, const kg_term *term,
     }
 }
 
-static void at_lag(arb_t value, const kg_kernel *kernel, arb_srcptr lag, bool with_nuggets,
+static void at_lag(arb_t value, const kg_kernel *kernel, arb_srcptr lag, kg_axes spanned,
                    slong bits) {
     NUMBER(product);
     NUMBER(factor);
@@ -162,7 +172,7 @@ static void at_lag(arb_t value, const kg_kernel *kernel, arb_srcptr lag, bool wi
         correlation(factor, kernel, term, lag, bits);
         arb_mul(product, product, factor, bits);
         set_parameter(factor, kernel, term->variance);
-        arb_mul_ui(factor, factor, with_nuggets || term->family != KG_NUGGET, bits);
+        arb_mul_ui(factor, factor, term->family != KG_NUGGET || !(term->axes & spanned), bits);
         arb_mul(product, product, factor, bits);
     }
     arb_add(value, value, product, bits);
@@ -179,12 +189,13 @@ void oracle_kernel(arb_t value, const kg_kernel *kernel, const double *x, const 
                    slong bits) {
     const slong d = (slong)kernel->dimensions;
     arb_ptr lag = _arb_vec_init(2 * d);
-    if (kernel->geometry == KRIGO_PLANE || !same_place_on_sphere(x, y)) {
-        oracle_embed(lag, kernel, x, bits + 128);
-        oracle_embed(lag + d, kernel, y, bits + 128);
-        _arb_vec_sub(lag, lag, lag + d, d, ARF_PREC_EXACT);
+    oracle_embed(lag, kernel, x, bits + 128);
+    oracle_embed(lag + d, kernel, y, bits + 128);
+    _arb_vec_sub(lag, lag, lag + d, d, ARF_PREC_EXACT);
+    if (kernel->geometry == KRIGO_SPHERE && same_place_on_sphere(x, y)) {
+        _arb_vec_zero(lag, 3);
     }
-    at_lag(value, kernel, lag, true, bits);
+    at_lag(value, kernel, lag, 0, bits);
     _arb_vec_clear(lag, 2 * d);
 }
 
@@ -201,7 +212,7 @@ static void rule_node(arb_t weight, const kg_rule *rule, size_t k, double *offse
 
 void oracle_box(arb_t value, const kg_kernel *kernel, const kg_support *support, const double *x,
                 const double *centre, slong bits) {
-    const slong d = (slong)kernel->dimensions;
+    const slong d = (slong)kg_min(kernel->dimensions, KG_MAX_BOX_DIMENSIONS);
     arb_ptr lag = _arb_vec_init(d);
     NUMBER(term);
     NUMBER(number);
@@ -217,7 +228,7 @@ void oracle_box(arb_t value, const kg_kernel *kernel, const kg_support *support,
             arb_set_d(number, offset[a]);
             arb_sub(lag + a, lag + a, number, ARF_PREC_EXACT);
         }
-        at_lag(term, kernel, lag, false, bits);
+        at_lag(term, kernel, lag, support->nodes.spanned, bits);
         arb_addmul(value, term, weight, bits);
     }
     _arb_vec_clear(lag, d);

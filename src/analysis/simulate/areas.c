@@ -86,7 +86,7 @@ static bool compare(const void *data, size_t index, size_t thread) {
     const test *t = data;
     const kg_prior *prior = t->prior;
     const area *a = &t->areas->list[index / 2];
-    double weights[MOST];
+    double weights[MOST] = {0};
     for (size_t i = 0; i < a->count; i++) {
         weights[i] = i < a->left ? 0.5 / (double)a->left
                                  : (index % 2 ? -0.5 : 0.5) / (double)(a->count - a->left);
@@ -96,8 +96,8 @@ static bool compare(const void *data, size_t index, size_t thread) {
     for (size_t s = 0; s < prior->sequence_count; s++) {
         const kg_sequence *sequence = prior->sequences[s];
         const kg_covariance *covariance = kg_sequence_covariance(sequence);
-        const double floor = kg_kernel_variance(covariance->kernel) *
-                             fmax(RESOLUTION, RIDGES * kg_sequence_damping(sequence));
+        const double floor =
+            covariance->traits.variance * fmax(RESOLUTION, RIDGES * kg_sequence_damping(sequence));
         drawn += floor + kg_sequence_variance(sequence, a->count, a->points, weights,
                                               t->work + thread * prior->points.count);
         meant += floor + true_variance(covariance, &t->points[index / 2], weights);

@@ -69,8 +69,7 @@ static krigo_status take_sample(krigo_context *context, kg_arena *arena, job *j)
 /* An approximate engine's iteration does not resolve an sd that is far below the typical one, or is
  * 0 at an exact reading. */
 static void measure(const job *j, const double *draw, spread *s) {
-    const double roundoff =
-        RESOLUTION * kg_kernel_variance(j->conditioner.system->covariance->kernel);
+    const double roundoff = RESOLUTION * j->conditioner.system->covariance->traits.variance;
     const double count = (double)j->sample.points.count;
     const double slack =
         j->posterior->conditioned.approximate ? 1e-3 * j->tally.sum_variance / count : 0;
@@ -89,7 +88,7 @@ static void measure(const job *j, const double *draw, spread *s) {
  * once in 10¹⁸ values. */
 static krigo_status require_bounded(krigo_context *context, const job *j, size_t count,
                                     const double *field) {
-    const double limit = 9 * sqrt(kg_kernel_variance(j->conditioner.system->covariance->kernel));
+    const double limit = 9 * sqrt(j->conditioner.system->covariance->traits.variance);
     for (size_t i = 0; i < count; i++) {
         if (!(fabs(field[i]) <= limit)) {
             return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_OUTPUT,

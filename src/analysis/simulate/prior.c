@@ -65,8 +65,7 @@ static krigo_status add_part(krigo_context *context, kg_arena *arena, const kg_k
         context, BYTES_A_POINT * (double)(prior->points.count * (prior->sequence_count + 1)),
         "Drawing at so many targets", "Use fewer targets."));
     const kg_sequence **sequence = &prior->sequences[prior->sequence_count++];
-    KG_TRY(kg_sequence_new(context, arena, product, &prior->points, prior->first, neighbors,
-                           sequence));
+    KG_TRY(kg_sequence_new(context, arena, product, &prior->points, neighbors, sequence));
     prior->damping = fmax(prior->damping, kg_sequence_damping(*sequence));
     return KRIGO_OK;
 }
@@ -75,7 +74,7 @@ krigo_status kg_prior_new(krigo_context *context, kg_arena *arena, const kg_kern
                           const kg_points *points, size_t neighbors, kg_prior *prior) {
     size_t *first = KG_NEW(arena, size_t, points->count);
     KG_TRY(kg_allocated(context, arena));
-    KG_TRY(kg_points_first_alike(context, points, first));
+    KG_TRY(kg_kernel_nugget(kernel) > 0 ? kg_points_first_alike(context, points, first) : KRIGO_OK);
     *prior = (kg_prior){.points = *points, .first = first};
     kg_kernel product = without_terms(kernel);
     for (size_t t = 0; t < kernel->term_count; t++) {

@@ -66,13 +66,16 @@ static krigo_status factor(krigo_context *context, kg_arena *arena, const kg_ker
 }
 
 krigo_status kg_sequence_new(krigo_context *context, kg_arena *arena, const kg_kernel *kernel,
-                             const kg_points *points, const size_t *first, size_t neighbors,
-                             const kg_sequence **sequence) {
-    const size_t n = points->count;
+                             const kg_points *all, size_t neighbors, const kg_sequence **sequence) {
+    const size_t n = all->count;
+    kg_points points;
+    KG_TRY(kg_points_project(context, arena, all, kg_product_axes(kernel, 0), &points));
+    size_t *first = KG_NEW(arena, size_t, n);
     kg_sequence *made = KG_NEW(arena, kg_sequence, 1);
     size_t *indices = KG_NEW(arena, size_t, n);
     size_t *ranks = KG_NEW(arena, size_t, n);
     KG_TRY(kg_allocated(context, arena));
+    KG_TRY(kg_points_first_alike(context, &points, first));
     size_t count = 0;
     for (size_t i = 0; i < n; i++) {
         if (first[i] == i) {
@@ -80,7 +83,7 @@ krigo_status kg_sequence_new(krigo_context *context, kg_arena *arena, const kg_k
         }
     }
     kg_points distinct;
-    KG_TRY(kg_points_gather(context, arena, points, indices, count, &distinct));
+    KG_TRY(kg_points_gather(context, arena, &points, indices, count, &distinct));
     KG_TRY(factor(context, arena, kernel, &distinct, neighbors, made));
     for (size_t rank = 0; rank < count; rank++) {
         ranks[indices[made->sparse.pattern.order[rank]]] = rank;

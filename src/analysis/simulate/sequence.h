@@ -8,10 +8,9 @@
 
 typedef struct kg_sequence kg_sequence;
 
-/* `first` is from kg_points_first_alike(); copies of a point get the very same value. */
+/* For one product of terms. Points that are alike on its axes get the very same value. */
 krigo_status kg_sequence_new(krigo_context *context, kg_arena *arena, const kg_kernel *kernel,
-                             const kg_points *points, const size_t *first, size_t neighbors,
-                             const kg_sequence **sequence);
+                             const kg_points *all, size_t neighbors, const kg_sequence **sequence);
 
 /* What it is meant to have. */
 const kg_covariance *kg_sequence_covariance(const kg_sequence *sequence);

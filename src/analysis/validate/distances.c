@@ -33,7 +33,7 @@ static void add_place(const kg_validation *v, const double *place, const bool *h
     kg_nearest nearest = {.wanted = 1, .labels = &reading, .squares = &square, .hidden = hidden};
     kg_tree_nearest(tree, place, tree->count, &nearest);
     p->distances[p->count++] = sqrt(square);
-    if (v->model->covariance->kernel) {
+    if (v->model->covariance->ops->by_pairs) {
         double x[2 * KRIGO_MAX_DIMENSIONS];
         double k[4];
         for (size_t axis = 0; axis < d; axis++) {
@@ -85,13 +85,11 @@ static void survey_path(const kg_validation *v, const double *from, const double
     for (size_t step = 0; step < STEPS; step++) {
         const double way = ((double)step + 0.5) / STEPS;
         double place[KRIGO_MAX_DIMENSIONS] = {0};
-        double radius = 0;
         for (size_t axis = 0; axis < d; axis++) {
             place[axis] = from[axis] + way * (to[axis] - from[axis]);
-            radius = hypot(radius, place[axis]);
         }
-        for (size_t axis = 0; v->model->spec.geometry == KRIGO_SPHERE && axis < d; axis++) {
-            place[axis] *= KG_EARTH_RADIUS_KM / radius;
+        if (v->model->spec.geometry == KRIGO_SPHERE) {
+            kg_onto_sphere(place, 1);
         }
         add_place(v, place, NULL, p);
     }
@@ -123,8 +121,8 @@ static krigo_status survey_area(const kg_validation *v, kg_arena *arena, places 
 /* To two digits, and on the sphere along the surface. */
 static double shown(const kg_validation *v, double chord) {
     const double diameter = 2 * KG_EARTH_RADIUS_KM;
-    const double distance = v->model->spec.geometry == KRIGO_SPHERE
-                                ? diameter * asin(fmin(chord / diameter, 1))
+    const double distance = v->model->spec.geometry == KRIGO_SPHERE && chord < diameter
+                                ? diameter * asin(chord / diameter)
                                 : chord;
     const double step = pow(10, floor(log10(distance)) - 1);
     return step > 0 ? step * round(distance / step) : 0;

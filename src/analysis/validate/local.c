@@ -252,7 +252,7 @@ static krigo_status prepare(kg_arena *arena, size_t most, job *work) {
     KG_TRY(kg_require_memory(context, 8.0 * (double)threads * (double)most * (double)most,
                              "Validation", "Ask for fewer neighbours."));
     KG_TRY(estimate_trend(arena, work));
-    kg_metric_of(system->covariance->kernel, &system->points, &work->metric);
+    kg_covariance_metric(system->covariance, &system->points, &work->metric);
     KG_TRY(kg_metric_tree(context, arena, &work->metric, &system->points, 16, &work->tree));
     work->order = KG_NEW(arena, size_t, n);
     work->rank = KG_NEW(arena, size_t, n);

@@ -41,8 +41,8 @@ static void evaluate_term(const kg_prepared *prepared, size_t t, const kg_lags *
                         .ratio = slot(prepared, out, term->ratio),
                         .azimuth = slot(prepared, out, term->azimuth)};
     if (term->length_count > 1) {
-        for (size_t a = 0; a < term->length_count; a++) {
-            axes[a] = slot(prepared, out, term->length + (int)a);
+        for (size_t a = 0; a < radial->dimensions; a++) {
+            axes[a] = slot(prepared, out, prepared->factors[t].lengths[a]);
         }
         slopes.axes = axes;
     } else {
@@ -92,6 +92,20 @@ void kg_covariance_at_lags(const kg_covariance *covariance, size_t count, const 
     }
 }
 
+void kg_kernel_pairs(const kg_covariance *self, const kg_pairs *pairs, double *values,
+                     double *derivatives, size_t derivative_stride) {
+    const kg_prepared *prepared = self->state;
+    for (size_t axis = 0; axis < prepared->kernel.dimensions; axis++) {
+        double *restrict x = pairs->x + axis * pairs->stride;
+        const double *restrict y = pairs->y + axis * pairs->stride;
+        for (size_t i = 0; i < pairs->count; i++) {
+            x[i] -= y[i];
+        }
+    }
+    kg_covariance_at_lags(self, pairs->count, pairs->x, pairs->stride, values, derivatives,
+                          derivative_stride);
+}
+
 /* The chunk of `points` that starts at `first`, as lags from zero. */
 static kg_lags chunk_of(const kg_points *points, size_t first) {
     return (kg_lags){kg_min(KG_CHUNK, points->count - first),  points->stride, points->x + first,
@@ -134,7 +148,7 @@ static void against_box(const kg_prepared *prepared, kg_lags lags, const kg_rule
                 origin_low[a] = node.lo;
             }
             for (size_t p = 0; p < prepared->product_count; p++) {
-                if (!prepared->products[p].is_nugget) {
+                if (!(prepared->products[p].nugget_axes & rule->spanned)) {
                     double term[KG_CHUNK];
                     evaluate_product(prepared, &prepared->products[p], &lags, term, NULL);
                     add_multiple(lags.count, weight, term, run);

@@ -107,7 +107,8 @@ static double factor_error(const kg_prepared_term *factor, const lag_facts *lags
     for (size_t a = 0; a < radial->dimensions; a++) {
         largest_scale = fmax(largest_scale, radial->scales[a]);
         const double roundings = lags->relative + (precision == KG_DOUBLE ? 2 : 0);
-        const double lag_error = roundings * steps->unit * lags->longest[a] + lags->absolute;
+        const double lag_error =
+            roundings * steps->unit * lags->longest[radial->axes[a]] + lags->absolute;
         drift += M_PI * (radial->frequency * lag_error + 0x1p-1072) * radial->scales[a];
     }
     /* The relative error of r: the scale and its product, the squares, their sum and the root. */
@@ -122,7 +123,8 @@ static double factor_error(const kg_prepared_term *factor, const lag_facts *lags
         relative += (lags->relative + steps->turn) * (1 + elongation);
     } else {
         relative += lags->relative;
-        error += moved(factor, lags->absolute * largest_scale, lags->separation * largest_scale);
+        const double globe = radial->axes[0] == 0 ? radial->scales[0] : 0; /* if on the sphere */
+        error += moved(factor, lags->absolute * globe, lags->separation * globe);
     }
     error += radial->table ? steps->table : steps->profiles[radial->profile] * steps->unit;
     return error + LOG_SLOPE * relative * steps->unit;

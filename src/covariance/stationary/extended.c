@@ -34,19 +34,21 @@ static kg_dd closed_form(kg_profile profile, kg_dd q) {
 
 /* One axis of the lag, rotated or wrapped as the term asks. */
 static kg_dd component(const kg_prepared_term *factor, const kg_dd *lag, size_t axis) {
+    const unsigned char *axes = factor->radial.axes;
     if (factor->period != 0) {
-        return kg_dd_sincos(lag[axis], 2 * factor->period).sine;
+        return kg_dd_sincos(lag[axes[axis]], 2 * factor->period).sine;
     }
     if (factor->radial.rotated) {
         const kg_dd_angle *angle = &factor->azimuth;
-        return kg_dd_add(kg_dd_mul(lag[0], axis ? angle->cosine : angle->sine),
-                         kg_dd_mul(lag[1], axis ? kg_dd_neg(angle->sine) : angle->cosine));
+        return kg_dd_add(kg_dd_mul(lag[axes[0]], axis ? angle->cosine : angle->sine),
+                         kg_dd_mul(lag[axes[1]], axis ? kg_dd_neg(angle->sine) : angle->cosine));
     }
-    return lag[axis];
+    return lag[axes[axis]];
 }
 
-static kg_dd correlation(const kg_prepared_term *factor, size_t dimensions, const kg_dd *lag) {
+static kg_dd correlation(const kg_prepared_term *factor, const kg_dd *lag) {
     const kg_radial *radial = &factor->radial;
+    const size_t dimensions = radial->dimensions;
     kg_dd z[KRIGO_MAX_DIMENSIONS];
     double reach = 0;
     for (size_t a = 0; a < dimensions; a++) {
@@ -71,17 +73,17 @@ static kg_dd correlation(const kg_prepared_term *factor, size_t dimensions, cons
                          : closed_form(radial->profile, q);
 }
 
-static kg_dd at_lag(const kg_prepared *prepared, size_t dimensions, const kg_dd *lag,
-                    bool with_nuggets) {
+/* Less the products with a nugget on any of the `spanned` axes. */
+static kg_dd at_lag(const kg_prepared *prepared, const kg_dd *lag, kg_axes spanned) {
     kg_dd sum = {0};
     for (size_t p = 0; p < prepared->product_count; p++) {
         const kg_product *product = &prepared->products[p];
-        if (product->is_nugget && !with_nuggets) {
+        if (product->nugget_axes & spanned) {
             continue;
         }
         kg_dd value = prepared->factors[product->first].height;
         for (size_t t = product->first; t < product->end; t++) {
-            value = kg_dd_mul(value, correlation(&prepared->factors[t], dimensions, lag));
+            value = kg_dd_mul(value, correlation(&prepared->factors[t], lag));
         }
         sum = kg_dd_add(sum, value);
     }
@@ -100,7 +102,7 @@ static kg_dd against_box(const kg_prepared *prepared, const kg_rule *rule,
         for (size_t a = 0; a < rule->dimensions; a++) {
             lag[a] = kg_dd_sub(from_centre[a], kg_dd_of(offset[a]));
         }
-        run = kg_dd_add(run, kg_dd_mul(at_lag(prepared, rule->dimensions, lag, false), weight));
+        run = kg_dd_add(run, kg_dd_mul(at_lag(prepared, lag, rule->spanned), weight));
         if ((k + 1) % KG_BOX_RUN == 0) {
             sum = kg_dd_add(sum, run);
             run = kg_dd_of(0);
@@ -116,7 +118,7 @@ kg_dd kg_extended_entry(const kg_prepared *prepared, const kg_points *rows, size
         lag[a] = kg_dd_sub(kg_coordinate(rows, i, a), kg_coordinate(columns, j, a));
     }
     return columns->support ? against_box(prepared, &columns->support->nodes, lag)
-                            : at_lag(prepared, rows->dimensions, lag, true);
+                            : at_lag(prepared, lag, 0);
 }
 
 kg_dd kg_extended_box_variance(const kg_prepared *prepared, const kg_support *support) {

@@ -35,23 +35,73 @@ size_t kg_product_end(const kg_kernel *kernel, size_t first) {
     return end;
 }
 
-bool kg_product_is_nugget(const kg_kernel *kernel, size_t first) {
+size_t kg_product_start(const kg_kernel *kernel, size_t term) {
+    while (!kernel->terms[term].starts_product) {
+        term--;
+    }
+    return term;
+}
+
+static kg_axes product_axes(const kg_kernel *kernel, size_t first, bool nuggets_only) {
+    kg_axes axes = 0;
     for (size_t t = first, end = kg_product_end(kernel, first); t < end; t++) {
-        if (kernel->terms[t].family == KG_NUGGET) {
+        axes |= !nuggets_only || kernel->terms[t].family == KG_NUGGET ? kernel->terms[t].axes : 0;
+    }
+    return axes;
+}
+
+kg_axes kg_product_axes(const kg_kernel *kernel, size_t first) {
+    return product_axes(kernel, first, false);
+}
+
+kg_axes kg_product_nugget_axes(const kg_kernel *kernel, size_t first) {
+    return product_axes(kernel, first, true);
+}
+
+bool kg_product_is_nugget(const kg_kernel *kernel, size_t first) {
+    return kg_product_nugget_axes(kernel, first) == kg_all_axes(kernel->dimensions);
+}
+
+double kg_product_variance(const kg_kernel *kernel, size_t term) {
+    const size_t first = kg_product_start(kernel, term);
+    double product = 1;
+    for (size_t t = first, end = kg_product_end(kernel, first); t < end; t++) {
+        product *= kernel->parameters[kernel->terms[t].variance].value;
+    }
+    return product;
+}
+
+bool kg_kernel_has(const kg_kernel *kernel, kg_family family) {
+    for (size_t t = 0; t < kernel->term_count; t++) {
+        if (kernel->terms[t].family == family) {
             return true;
         }
     }
     return false;
 }
 
+bool kg_kernel_sees_all(const kg_kernel *kernel) {
+    for (size_t t = 0; t < kernel->term_count; t++) {
+        if (kernel->terms[t].axes != kg_all_axes(kernel->dimensions)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+int kg_length_along(const kg_kernel *kernel, const kg_term *term, size_t axis) {
+    int length = term->length;
+    while (!kg_has_axis(kernel->parameters[length].axes, axis)) {
+        length++;
+    }
+    return length;
+}
+
 static double summed_variance(const kg_kernel *kernel, bool nuggets_only) {
     double sum = 0;
     for (size_t first = 0; first < kernel->term_count; first = kg_product_end(kernel, first)) {
-        double product = 1;
-        for (size_t t = first, end = kg_product_end(kernel, first); t < end; t++) {
-            product *= kernel->parameters[kernel->terms[t].variance].value;
-        }
-        sum += !nuggets_only || kg_product_is_nugget(kernel, first) ? product : 0;
+        const bool counts = !nuggets_only || kg_product_is_nugget(kernel, first);
+        sum += counts ? kg_product_variance(kernel, first) : 0;
     }
     return sum;
 }
@@ -63,18 +113,22 @@ void kg_term_metric(const kg_kernel *kernel, size_t term, double *a) {
     const kg_term *t = &kernel->terms[term];
     const kg_parameter *lengths = &kernel->parameters[t->length];
     const size_t d = kernel->dimensions;
+    memset(a, 0, d * d * sizeof *a);
     if (t->ratio >= 0) {
+        const size_t east = (size_t)__builtin_ctzll(t->axes);
+        const size_t north = (size_t)__builtin_ctzll(t->axes & (t->axes - 1));
         const kg_dd_angle angle = kg_dd_sincos(kg_dd_of(kernel->parameters[t->azimuth].value), 360);
         const double minor = lengths->value * kernel->parameters[t->ratio].value;
-        a[0] = angle.sine.hi / lengths->value;
-        a[1] = angle.cosine.hi / lengths->value;
-        a[2] = angle.cosine.hi / minor;
-        a[3] = -angle.sine.hi / minor;
+        a[east * d + east] = angle.sine.hi / lengths->value;
+        a[east * d + north] = angle.cosine.hi / lengths->value;
+        a[north * d + east] = angle.cosine.hi / minor;
+        a[north * d + north] = -angle.sine.hi / minor;
         return;
     }
-    memset(a, 0, d * d * sizeof *a);
     for (size_t axis = 0; axis < d; axis++) {
-        a[axis * d + axis] = 1 / lengths[t->length_count > 1 ? axis : 0].value;
+        if (kg_has_axis(t->axes, axis)) {
+            a[axis * d + axis] = 1 / kernel->parameters[kg_length_along(kernel, t, axis)].value;
+        }
     }
 }
 
@@ -130,6 +184,33 @@ static kg_label spell(const kg_parameter *parameter) {
     return label;
 }
 
+static void append_name(const char *name, char *text, size_t size) {
+    const bool plain = name[0] && !strchr("0123456789 ", name[0]) &&
+                       name[strlen(name) - 1] != ' ' && !strpbrk(name, ",]\"\t\r\n");
+    kg_append(text, size, "%s", plain ? "" : "\"");
+    for (const char *rest = name; *rest;) { /* a quote is doubled */
+        const size_t length = strcspn(rest, "\"");
+        kg_append(text, size, "%.*s%s", (int)length, rest, rest[length] ? "\"\"" : "");
+        rest += length + (rest[length] != 0);
+    }
+    kg_append(text, size, "%s", plain ? "" : "\"");
+}
+
+void kg_append_coordinates(const kg_kernel *kernel, kg_axes axes, char *text, size_t size) {
+    const char *separator = "";
+    for (size_t c = 0; c < kernel->dimensions - (kernel->geometry == KRIGO_SPHERE); c++) {
+        if (axes & kg_axes_of_coordinate(kernel->geometry, c)) {
+            kg_append(text, size, "%s", separator);
+            separator = ",";
+            if (kernel->names && kernel->names[c]) {
+                append_name(kernel->names[c], text, size);
+            } else {
+                kg_append(text, size, "%zu", c + 1);
+            }
+        }
+    }
+}
+
 static void append_term(const kg_kernel *kernel, size_t t, char *text, size_t size) {
     const kg_term *term = &kernel->terms[t];
     const int indices[] = {term->variance, term->length, term->nu,
@@ -148,25 +229,31 @@ static void append_term(const kg_kernel *kernel, size_t t, char *text, size_t si
         }
         kg_append(text, size, "%s", count > 1 ? "]" : "");
     }
+    if (term->axes != kg_all_axes(kernel->dimensions)) {
+        kg_append(text, size, ", on=[");
+        kg_append_coordinates(kernel, term->axes, text, size);
+        kg_append(text, size, "]");
+    }
     kg_append(text, size, ")");
 }
 
 char *kg_kernel_format(kg_arena *arena, const kg_kernel *kernel) {
-    const size_t size = 1 + 24 * kernel->term_count + 40 * kernel->parameter_count;
+    size_t names = 8;
+    for (size_t c = 0; c < kernel->dimensions - (kernel->geometry == KRIGO_SPHERE); c++) {
+        names += 4 + (kernel->names && kernel->names[c] ? 2 * strlen(kernel->names[c]) : 0);
+    }
+    const size_t size = 1 + (24 + names) * kernel->term_count + 40 * kernel->parameter_count;
     char *text = KG_NEW(arena, char, size);
-    const locale_t plain = text ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
-    if (!plain) {
-        arena->exhausted = true;
+    if (!text) {
         return NULL;
     }
-    const locale_t before = uselocale(plain);
+    const locale_t before = kg_enter_c_locale();
     for (size_t t = 0; t < kernel->term_count; t++) {
         if (t > 0) {
             kg_append(text, size, "%s", kernel->terms[t].starts_product ? " + " : " * ");
         }
         append_term(kernel, t, text, size);
     }
-    uselocale(before);
-    freelocale(plain);
+    kg_leave_c_locale(before);
     return text;
 }

@@ -2,8 +2,8 @@
 #ifndef KG_COVARIANCE_STATIONARY_KERNEL_H
 #define KG_COVARIANCE_STATIONARY_KERNEL_H
 
-#include "base/memory.h"
-#include "krigo/model.h"
+#include "base/text.h"
+#include "geometry/points.h"
 
 enum { KG_MAX_TERMS = 32, KG_MAX_PARAMETERS = 256 };
 enum { KG_MAX_KERNEL_TEXT = 16384, KG_MAX_NESTING = 16 };
@@ -30,7 +30,7 @@ typedef enum { KG_VARIANCE, KG_LENGTH, KG_NU, KG_PERIOD, KG_RATIO, KG_AZIMUTH } 
 typedef struct {
     kg_role role;
     size_t term;
-    size_t axis; /* of one of several lengths; else 0 */
+    kg_axes axes; /* that a length or a period acts along */
     double
         value; /* as the user writes it (azimuth in degrees); NaN until a free one is given one */
     bool free; /* left to be fitted */
@@ -42,12 +42,14 @@ typedef struct {
     kg_family family;
     bool starts_product; /* false: multiplies the term before it */
     int variance, length, nu, period, ratio, azimuth;
-    size_t length_count; /* 1, or one an axis from `length` on; 0 for a nugget */
+    size_t length_count; /* 1, or one for each direction from `length` on; 0 for a nugget */
+    kg_axes axes;        /* that it sees; it is constant along the others */
 } kg_term;
 
 typedef struct {
     krigo_geometry geometry;
-    size_t dimensions; /* of the points: 3 on the sphere */
+    size_t dimensions;        /* of the points: on the sphere, one more than the coordinates */
+    const char *const *names; /* of the coordinates, borrowed; or NULL */
     size_t term_count;
     kg_term terms[KG_MAX_TERMS];
     size_t parameter_count;
@@ -58,6 +60,10 @@ typedef struct {
  * so of those left out the first is free and the others are fixed at 1. */
 krigo_status kg_kernel_parse(krigo_context *context, const char *text, krigo_geometry geometry,
                              size_t dimensions, kg_kernel *kernel);
+
+/* The same for a model's coordinates, which `on` may then call by name. */
+krigo_status kg_kernel_parse_for(krigo_context *context, const char *text,
+                                 const krigo_model_spec *spec, kg_kernel *kernel);
 
 /* Refuses a parameter whose value is impossible or past the limits above; NaN passes. */
 krigo_status kg_kernel_check(krigo_context *context, const kg_kernel *kernel);
@@ -71,8 +77,27 @@ size_t kg_kernel_free_count(const kg_kernel *kernel);
 /* One past the last term of the product that starts at term `first`. */
 size_t kg_product_end(const kg_kernel *kernel, size_t first);
 
-/* Whether that product has a nugget among its terms. */
+/* The axes that the product's terms see, and those of its nuggets, along which any lag makes it 0.
+ */
+kg_axes kg_product_axes(const kg_kernel *kernel, size_t first);
+kg_axes kg_product_nugget_axes(const kg_kernel *kernel, size_t first);
+
+/* Whether it is 0 at any lag at all. */
 bool kg_product_is_nugget(const kg_kernel *kernel, size_t first);
+
+/* The variance of the product that `term` is in, and where that starts. */
+double kg_product_variance(const kg_kernel *kernel, size_t term);
+size_t kg_product_start(const kg_kernel *kernel, size_t term);
+
+/* Whether some term is of this family; and whether every term sees every axis. */
+bool kg_kernel_has(const kg_kernel *kernel, kg_family family);
+bool kg_kernel_sees_all(const kg_kernel *kernel);
+
+/* The index of the parameter that is a term's length along one of its axes. */
+int kg_length_along(const kg_kernel *kernel, const kg_term *term, size_t axis);
+
+/* Appends the coordinates that these axes stand for, by name or number, as `on` spells them. */
+void kg_append_coordinates(const kg_kernel *kernel, kg_axes axes, char *text, size_t size);
 
 /* k(x, x), and the part of it that vanishes at any distance above 0. */
 double kg_kernel_variance(const kg_kernel *kernel);

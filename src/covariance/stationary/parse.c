@@ -7,31 +7,72 @@
 
 static double written_value(const kg_syntax *syntax, const kg_written_term *term, kg_role role,
                             size_t i) {
-    return term->count[role] ? syntax->numbers[term->first[role] + i] : NAN;
+    return i < term->count[role] ? syntax->numbers[term->first[role] + i] : NAN;
 }
 
-static krigo_status check_axes(krigo_context *context, const kg_kernel *kernel,
-                               const kg_written_term *term) {
+/* What a term can have a length along, in the order written: a coordinate, or the globe. */
+typedef struct {
+    size_t count;
+    kg_axes each[KRIGO_MAX_DIMENSIONS];
+    kg_axes all;
+    size_t angles; /* how many of longitude and latitude it lists */
+} directions;
+
+static directions directions_of(const kg_kernel *kernel, const kg_written_term *term) {
+    directions d = {0};
+    for (size_t i = 0; i < term->on_count; i++) {
+        const kg_axes axes = kg_axes_of_coordinate(kernel->geometry, term->on[i]);
+        d.angles += axes == KG_GLOBE_AXES;
+        if (!(d.all & axes)) {
+            d.each[d.count++] = axes;
+        }
+        d.all |= axes;
+    }
+    return d;
+}
+
+static krigo_status check_globe(krigo_context *context, const kg_syntax *syntax,
+                                const kg_written_term *term, const directions *d) {
     const char *name = kg_family_name(term->family);
     const size_t lengths = term->count[KG_LENGTH];
-    const bool rotated = term->count[KG_RATIO] || term->count[KG_AZIMUTH];
-    if (kernel->geometry == KRIGO_SPHERE && (rotated || lengths > 1)) {
+    if (d->angles == 1) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "On the sphere the %s term cannot see longitude or latitude alone. List "
+                         "both, or use the plane.",
+                         name);
+    }
+    if (term->count[KG_RATIO] || term->count[KG_AZIMUTH] || (d->count == 1 && lengths > 1)) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "On the sphere the %s term takes one length, in km, and no ratio or "
                          "azimuth. For anisotropy, project the coordinates and use the plane.",
                          name);
     }
-    if (lengths > 1 && lengths != kernel->dimensions) {
+    const bool open = lengths <= 1 && isnan(written_value(syntax, term, KG_LENGTH, 0));
+    if (!open && lengths != d->count) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "The kernel's %s term needs %zu lengths, and has %zu: one in km for the "
+                         "sphere, and one for each further coordinate, as in length=[600, 150].",
+                         name, d->count, lengths);
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status check_axes(krigo_context *context, const kg_written_term *term,
+                               const directions *d) {
+    const char *name = kg_family_name(term->family);
+    const size_t lengths = term->count[KG_LENGTH];
+    const bool rotated = term->count[KG_RATIO] || term->count[KG_AZIMUTH];
+    if (lengths > 1 && lengths != d->count) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "The kernel's %s term has %zu lengths, but the number of coordinates is "
                          "%zu. Give one length, or one for each coordinate.",
-                         name, lengths, kernel->dimensions);
+                         name, lengths, d->count);
     }
-    if (rotated && kernel->dimensions != 2) {
+    if (rotated && d->count != 2) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "A ratio and an azimuth need exactly 2 coordinates, not %zu. Give the %s "
                          "term a length for each coordinate instead: length=[a, b, ...].",
-                         kernel->dimensions, name);
+                         d->count, name);
     }
     if (rotated && lengths > 1) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
@@ -44,15 +85,16 @@ static krigo_status check_axes(krigo_context *context, const kg_kernel *kernel,
 
 static krigo_status check_term(krigo_context *context, const kg_kernel *kernel,
                                const kg_syntax *syntax, const kg_written_term *term) {
-    KG_TRY(check_axes(context, kernel, term));
-    if (term->lists_lengths && term->count[KG_LENGTH] == 1 && kernel->geometry == KRIGO_PLANE &&
-        kernel->dimensions > 1 && isnan(written_value(syntax, term, KG_LENGTH, 0))) {
+    const directions d = directions_of(kernel, term);
+    KG_TRY(d.angles > 0 ? check_globe(context, syntax, term, &d) : check_axes(context, term, &d));
+    if (term->lists_lengths && term->count[KG_LENGTH] == 1 && d.angles == 0 && d.count > 1 &&
+        isnan(written_value(syntax, term, KG_LENGTH, 0))) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "The kernel's %s term has length=[fit], but there are %zu coordinates. "
                          "For a length along each, write fit %zu times, as in length=[fit, fit%s]; "
                          "for one length along all, write length=fit.",
-                         kg_family_name(term->family), kernel->dimensions, kernel->dimensions,
-                         kernel->dimensions > 2 ? ", ..." : "");
+                         kg_family_name(term->family), d.count, d.count,
+                         d.count > 2 ? ", ..." : "");
     }
     if (term->count[KG_AZIMUTH] && !term->count[KG_RATIO]) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
@@ -68,11 +110,11 @@ static krigo_status check_term(krigo_context *context, const kg_kernel *kernel,
                          "azimuth.",
                          kg_family_name(term->family), ratio, 1 / ratio);
     }
-    if (term->family == KG_SPHERICAL && kernel->dimensions > 3) {
+    if (term->family == KG_SPHERICAL && kg_axis_count(d.all) > 3) {
         return KG_REFUSE(context, KRIGO_INVALID_MODEL, KG_VALIDITY,
                          "The spherical kernel is a valid covariance in up to 3 dimensions, not in "
                          "%zu. Use exponential, which is as rough and is valid in any number.",
-                         kernel->dimensions);
+                         kg_axis_count(d.all));
     }
     return KRIGO_OK;
 }
@@ -118,6 +160,19 @@ static krigo_status add_parameter(krigo_context *context, kg_parameter parameter
     return KRIGO_OK;
 }
 
+/* Lengths are kept in the order of the axes. This is where the one of that rank was written. */
+static size_t written_at(const directions *d, size_t rank) {
+    for (size_t i = 0;; i++) {
+        size_t before = 0;
+        for (size_t j = 0; j < d->count; j++) {
+            before += d->each[j] < d->each[i];
+        }
+        if (before == rank) {
+            return i;
+        }
+    }
+}
+
 static krigo_status add_term(krigo_context *context, const kg_syntax *syntax, uint32_t product,
                              size_t t, kg_kernel *kernel) {
     if (kernel->term_count == KG_MAX_TERMS) {
@@ -125,24 +180,30 @@ static krigo_status add_term(krigo_context *context, const kg_syntax *syntax, ui
     }
     const kg_written_term *written = &syntax->terms[t];
     kg_term *term = &kernel->terms[kernel->term_count];
-    *term = (kg_term){.family = written->family, .starts_product = product % (1U << t) == 0};
+    const directions d = directions_of(kernel, written);
+    *term = (kg_term){
+        .family = written->family, .axes = d.all, .starts_product = product % (1U << t) == 0};
     int *const indices[] = {&term->variance, &term->length, &term->nu,
                             &term->period,   &term->ratio,  &term->azimuth};
     for (kg_role role = KG_VARIANCE; role <= KG_AZIMUTH; role++) {
         const bool present = role >= KG_RATIO ? written->count[KG_RATIO] > 0
                                               : kg_family_takes(written->family, role);
-        const size_t count = present ? kg_max(written->count[role], 1) : 0;
+        /* Kilometres share no length with another unit. */
+        const bool each = role == KG_LENGTH && (written->count[role] > 1 || d.angles > 0);
+        const size_t count = !present ? 0 : each ? d.count : 1;
         *indices[role] = present ? (int)kernel->parameter_count : -1;
         term->length_count += role == KG_LENGTH ? count : 0;
         for (size_t i = 0; i < count; i++) {
-            double value = written_value(syntax, written, role, i);
+            const size_t at = each ? written_at(&d, i) : 0;
+            double value = written_value(syntax, written, role, at);
             if (role == KG_AZIMUTH && !written->count[role]) {
                 value = 0;
             } else if (role == KG_VARIANCE && isnan(value) &&
                        t != variance_carrier(syntax, product)) {
                 value = 1;
             }
-            const kg_parameter parameter = {role, kernel->term_count, i, value, isnan(value)};
+            const kg_parameter parameter = {role, kernel->term_count, each ? d.each[at] : d.all,
+                                            value, isnan(value)};
             KG_TRY(add_parameter(context, parameter, is_shared(syntax, t), kernel));
         }
     }
@@ -152,10 +213,17 @@ static krigo_status add_term(krigo_context *context, const kg_syntax *syntax, ui
 
 krigo_status kg_kernel_parse(krigo_context *context, const char *text, krigo_geometry geometry,
                              size_t dimensions, kg_kernel *kernel) {
+    return kg_kernel_parse_for(
+        context, text, &(krigo_model_spec){.geometry = geometry, .dimensions = dimensions}, kernel);
+}
+
+krigo_status kg_kernel_parse_for(krigo_context *context, const char *text,
+                                 const krigo_model_spec *spec, kg_kernel *kernel) {
     kg_syntax syntax;
-    KG_TRY(kg_syntax_read(context, text, &syntax));
-    *kernel =
-        (kg_kernel){.geometry = geometry, .dimensions = kg_space_dimensions(geometry, dimensions)};
+    KG_TRY(kg_syntax_read(context, text, spec, &syntax));
+    *kernel = (kg_kernel){.geometry = spec->geometry,
+                          .dimensions = kg_space_dimensions(spec->geometry, spec->dimensions),
+                          .names = spec->coordinate_names};
     for (size_t t = 0; t < syntax.term_count; t++) {
         KG_TRY(check_term(context, kernel, &syntax, &syntax.terms[t]));
     }

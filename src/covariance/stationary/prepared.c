@@ -29,8 +29,9 @@ static void set_metric(const kg_kernel *kernel, const kg_term *term, kg_prepared
         radial->sine = factor->azimuth.sine.hi;
         radial->cosine = factor->azimuth.cosine.hi;
     }
-    for (size_t a = 0; term->length >= 0 && a < kernel->dimensions; a++) {
-        const double length = parameters[term->length + (term->length_count > 1 ? a : 0)].value;
+    for (size_t a = 0; term->length >= 0 && a < radial->dimensions; a++) {
+        factor->lengths[a] = kg_length_along(kernel, term, radial->axes[a]);
+        const double length = parameters[factor->lengths[a]].value;
         const double ratio = radial->rotated && a == 1 ? parameters[term->ratio].value : 1;
         factor->scales[a] =
             kg_dd_div(kg_dd_of(term->period >= 0 ? 2 : 1), kg_two_product(length, ratio));
@@ -41,8 +42,12 @@ static void set_metric(const kg_kernel *kernel, const kg_term *term, kg_prepared
 static krigo_status prepare_factor(krigo_context *context, kg_arena *arena, const kg_kernel *kernel,
                                    const kg_term *term, kg_prepared_term *factor) {
     factor->height = kg_dd_of(1);
-    factor->radial = (kg_radial){
-        .profile = profile_of(kernel, term), .height = 1, .dimensions = kernel->dimensions};
+    factor->radial = (kg_radial){.profile = profile_of(kernel, term), .height = 1};
+    for (size_t axis = 0; axis < kernel->dimensions; axis++) {
+        if (kg_has_axis(term->axes, axis)) {
+            factor->radial.axes[factor->radial.dimensions++] = (unsigned char)axis;
+        }
+    }
     set_metric(kernel, term, factor);
     if (factor->radial.profile != KG_PROFILE_TABLE) {
         return KRIGO_OK;
@@ -55,7 +60,7 @@ static void prepare_products(kg_prepared *prepared) {
     const kg_kernel *kernel = &prepared->kernel;
     for (size_t first = 0; first < kernel->term_count; first = kg_product_end(kernel, first)) {
         const kg_product product = {first, kg_product_end(kernel, first),
-                                    kg_product_is_nugget(kernel, first)};
+                                    kg_product_nugget_axes(kernel, first)};
         prepared->products[prepared->product_count++] = product;
         kg_dd height = kg_dd_of(1);
         int twos = 0; /* kept apart, so that no partial product underflows */
@@ -85,10 +90,48 @@ static krigo_status require_values(krigo_context *context, const kg_kernel *kern
     return kg_kernel_check(context, kernel);
 }
 
+/* Two derivatives or more. */
+static bool is_very_smooth(const kg_kernel *kernel, const kg_term *term) {
+    return term->family == KG_MATERN
+               ? kernel->parameters[term->nu].value > 2
+               : term->family != KG_EXPONENTIAL && term->family != KG_MATERN32 &&
+                     term->family != KG_SPHERICAL;
+}
+
+/* Nothing screens under a spherical term, with its kink at the range, or a periodic one; nor under
+ * a product that stays high along some axis, where far readings say as much as near ones. */
+static kg_traits traits_of(const kg_kernel *kernel) {
+    kg_traits traits = {.variance = kg_kernel_variance(kernel),
+                        .nugget = kg_kernel_nugget(kernel),
+                        .very_smooth = true,
+                        .periodic = kg_kernel_has(kernel, KG_PERIODIC)};
+    traits.screens = !traits.periodic && !kg_kernel_has(kernel, KG_SPHERICAL);
+    for (size_t t = 0; t < kernel->term_count; t++) {
+        const size_t first = kg_product_start(kernel, t);
+        traits.very_smooth &= is_very_smooth(kernel, &kernel->terms[t]);
+        traits.screens &= kg_product_axes(kernel, first) == kg_all_axes(kernel->dimensions);
+        traits.discrete |=
+            kg_product_is_nugget(kernel, first) ? 0 : kg_product_nugget_axes(kernel, first);
+    }
+    return traits;
+}
+
+static krigo_status without_nugget(krigo_context *context, kg_arena *arena,
+                                   const kg_covariance *self, const kg_covariance **rest) {
+    kg_kernel kernel = *self->kernel;
+    for (size_t first = 0; first < kernel.term_count; first = kg_product_end(&kernel, first)) {
+        if (kg_product_is_nugget(&kernel, first)) {
+            kernel.parameters[kernel.terms[first].variance].value = 0;
+        }
+    }
+    return kg_covariance_of_kernel(context, arena, &kernel, rest);
+}
+
 krigo_status kg_covariance_of_kernel(krigo_context *context, kg_arena *arena,
                                      const kg_kernel *kernel, const kg_covariance **covariance) {
+    static const kg_pair_ops pair_ops = {kg_kernel_pairs, kg_kernel_metric, without_nugget};
     static const kg_covariance_ops ops = {NULL, kg_kernel_block, kg_kernel_diagonal,
-                                          kg_kernel_error};
+                                          kg_kernel_error, &pair_ops};
     KG_TRY(require_values(context, kernel));
     kg_prepared *prepared = KG_NEW(arena, kg_prepared, 1);
     kg_prepared_term *factors = KG_NEW(arena, kg_prepared_term, kernel->term_count);
@@ -107,7 +150,9 @@ krigo_status kg_covariance_of_kernel(krigo_context *context, kg_arena *arena,
     prepared->covariance =
         (kg_covariance){.ops = &ops,
                         .geometry = kernel->geometry,
-                        .dimensions = kernel->geometry == KRIGO_SPHERE ? 2 : kernel->dimensions,
+                        .dimensions = kernel->dimensions - (kernel->geometry == KRIGO_SPHERE),
+                        .parameter_count = (size_t)free_count,
+                        .traits = traits_of(kernel),
                         .kernel = &prepared->kernel,
                         .proven_valid = true,
                         .state = prepared};

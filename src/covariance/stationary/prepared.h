@@ -12,13 +12,14 @@ typedef struct {
     kg_radial radial;
     kg_dd height;
     kg_dd scales[KRIGO_MAX_DIMENSIONS];
+    int lengths[KRIGO_MAX_DIMENSIONS]; /* the parameter behind each scale */
     kg_dd_angle azimuth;
     double period;
 } kg_prepared_term;
 
 typedef struct {
     size_t first, end; /* its factors */
-    bool is_nugget;
+    kg_axes nugget_axes;
 } kg_product;
 
 typedef struct {
@@ -39,6 +40,10 @@ void kg_kernel_diagonal(const kg_covariance *self, const kg_points *points, doub
                         double *low);
 double kg_kernel_error(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
                        kg_precision precision);
+
+void kg_kernel_pairs(const kg_covariance *self, const kg_pairs *pairs, double *values,
+                     double *derivatives, size_t derivative_stride);
+void kg_kernel_metric(const kg_covariance *self, const kg_points *points, kg_metric *metric);
 
 /* The variance of a box's average, in doubles. Sums over nodes are plain within runs of so many. */
 enum { KG_BOX_RUN = 32 };

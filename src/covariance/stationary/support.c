@@ -70,6 +70,7 @@ static void fill_axis(kg_support *box, size_t a) {
 static krigo_status add_axis(krigo_context *context, kg_arena *arena, size_t count, kg_rule *rule) {
     const size_t a = rule->dimensions++;
     rule->count *= count;
+    rule->spanned |= (kg_axes)(count > 1) << a;
     rule->axes[a].count = count;
     rule->axes[a].offsets = KG_NEW(arena, double, count);
     rule->axes[a].weights = KG_NEW(arena, kg_dd, count);
@@ -105,7 +106,8 @@ static double lengths_per_unit(const kg_kernel *kernel, size_t axis) {
     for (size_t t = 0; t < kernel->term_count; t++) {
         const kg_term *term = &kernel->terms[t];
         if (term->family == KG_PERIODIC) {
-            most = fmax(most, 1 / kernel->parameters[term->period].value);
+            most =
+                fmax(most, kg_has_axis(term->axes, axis) / kernel->parameters[term->period].value);
         } else if (term->family != KG_NUGGET) {
             double metric[KG_MAX_BOX_DIMENSIONS * KG_MAX_BOX_DIMENSIONS];
             kg_term_metric(kernel, t, metric);
@@ -197,8 +199,7 @@ krigo_status kg_support_new(krigo_context *context, kg_arena *arena,
                             const kg_covariance *covariance, const double *sides,
                             const kg_support **support, double *error) {
     KG_TRY(check_box(context, covariance, sides));
-    const double at_point =
-        kg_kernel_variance(covariance->kernel) - kg_kernel_nugget(covariance->kernel);
+    const double at_point = covariance->traits.variance - kg_kernel_nugget(covariance->kernel);
     kg_support plan = {.panels = {1, 1, 1}};
     memcpy(plan.sides, sides, covariance->dimensions * sizeof *sides);
     const kg_support *finer = NULL;

@@ -13,6 +13,7 @@ enum { KG_MAX_BOX_DIMENSIONS = 3, KG_MAX_BOX_NODES = 1 << 18 };
 typedef struct {
     size_t dimensions;
     size_t count;
+    kg_axes spanned; /* a nugget on any of these averages to nothing */
     struct {
         size_t count;
         double *offsets;

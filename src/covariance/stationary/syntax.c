@@ -3,7 +3,9 @@
  *     product = factor {"*" factor}
  *     factor  = "(" sum ")" | name ["(" [setting {"," setting}] ")"]
  *     setting = name "=" (value | "[" value {"," value} "]")
- *     value   = number | "fit" */
+ *             | "on" "=" ("space" | "time" | "[" coordinate {"," coordinate} "]")
+ *     value   = number | "fit"
+ * A coordinate is a column's name, quoted as in CSV if need be, or a number from 1. */
 #include "covariance/stationary/syntax.h"
 
 #include "base/text.h"
@@ -20,6 +22,7 @@ typedef struct {
     const char *at;
     locale_t plain;
     kg_syntax *syntax;
+    const krigo_model_spec *spec;
 } reader;
 
 enum { QUOTED = 40 };
@@ -102,11 +105,105 @@ static krigo_status read_role(reader *in, kg_family family, kg_role *role) {
         return expected(in, "a parameter's name");
     }
     return KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
-                     "The %s kernel has no parameter \"%.*s\". Its parameters are: %s.",
+                     "The %s kernel has no parameter \"%.*s\". Its parameters are: %s, on.",
                      kg_family_name(family), (int)kg_min(length, QUOTED), in->at, choices);
 }
 
+static const char *name_of(const reader *in, size_t coordinate) {
+    const char *const *names = in->spec->coordinate_names;
+    return names && names[coordinate] ? names[coordinate] : "";
+}
+
+/* Into `name`, which has room for the whole text. Returns whether it was quoted. */
+static bool read_name(reader *in, char *name) {
+    const bool quoted = accept(in, '"');
+    size_t length = 0;
+    while (*in->at && (quoted ? *in->at != '"' || in->at[1] == '"' : !strchr(",]", *in->at))) {
+        in->at += quoted && *in->at == '"';
+        name[length++] = *in->at++;
+    }
+    in->at += quoted && *in->at;
+    while (!quoted && length > 0 && strchr(" \t\r\n", name[length - 1])) {
+        length--;
+    }
+    name[length] = '\0';
+    return quoted;
+}
+
+/* The very name first, then in any letter case, then a number. */
+static size_t coordinate_called(const reader *in, const char *name, bool quoted) {
+    const size_t count = in->spec->dimensions;
+    for (size_t k = 0; name[0] && k < 2 * count; k++) {
+        const char *own = name_of(in, k % count);
+        if ((k < count ? strcmp(name, own) : strcasecmp_l(name, own, in->plain)) == 0) {
+            return k % count;
+        }
+    }
+    char *end = NULL;
+    const size_t number = strtoul(name, &end, 10);
+    return !quoted && !*end && number >= 1 && number <= count ? number - 1 : count;
+}
+
+static krigo_status read_coordinate(reader *in, kg_written_term *term) {
+    char name[KG_MAX_KERNEL_TEXT + 1];
+    const bool quoted = read_name(in, name);
+    const size_t coordinate = coordinate_called(in, name, quoted);
+    if (coordinate == in->spec->dimensions) {
+        char known[256] = "";
+        for (size_t c = 0; in->spec->coordinate_names && c < in->spec->dimensions; c++) {
+            kg_append(known, sizeof known, "%s, ", name_of(in, c));
+        }
+        char excerpt[QUOTED] = "";
+        kg_append(excerpt, sizeof excerpt, "%s", name);
+        return KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
+                         "The kernel's %s term is on \"%s\", which is no coordinate. Write %s%sa "
+                         "number from 1 to %zu.",
+                         kg_family_name(term->family), excerpt, known, *known ? "or " : "",
+                         in->spec->dimensions);
+    }
+    if (memchr(term->on, (int)coordinate, term->on_count)) {
+        return KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
+                         "The kernel's %s term is on coordinate %zu twice. List it once.",
+                         kg_family_name(term->family), coordinate + 1);
+    }
+    term->on[term->on_count++] = (uint8_t)coordinate;
+    return KRIGO_OK;
+}
+
+/* Time is the coordinate of that name, and space all the others. */
+static krigo_status read_on(reader *in, kg_written_term *term) {
+    if (term->on_count > 0 || !accept(in, '=')) {
+        return expected(in, term->on_count > 0 ? "only one `on` in a term" : "\"=\"");
+    }
+    if (accept(in, '[')) {
+        do {
+            KG_TRY(read_coordinate(in, term));
+        } while (accept(in, ','));
+        return accept(in, ']') ? KRIGO_OK : expected(in, "\",\" or \"]\"");
+    }
+    const bool time = accept_word(in, "time");
+    if (!time && !accept_word(in, "space")) {
+        return expected(in, "space, time or coordinates in brackets");
+    }
+    const size_t clock = coordinate_called(in, "time", true);
+    for (size_t c = 0; c < in->spec->dimensions; c++) {
+        if ((c == clock) == time) {
+            term->on[term->on_count++] = (uint8_t)c;
+        }
+    }
+    return term->on_count > 0
+               ? KRIGO_OK
+               : KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
+                           "The kernel's %s term is on %s, but %s coordinate is called time. List "
+                           "its coordinates in brackets, as in on=[day].",
+                           kg_family_name(term->family), time ? "time" : "space",
+                           time ? "no" : "the only");
+}
+
 static krigo_status read_setting(reader *in, kg_written_term *term) {
+    if (accept_word(in, "on")) {
+        return read_on(in, term);
+    }
     kg_role role = KG_VARIANCE;
     KG_TRY(read_role(in, term->family, &role));
     if (term->count[role]) {
@@ -157,6 +254,10 @@ static krigo_status read_term(reader *in, kg_written_sum *sum) {
     }
     if (in->syntax->term_count == KG_MAX_TERMS) {
         return KG_REFUSE_LARGE_KERNEL(in->context);
+    }
+    for (const size_t listed = term.on_count; !listed && term.on_count < in->spec->dimensions;) {
+        term.on[term.on_count] = (uint8_t)term.on_count;
+        term.on_count++;
     }
     *sum = (kg_written_sum){1, {UINT32_C(1) << in->syntax->term_count}};
     in->syntax->terms[in->syntax->term_count++] = term;
@@ -209,14 +310,15 @@ static krigo_status read_sum(reader *in, int depth, kg_written_sum *sum) {
     return KRIGO_OK;
 }
 
-krigo_status kg_syntax_read(krigo_context *context, const char *text, kg_syntax *syntax) {
+krigo_status kg_syntax_read(krigo_context *context, const char *text, const krigo_model_spec *spec,
+                            kg_syntax *syntax) {
     if (strnlen(text, KG_MAX_KERNEL_TEXT + 1) > KG_MAX_KERNEL_TEXT) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
                          "The kernel is longer than the limit of %d characters. Use fewer terms.",
                          KG_MAX_KERNEL_TEXT);
     }
     *syntax = (kg_syntax){0};
-    reader in = {context, text, text, newlocale(LC_ALL_MASK, "C", (locale_t)0), syntax};
+    reader in = {context, text, text, newlocale(LC_ALL_MASK, "C", (locale_t)0), syntax, spec};
     if (!in.plain) {
         return kg_out_of_memory(context);
     }

@@ -11,6 +11,8 @@ typedef struct {
     size_t first[KG_ROLE_COUNT]; /* a role's numbers are numbers[first … first + count) */
     size_t count[KG_ROLE_COUNT]; /* 0 if it is left out */
     bool lists_lengths;          /* in brackets */
+    size_t on_count;             /* the coordinates that it sees, as they were listed */
+    uint8_t on[KRIGO_MAX_DIMENSIONS];
 } kg_written_term;
 
 /* A sum with its brackets multiplied out. Bit t of a product stands for written term t. */
@@ -27,7 +29,9 @@ typedef struct {
     kg_written_sum sum;
 } kg_syntax;
 
-krigo_status kg_syntax_read(krigo_context *context, const char *text, kg_syntax *syntax);
+/* Of `spec` it reads the number of coordinates and their names. */
+krigo_status kg_syntax_read(krigo_context *context, const char *text, const krigo_model_spec *spec,
+                            kg_syntax *syntax);
 
 bool kg_family_takes(kg_family family, kg_role role);
 

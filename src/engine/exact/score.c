@@ -61,22 +61,16 @@ krigo_status kg_exact_whiten(krigo_context *context, kg_arena *arena, size_t n,
     return KRIGO_OK;
 }
 
-/* Adds rows first … first + count − 1 of column j. `work` holds RUN lags, values and derivatives.
+/* Adds rows first … first + count − 1 of column j. `work` holds RUN pairs, values and derivatives.
  */
 static void add_run(const lag_pass *pass, size_t j, size_t first, size_t count, double *work) {
     const kg_points *points = &pass->system->points;
     const size_t n = pass->n;
-    double *values = work + points->dimensions * RUN;
+    double *values = work + 2 * points->dimensions * RUN;
     double *derivatives = values + RUN;
-    for (size_t axis = 0; axis < points->dimensions; axis++) {
-        const double *x = kg_axis(points, axis);
-        const double origin = x[j];
-#pragma omp simd
-        for (size_t i = 0; i < count; i++) {
-            work[axis * RUN + i] = x[first + i] - origin;
-        }
-    }
-    kg_covariance_at_lags(pass->system->covariance, count, work, RUN, values, derivatives, RUN);
+    const kg_points rows = kg_points_slice(points, first, count);
+    const kg_points column = kg_points_slice(points, j, 1);
+    kg_covariance_column(pass->system->covariance, &rows, &column, work, values, derivatives, RUN);
 
     const double alpha = pass->solved[j + (pass->width - 1) * n];
     for (size_t k = 0; k < pass->parameters; k++) {
@@ -98,7 +92,7 @@ static void add_run(const lag_pass *pass, size_t j, size_t first, size_t count, 
 static krigo_status run_pass(krigo_context *context, kg_arena *arena, lag_pass *pass) {
     const size_t n = pass->n;
     const int threads = threads_for(context, n);
-    const size_t work_size = RUN * (pass->system->points.dimensions + 1 + pass->parameters);
+    const size_t work_size = RUN * (2 * pass->system->points.dimensions + 1 + pass->parameters);
     double *work = KG_NEW(arena, double, (work_size * (size_t)threads));
     pass->half_traces = KG_NEW(arena, double, (n * pass->parameters));
     pass->half_du = KG_NEW(arena, double, (n * pass->parameters * pass->width));
@@ -161,7 +155,7 @@ static void finish_noise(const lag_pass *pass, kg_score *score, double *d_alpha)
 
 static double likelihood_error(const kg_system *system, const double *inverse) {
     const size_t n = system->points.count;
-    const double variance = kg_kernel_variance(system->covariance->kernel);
+    const double variance = system->covariance->traits.variance;
     double sum = 0;
     for (size_t i = 0; i < n; i++) {
         sum += (variance + kg_noise_variance(&system->noise, i)) * inverse[i + i * n];

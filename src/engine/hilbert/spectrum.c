@@ -6,6 +6,9 @@ const char *kg_spectrum_objection(const kg_kernel *kernel) {
     if (kernel->dimensions > KG_AXES) {
         return "there are more than three coordinates";
     }
+    if (!kg_kernel_sees_all(kernel)) {
+        return "a term sees only some of the coordinates";
+    }
     for (size_t t = 0; t < kernel->term_count; t++) {
         const kg_term *term = &kernel->terms[t];
         if (term->family == KG_NUGGET) {

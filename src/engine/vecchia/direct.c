@@ -22,12 +22,12 @@ krigo_status kg_direct_sites(krigo_context *context, kg_arena *arena, const kg_l
 /* Each entry below the diagonal is evaluated once, and used for its mirror image too. */
 void kg_direct_multiply(const kg_covariance *covariance, const kg_points *sites, const double *x,
                         double *y) {
-    const double variance = kg_kernel_variance(covariance->kernel);
     double k[RUN];
     for (size_t i = 0; i < sites->count; i++) {
         const kg_points own = kg_points_slice(sites, i, 1);
         const double weight = x[i];
-        y[i] = variance * weight;
+        kg_covariance_diagonal(covariance, &own, &y[i], NULL);
+        y[i] *= weight;
         for (size_t first = 0; first < i; first += RUN) {
             const kg_points run = kg_points_slice(sites, first, kg_min(RUN, i - first));
             kg_covariance_block(covariance, &run, &own, k, NULL, RUN);

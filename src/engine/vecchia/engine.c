@@ -36,28 +36,15 @@ static size_t one_level_up(size_t neighbors) {
 }
 
 static const char *objection(const kg_system *system) {
-    if (!system->covariance->kernel) {
+    if (!system->covariance->ops->by_pairs) {
         return "its covariance is not a stationary kernel";
     }
     return system->noise.matrix ? "its noise is correlated between readings" : NULL;
 }
 
-/* Whether the field has two derivatives or more, and so needs more neighbours than the default. */
-static bool is_very_smooth(const kg_kernel *kernel) {
-    bool smooth = true;
-    for (size_t t = 0; t < kernel->term_count; t++) {
-        const kg_term *term = &kernel->terms[t];
-        smooth &= term->family == KG_MATERN
-                      ? kernel->parameters[term->nu].value > 2
-                      : term->family != KG_EXPONENTIAL && term->family != KG_MATERN32 &&
-                            term->family != KG_SPHERICAL;
-    }
-    return smooth;
-}
-
 /* A reading is searched and regressed for the answer, the reference and the preconditioner. */
 static double cost(const kg_system *system, size_t targets) {
-    const size_t neighbors = KG_DEFAULT_NEIGHBORS << is_very_smooth(system->covariance->kernel);
+    const size_t neighbors = KG_DEFAULT_NEIGHBORS << system->covariance->traits.very_smooth;
     return kg_local_seconds(neighbors) * (7 * (double)system->points.count + 2 * (double)targets);
 }
 
@@ -72,7 +59,7 @@ static krigo_status make_plan(krigo_context *context, kg_arena *arena, const kg_
         made->neighbors = one_level_up(made->neighbors);
     }
     *result = made;
-    kg_metric_of(system->covariance->kernel, &system->points, &made->metric);
+    kg_covariance_metric(system->covariance, &system->points, &made->metric);
     return effort->probes && !effort->columns
                ? KRIGO_OK
                : kg_pattern_new(context, arena, system, made->neighbors, &made->pattern);
@@ -81,7 +68,7 @@ static krigo_status make_plan(krigo_context *context, kg_arena *arena, const kg_
 static bool suits(const void *planned, const kg_system *system) {
     const plan *p = planned;
     kg_metric now;
-    kg_metric_of(system->covariance->kernel, &system->points, &now);
+    kg_covariance_metric(system->covariance, &system->points, &now);
     return kg_metric_alike(&p->metric, &now);
 }
 
@@ -145,7 +132,7 @@ static size_t direct_steps(const solution *s, bool first) {
     const kg_layout *layout = s->field.layout;
     const double each =
         (double)s->field.z.width * kg_direct_seconds(layout->sites.count, layout->metric.axes);
-    const bool wanted = !kg_kernel_screens(layout->covariance->kernel) || !first ||
+    const bool wanted = !layout->covariance->traits.screens || !first ||
                         USUAL_STEPS * each < field_seconds(layout, s->neighbors);
     const bool possible = !s->direct_failed && USUAL_STEPS * each <= FAIR_SECONDS &&
                           s->neighbors < layout->knots.tree.count;
@@ -189,7 +176,7 @@ static krigo_status refine(krigo_context *context, kg_arena *arena, const void *
  */
 static kg_extrapolation extrapolation(const void *solved) {
     const kg_knot_field *field = &((const solution *)solved)->field;
-    const bool screens = kg_kernel_screens(field->layout->covariance->kernel);
+    const bool screens = field->layout->covariance->traits.screens;
     kg_extrapolation factors = screens ? IF_HALVED : IF_UNSCREENED;
     factors.means = field->direct.count ? 1 : factors.means;
     return factors;

@@ -109,7 +109,7 @@ static bool is_done(const iteration *it) {
 
 static void start(const equations *e, iteration *it) {
     const kg_layout *layout = e->layout;
-    const double variance = kg_kernel_variance(layout->covariance->kernel) + layout->nugget;
+    const double variance = layout->covariance->traits.variance + layout->nugget;
     for (size_t s = 0; s < layout->sites.count; s++) {
         it->z_size += it->z[s] * (it->z[s] / (variance + layout->sites.noise[s]));
     }

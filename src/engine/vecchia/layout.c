@@ -23,18 +23,6 @@ typedef struct {
     double *spacing;
 } draft;
 
-static krigo_status split_nugget(krigo_context *context, kg_arena *arena, const kg_kernel *kernel,
-                                 kg_layout *layout) {
-    kg_kernel smooth = *kernel;
-    for (size_t t = 0; t < smooth.term_count; t++) {
-        if (smooth.terms[t].family == KG_NUGGET) {
-            smooth.parameters[smooth.terms[t].variance].value = 0;
-        }
-    }
-    layout->nugget = kg_kernel_nugget(kernel);
-    return kg_covariance_of_kernel(context, arena, &smooth, &layout->covariance);
-}
-
 static krigo_status order_knots(krigo_context *context, kg_arena *arena, kg_arena *scratch,
                                 const kg_system *system, kg_layout *layout, draft *knots) {
     kg_points sites;
@@ -104,7 +92,7 @@ static krigo_status weigh_knots(krigo_context *context, kg_arena *arena, const d
     bool *minor = KG_NEW(arena, bool, knots->points.count);
     double *pooled_noise = KG_NEW(arena, double, layout->sites.count);
     KG_TRY(kg_allocated(context, arena));
-    const double variance = kg_kernel_variance(layout->covariance->kernel);
+    const double variance = layout->covariance->traits.variance;
     double least = variance;
     for (size_t site = 0; site < layout->sites.count; site++) {
         const size_t knot = layout->knot_of_site[site];
@@ -136,10 +124,11 @@ static krigo_status surround_with_knots(krigo_context *context, kg_arena *arena,
 
 static krigo_status arrange(krigo_context *context, kg_arena *arena, kg_arena *scratch,
                             const kg_system *system, kg_layout *layout) {
-    const kg_kernel *kernel = system->covariance->kernel;
+    const kg_covariance *whole = system->covariance;
     draft knots;
-    KG_TRY(split_nugget(context, arena, kernel, layout));
-    kg_metric_of(kernel, &system->points, &layout->metric);
+    layout->nugget = whole->traits.nugget;
+    KG_TRY(whole->ops->by_pairs->without_nugget(context, arena, whole, &layout->covariance));
+    kg_covariance_metric(whole, &system->points, &layout->metric);
     KG_TRY(order_knots(context, arena, scratch, system, layout, &knots));
     KG_TRY(rank_sites(context, arena, scratch, &knots, layout));
     KG_TRY(precondition(context, arena, layout));

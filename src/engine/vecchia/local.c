@@ -35,15 +35,35 @@ void kg_local_load(kg_local *local, size_t lane, const kg_records *records,
     }
 }
 
-void kg_local_evaluate(kg_local *local) {
-    const size_t entries = kg_packed(local->size) * KG_LANES;
-    const size_t stride = local->capacity * KG_LANES;
+static void evaluate_lags(kg_local *local, size_t entries, size_t stride) {
     for (size_t axis = 0; axis < local->axes; axis++) {
         local->ops->differences(local->size, local->records + axis * stride,
                                 local->lags + axis * entries);
     }
     kg_covariance_at_lags(local->covariance, entries, local->lags, entries, local->matrix,
                           local->derivatives, entries);
+}
+
+static void evaluate_pairs(kg_local *local, size_t entries, size_t stride) {
+    double *y = local->lags + local->axes * entries;
+    for (size_t axis = 0, at = 0; axis < local->axes; axis++) {
+        const double *vector = local->records + axis * stride;
+        for (size_t i = 0; i < local->size; i++) {
+            for (size_t j = 0; j <= i; j++, at += KG_LANES) {
+                memcpy(local->lags + at, vector + i * KG_LANES, KG_LANES * sizeof *vector);
+                memcpy(y + at, vector + j * KG_LANES, KG_LANES * sizeof *vector);
+            }
+        }
+    }
+    local->covariance->ops->by_pairs->pairs(local->covariance,
+                                            &(kg_pairs){entries, entries, local->lags, y},
+                                            local->matrix, local->derivatives, entries);
+}
+
+void kg_local_evaluate(kg_local *local) {
+    const size_t stride = local->capacity * KG_LANES;
+    (local->covariance->kernel ? evaluate_lags
+                               : evaluate_pairs)(local, kg_packed(local->size) * KG_LANES, stride);
     const double *noise = local->records + local->axes * stride;
     for (size_t i = 0; i < local->size; i++) {
         for (size_t lane = 0; lane < KG_LANES; lane++) {
@@ -80,13 +100,13 @@ static kg_local workspace(kg_arena *arena, const kg_local_job *job) {
     const size_t vector = local.capacity * KG_LANES;
     const size_t triangle = kg_packed(local.capacity) * KG_LANES;
     local.records = KG_NEW(arena, double, (job->axes + 1) * vector);
-    local.lags = KG_NEW(arena, double, job->axes *triangle);
+    local.lags = KG_NEW(arena, double, (2 * job->axes * triangle));
     local.matrix = KG_NEW(arena, double, triangle);
     local.spare = KG_NEW(arena, double, job->spare_vectors *vector);
     local.variances = KG_NEW(arena, double, KG_LANES);
     local.weights = KG_NEW(arena, double, vector);
     if (job->derivatives) {
-        const size_t parameters = kg_kernel_free_count(job->covariance->kernel);
+        const size_t parameters = job->covariance->parameter_count;
         local.derivatives = KG_NEW(arena, double, parameters *triangle);
     }
     return local;

@@ -30,7 +30,7 @@ typedef struct {
     size_t capacity;
     size_t size;     /* of the systems in hand; the caller sets it before loading them */
     double *records; /* a vector of `capacity` for each axis and for the noise */
-    double *lags;
+    double *lags;    /* or the two points of each pair */
     double *matrix;
     double *derivatives; /* one triangle for each free parameter of the kernel, or NULL */
     double *spare;       /* the caller's, `spare_vectors` of `capacity` entries */

@@ -61,7 +61,7 @@ static krigo_status order_and_find(krigo_context *context, kg_arena *arena, kg_a
     KG_TRY(kg_allocated(context, arena));
     kg_metric metric;
     kg_ranked points = {.metric = &metric};
-    kg_metric_of(system->covariance->kernel, &system->points, &metric);
+    kg_covariance_metric(system->covariance, &system->points, &metric);
     KG_TRY(
         kg_metric_tree(context, scratch, &metric, &system->points, KG_SEARCH_LEAF, &points.tree));
     KG_TRY(kg_order_maxmin(context, &points.tree, order, NULL));

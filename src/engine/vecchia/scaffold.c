@@ -33,13 +33,10 @@ static double locate(const level *cells, size_t cell, double *place, double *ima
     const double *centre = cells->centres + cell * d;
     kg_metric_unmap(cells->metric, centre, place);
     memcpy(image, centre, d * sizeof *image);
-    const double radius = cells->sphere ? hypot(hypot(place[0], place[1]), place[2]) : 0;
-    if (radius == 0) {
+    if (!cells->sphere) {
         return 0;
     }
-    for (size_t axis = 0; axis < d; axis++) {
-        place[axis] *= KG_EARTH_RADIUS_KM / radius;
-    }
+    kg_onto_sphere(place, 1);
     kg_metric_map(cells->metric, place, image);
     double offset = 0;
     for (size_t axis = 0; axis < d; axis++) {
@@ -140,7 +137,7 @@ krigo_status kg_scaffold_add(krigo_context *context, kg_arena *arena, const kg_m
                              kg_points *all) {
     const size_t d = sites->dimensions;
     *all = *sites;
-    if (d > MAX_AXES || metric->period > 0) {
+    if (d > MAX_AXES || !kg_metric_is_linear(metric)) {
         return KRIGO_OK;
     }
     const size_t room = 2 * sites->count + ALLOWANCE;
@@ -154,7 +151,7 @@ krigo_status kg_scaffold_add(krigo_context *context, kg_arena *arena, const kg_m
     const level root = {.metric = metric,
                         .tree = tree,
                         .sphere = sphere,
-                        .rank = (size_t)4 << (sphere ? 2 : d),
+                        .rank = (size_t)4 << (d - sphere),
                         .side = ROOT_SIDE,
                         .count = 1};
     kg_arena scratch = {0};

@@ -8,7 +8,7 @@
 #include "covariance/metric.h"
 
 /* `all` gets the sites, whose tree is `tree`, followed by the scaffold. There is none above four
- * dimensions or under a periodic metric. */
+ * dimensions or under a metric that is not linear. */
 krigo_status kg_scaffold_add(krigo_context *context, kg_arena *arena, const kg_metric *metric,
                              krigo_geometry geometry, const kg_tree *tree, const kg_points *sites,
                              kg_points *all);

@@ -20,9 +20,15 @@
 #define LARGEST_HANDICAP 1e100
 
 /* Two readings as one, at their centre of precision. Under a periodic term neighbours may be
- * periods apart, so there the more precise one keeps its place. */
+ * periods apart, so there the more precise one keeps its place. Across a jump they cannot be
+ * pooled, and one is dropped, which errs toward a larger variance. */
 static void pool(const kg_metric *metric, const double *from, double *into) {
     const size_t d = metric->axes;
+    for (size_t axis = 0; metric->discrete && !isinf(into[d]) && axis < d; axis++) {
+        if (kg_has_axis(metric->discrete, axis) && from[axis] != into[axis]) {
+            return;
+        }
+    }
     const double sum = into[d] + from[d];
     const double weight = isinf(into[d]) ? 1 : sum > 0 ? into[d] / sum : 0;
     const double pull = metric->period > 0 ? round(weight) : weight;

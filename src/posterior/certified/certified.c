@@ -33,8 +33,10 @@ krigo_status kg_certified_describe(krigo_context *context, kg_certified *certifi
                                    double *misfit) {
     const kg_solution *solution = NULL;
     KG_TRY(cheapest_solution(context, certified, &solution));
-    note_solution(context, solution);
-    *misfit = solution->misfit;
+    if (solution) { /* as it is in any that kg_certified_new() has returned */
+        note_solution(context, solution);
+        *misfit = solution->misfit;
+    }
     return KRIGO_OK;
 }
 

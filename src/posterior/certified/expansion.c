@@ -10,7 +10,8 @@ enum { NODES = 24, CHUNK = 64 };
 
 bool kg_smoothness_of(const kg_covariance *covariance, kg_smoothness *smoothness) {
     const kg_kernel *kernel = covariance->kernel;
-    if (!kernel || kernel->geometry != KRIGO_PLANE || kernel->dimensions != 2) {
+    if (!kernel || kernel->geometry != KRIGO_PLANE || kernel->dimensions != 2 ||
+        !kg_kernel_sees_all(kernel)) {
         return false;
     }
     *smoothness = (kg_smoothness){.kernel = kernel, .variance = kg_kernel_variance(kernel)};
