@@ -320,7 +320,7 @@ static void targets_in_a_gap_change_the_test(void **state) {
         outcome got;
         assert_ok(*state, try_fit(*state, &spec, &data, &options, &got));
         assert_mentions(finding_named(*state, "choice").message,
-                        i ? "inside gaps" : "each reading left out");
+                        i ? "inside gaps" : "each site left out");
     }
     kg_arena_free(&arena);
 }
