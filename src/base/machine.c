@@ -40,10 +40,11 @@ size_t kg_machine_memory(void) {
     return kg_min(kg_min(ram, address_limit()), cgroup_limit());
 }
 
-/* OMP_STACKSIZE is a number and one of B, K, M and G; K if none. */
+/* OMP_STACKSIZE, or else GOMP_STACKSIZE, is a number and one of B, K, M and G; K if none. */
 static void size_stack_as_openmp_does(pthread_attr_t *attributes) {
     static const char units[] = "bBkKmMgG";
     const char *setting = getenv("OMP_STACKSIZE");
+    setting = setting && *setting ? setting : getenv("GOMP_STACKSIZE");
     if (setting) {
         char *rest = NULL;
         const size_t number = strtoull(setting, &rest, 10);

@@ -35,6 +35,7 @@ def mean():
         "OMP_MAX_ACTIVE_LEVELS=0",
         "OMP_NUM_THREADS=4,3,2",
         "OMP_STACKSIZE=1000000G",
+        "GOMP_STACKSIZE=1000000G",
     ],
 )
 @pytest.mark.parametrize("threads", [[], ["--threads", 8]])
