@@ -18,6 +18,13 @@
 /* A code within a quarter of the values' reach is more likely an instrument's ceiling. */
 #define LEAST_REACH 1.25
 
+/* In ranges of the rest: how far out a number of any spelling is a code, if it recurs, if it is
+ * whole, or in any case. One survey of a narrow plume in 100 has a true reading beyond the second.
+ */
+#define RECURRING_GAP 5
+#define WHOLE_GAP 100
+#define ANY_GAP 1000
+
 enum { MOST_AT_ONE_END = KRIGO_MAX_CODES / 2 - 1, TAIL = 20, MANY = 10 };
 
 static bool is_code(double value, double code) {
@@ -38,8 +45,15 @@ typedef struct {
     int digits;  /* how many digits' worth of coincidence a true value would be; 0 if no code */
 } spelling;
 
-/* 999, 8888, and nines with another last digit, as in −996. */
+/* 999, 8888, and nines with another last digit, as in −996, or with zeros, as in 9.999e9. */
 static int repeated_digits(long long number) {
+    const long long written = number;
+    while (number >= 9990 && number % 10 == 0) {
+        number /= 10;
+    }
+    if (number != written) {
+        return number == 999 || number == 9999 || number == 99999 || number == 999999 ? 2 : 0;
+    }
     const long long last = number % 10;
     const long long digit = number < 10 ? last : number / 10 % 10;
     int length = 1;
@@ -125,6 +139,20 @@ static double tail_chance(core c, double value) {
     return pow(1 + log(reach) / excess, -(double)(k + 2));
 }
 
+static double ranges_beyond(core c, double value) {
+    const double least = c.runs[c.low].value;
+    const double most = c.runs[c.high - 1].value;
+    return fmax(least - value, value - most) / (most - least);
+}
+
+static bool has_fractions(core c) {
+    size_t i = c.low;
+    while (i < c.high && c.runs[i].value == round(c.runs[i].value)) {
+        i++;
+    }
+    return i < c.high;
+}
+
 /* For a value outside the core. */
 static bool stands_apart(core c, run suspect) {
     const int digits = spell(suspect.value).digits;
@@ -137,8 +165,11 @@ static bool stands_apart(core c, run suspect) {
     if (fabs(suspect.value) >= HUGE_CODE) {
         return fabs(suspect.value) > 1e4 * fmax(-least, most);
     }
-    if (suspect.value < 0 && least >= 0 && evidence >= 2) {
-        return true; /* the quantity cannot be negative */
+    /* The quantity cannot be negative. But among whole numbers, one −9 may be a frost hollow. */
+    if (suspect.value < 0 && least >= 0 &&
+        (evidence >= 2 || has_fractions(c) ||
+         (c.high - c.low >= MANY && ranges_beyond(c, suspect.value) > 1))) {
+        return true;
     }
     if (least == most) {
         return digits >= 3 || is_classic(suspect.value);
@@ -146,15 +177,37 @@ static bool stands_apart(core c, run suspect) {
     return tail_chance(c, suspect.value) < fmin(FALSE_ALARMS * pow(10, evidence), 0.5);
 }
 
-/* Any number, such as a 0 among air pressures, is a code if it comes again and again far out. */
-static bool repeats_far_out(core c, run suspect) {
-    if (suspect.count < 3 || c.high - c.low < MANY) {
+/* Any number is a code if it comes again and again far out, as 0 does among air pressures, or even
+ * once absurdly far out. Ore grades and plumes do that too, but the rest then show a heavy tail, or
+ * span more powers of ten than the gap does. */
+static bool is_far_out(core c, run suspect) {
+    if (c.high < c.low + MANY) {
         return false;
     }
-    const double least = c.runs[c.low].value;
+    const double gap = ranges_beyond(c, suspect.value);
+    const double least = c.runs[c.low + (c.runs[c.low].value == 0)].value;
     const double most = c.runs[c.high - 1].value;
-    return fmax(least - suspect.value, suspect.value - most) > 5 * (most - least) &&
+    const bool near_in_logs =
+        least > 0 && suspect.value > most && suspect.value / most < most / least;
+    if (suspect.count >= 3) {
+        return gap > RECURRING_GAP &&
+               tail_chance(c, suspect.value) < (near_in_logs ? 10 : 1000) * FALSE_ALARMS;
+    }
+    return gap > (suspect.value == round(suspect.value) ? WHOLE_GAP : ANY_GAP) && !near_in_logs &&
            tail_chance(c, suspect.value) < 10 * FALSE_ALARMS;
+}
+
+/* Neither end may hide the other, so each is also judged without both. */
+static core drop_far_ends(core c) {
+    const core inner = {c.runs, c.low + 1, c.high - 1};
+    const run low = c.runs[c.low];
+    const run high = c.runs[c.high - 1];
+    if (is_far_out(inner, low) && is_far_out(inner, high)) {
+        return inner;
+    }
+    c.high -= is_far_out((core){c.runs, c.low, c.high - 1}, high);
+    c.low += is_far_out((core){c.runs, c.low + 1, c.high}, low);
+    return c;
 }
 
 /* Among the true values, a code is far more frequent than its neighbours. */
@@ -193,11 +246,7 @@ static core find_core(const run *runs, size_t count) {
     while (c.low > 0 && !stands_apart(c, runs[c.low - 1])) {
         c.low--;
     }
-    if (c.high > c.low + 1) {
-        c.low += repeats_far_out((core){runs, c.low + 1, c.high}, runs[c.low]);
-        c.high -= repeats_far_out((core){runs, c.low, c.high - 1}, runs[c.high - 1]);
-    }
-    return c;
+    return c.high > c.low + MANY ? drop_far_ends(c) : c;
 }
 
 /* The two least and the two greatest distinct values. */
@@ -228,7 +277,7 @@ static void widen(extremes *e, size_t count, const double *values) {
 static bool may_hold_codes(size_t count, const double *values, extremes known) {
     extremes all = known;
     widen(&all, count, values);
-    const double far = (-all.most[0] - all.least[0]) / 2;
+    const double far = (-all.most[0] - all.least[0]) / 4;
     size_t classics = 0;
     for (size_t i = 0; isinf(known.least[0]) && i < count; i++) {
         classics += is_classic(values[i]);

@@ -67,6 +67,43 @@ static void a_code_may_be_the_only_other_number_or_hide_among_them(void **state)
     assert_true(codes_in(*state, COUNT, values).stuck);
 }
 
+static void far_numbers_are_codes_however_they_are_spelt(void **state) {
+    static const struct {
+        size_t count;
+        double codes[4];
+    } slips[] = {{4, {0, 0, 0, 0}}, {1, {123456}},         {1, {-9}},
+                 {2, {1e5, 1e5}},   {2, {-54321, 654321}}, {3, {9.999e9, -9.99e8, -99900}}};
+    double values[COUNT];
+    for (size_t trial = 0; trial < TRIALS; trial++) {
+        kg_random random = kg_random_new(5, trial);
+        const size_t k = trial % KG_COUNT(slips);
+        const size_t count = (k ? 60 : 30) + trial / 3;
+        for (size_t i = 0; i < count; i++) {
+            const double pressure = round(10200 + 50 * kg_random_normal(&random)) / 10;
+            values[i] = i < slips[k].count ? slips[k].codes[i] : pressure;
+        }
+        const krigo_codes found = codes_in(*state, count, values);
+        krigo_blank_codes(found.count, found.codes, count, values);
+        for (size_t i = 0; i < count; i++) {
+            assert_true(isnan(values[i]) == (i < slips[k].count));
+        }
+    }
+}
+
+static void a_nugget_among_ore_grades_is_no_code(void **state) {
+    double values[COUNT];
+    for (size_t trial = 0; trial < TRIALS; trial++) {
+        kg_random random = kg_random_new(6, trial);
+        double most = 0;
+        for (size_t i = 1; i < COUNT; i++) {
+            values[i] = exp(2 * kg_random_normal(&random));
+            most = fmax(most, values[i]);
+        }
+        values[0] = 300 * most;
+        assert_int_equal(codes_in(*state, COUNT, values).count, 0);
+    }
+}
+
 static void remote_stations_are_no_strays(void **state) {
     (void)state;
     double xy[2 * COUNT];
@@ -120,6 +157,8 @@ int main(void) {
         test_with_context(heavy_tails_and_true_nines_hold_no_code),
         test_with_context(codes_are_found_in_one_row_or_nearly_all),
         test_with_context(a_code_may_be_the_only_other_number_or_hide_among_them),
+        test_with_context(far_numbers_are_codes_however_they_are_spelt),
+        test_with_context(a_nugget_among_ore_grades_is_no_code),
         cmocka_unit_test(remote_stations_are_no_strays),
         cmocka_unit_test(the_180th_meridian_makes_no_strays),
         cmocka_unit_test(longer_names_must_pair_up)};
