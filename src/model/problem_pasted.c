@@ -25,6 +25,7 @@ typedef struct {
     size_t highest; /* rank */
     double step;    /* the least gap between two values */
     double filled;  /* the share of the steps, near a value, that some value occupies */
+    double spread;  /* half the interquartile range, in steps */
 } rows;
 
 static int compare_numbers(double a, double b) { return (a > b) - (a < b); }
@@ -118,6 +119,10 @@ static krigo_status survey_mixed(krigo_context *context, kg_arena *scratch, cons
     }
     const size_t *order = kg_rising_order(scratch, steps, gaps);
     KG_TRY(kg_allocated(context, scratch));
+    /* One close repeat may be luck, so it counts as the next closest, or as unrelated readings. */
+    if (gaps > 0 && pairs[order[0]] <= 2) {
+        steps[order[0]] = fmax(steps[order[0]], gaps > 1 ? steps[order[1]] : r->spread);
+    }
     for (size_t k = 0; k < gaps; k++) { /* the density of the nearest quarter, on either side */
         const double width = steps[order[gaps / 4]];
         m->expected += steps[k] <= width ? pairs[k] / (2 * width) : 0;
@@ -127,9 +132,10 @@ static krigo_status survey_mixed(krigo_context *context, kg_arena *scratch, cons
 }
 
 /* Twice the expected count, as that is an estimate, and then about four of a Poisson count's sds.
- */
-static bool is_excess(double count, double expected) {
-    return count > 2 * expected + 4 * sqrt(expected) + (expected > 0.02);
+ * One tie is too many only if several repeats, or none, say that it is unlikely. */
+static bool is_excess(const mixed *m, double count, double expected) {
+    const bool one_may_tie = expected > 0.02 || (m->places > 0 && m->differing < 4);
+    return count > 2 * expected + 4 * sqrt(expected) + one_may_tie;
 }
 
 /* A dry gauge and a sample under the detection limit tie however fine the rounding. */
@@ -150,8 +156,9 @@ static void mark_pasted(const rows *r, const mixed *m, size_t *twin) {
         }
     }
     const bool coarse = m->at_one_step > COARSE_SHARE * m->differing;
-    const bool pasted[2] = {!coarse && is_excess(m->tied, m->expected),
-                            coarse ? level > 20 * (double)m->places : is_excess(level, expected)};
+    const bool pasted[2] = {!coarse && is_excess(m, m->tied, m->expected),
+                            coarse ? level > 20 * (double)m->places
+                                   : is_excess(m, level, expected)};
     for (size_t first = 0, end = 0; first < r->count; first = end) {
         end = end_of(r, first, false);
         const bool is_level = end_of(r, first, true) == end;
@@ -234,6 +241,7 @@ static krigo_status drop(krigo_context *context, kg_arena *arena, kg_arena *scra
     size_t *kept = KG_NEW(scratch, size_t, n);
     KG_TRY(kg_allocated(context, scratch));
     find_rounding(&r, r.order);
+    r.spread = round(steps_between(&r, r.order[n / 4], r.order[3 * n / 4]) / 2);
     qsort_r(r.order, n, sizeof *r.order, compare_rows, &r);
     mixed m = {0};
     KG_TRY(survey_mixed(context, scratch, &r, &m));
