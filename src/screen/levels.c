@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "geometry/points.h"
+#include "screen/dates.h"
 #include "screen/level_names.h"
 
 #include <math.h>
@@ -18,17 +19,20 @@
 /* Readings of one site that differ by under a tenth of the field's sd are as good as repeats. */
 #define HARMLESS_SHARE 0.01
 
+/* A column that accounts for less of the variance within sites is no evidence of a level. */
+#define LEAST_EFFECT 0.2
+
 typedef struct {
     size_t site;
     const char *level;
     double value;
 } entry;
 
-/* By length first, which orders numbers that are written alike. */
+/* By the length of the whole part first, which orders numbers of one sign. */
 static int by_level(const void *left, const void *right) {
     const char *a = ((const entry *)left)->level;
     const char *b = ((const entry *)right)->level;
-    const size_t lengths[2] = {strlen(a), strlen(b)};
+    const size_t lengths[2] = {strcspn(a, ".,"), strcspn(b, ".,")};
     return lengths[0] == lengths[1] ? strcmp(a, b) : lengths[0] < lengths[1] ? -1 : 1;
 }
 
@@ -36,22 +40,6 @@ static int by_site(const void *left, const void *right) {
     const entry *a = left;
     const entry *b = right;
     return a->site == b->site ? by_level(a, b) : a->site < b->site ? -1 : 1;
-}
-
-/* 2024-03-01, 1/3/24 or 1.3.2024, perhaps with a time of day. */
-static bool is_date(const char *text) {
-    size_t digits[3];
-    const char mark = text[strspn(text, "0123456789")];
-    for (size_t k = 0; k < 3; k++) {
-        digits[k] = strspn(text, "0123456789");
-        text += digits[k];
-        if (digits[k] == 0 || (k < 2 && (!mark || !strchr("-/.", mark) || *text++ != mark))) {
-            return false;
-        }
-    }
-    const size_t year = kg_max(digits[0], digits[2]);
-    return digits[1] <= 2 && kg_min(digits[0], digits[2]) <= 2 &&
-           (year == 4 || (year == 2 && mark == '/')) && (!*text || *text == ' ' || *text == 'T');
 }
 
 /* A column, over the sites that have several readings. */
@@ -64,6 +52,7 @@ typedef struct {
     double serial;  /* half the sum of the steps' squares: as large, if the order is idle */
 } stacking;
 
+/* Leaves each value less the mean of its site. */
 static stacking measure(entry *entries, size_t count) {
     qsort(entries, count, sizeof *entries, by_site);
     stacking s = {0};
@@ -79,6 +68,9 @@ static stacking measure(entry *entries, size_t count) {
             s.serial += pow(e->value - e[-1].value, 2) / 2;
             s.steps++;
         }
+        for (size_t i = first; i < end; i++) {
+            entries[i].value -= mean;
+        }
         s.sites += levels > 1;
         s.surplus += levels - 1;
         s.deepest = kg_max(s.deepest, levels);
@@ -86,20 +78,52 @@ static stacking measure(entry *entries, size_t count) {
     return s;
 }
 
-/* Under any name, a depth or a time shows itself by a few levels that recur from site to site, and
- * along which the values change gradually. Von Neumann's ratio is 1 for numbered replicates, with
- * an sd under 1/√steps. A second analyte or a sample's id has too many levels. */
-static bool acts_as_level(entry *entries, size_t count, const stacking *s) {
-    if (10 * s->surplus < 9 * s->steps ||
-        !(s->serial < s->within * (1 - fmax(0.2, 4 / sqrt((double)s->steps))))) {
-        return false;
-    }
+/* The less its name says, the more a column must act as a depth or a time does:
+ * - A few levels recur from site to site. A second analyte or a sample's id has too many.
+ * - The values change gradually along it. For numbered replicates von Neumann's ratio is 1, with an
+ *   sd under 1/√steps.
+ * - A level shifts all sites alike. For replicates the levels' means explain levels/count of the
+ *   sum of squares, as a χ² over `steps`. */
+static bool acts_as_level(kg_level_hint hint, entry *entries, size_t count, const stacking *s) {
     qsort(entries, count, sizeof *entries, by_level);
-    size_t levels = 1;
-    for (size_t i = 1; i < count; i++) {
-        levels += by_level(&entries[i], &entries[i - 1]) != 0;
+    double levels = 0;
+    double explained = 0;
+    for (size_t first = 0, end = 0; first < count; first = end, levels++) {
+        double sum = 0;
+        for (; end < count && by_level(&entries[first], &entries[end]) == 0; end++) {
+            sum += entries[end].value;
+        }
+        explained += sum * sum / (double)(end - first);
     }
-    return s->sites >= 4 && 2 * levels <= 3 * s->deepest;
+    const double steps = (double)s->steps;
+    const bool distinct = 10 * s->surplus >= 9 * s->steps;
+    const bool recurs = distinct && s->sites >= 4 && 2 * levels <= 3 * (double)s->deepest;
+    const bool gradual =
+        distinct && s->serial < s->within * (1 - fmax(LEAST_EFFECT, 4 / sqrt(steps)));
+    const bool shifts = explained / s->within - levels / (double)count >
+                        fmax(LEAST_EFFECT, (4 * sqrt(2 * levels) + 4) / steps);
+    return hint == KG_NO_HINT
+               ? recurs && gradual
+               : hint == KG_SURE_LEVEL || gradual || shifts || (hint == KG_LIKELY_LEVEL && recurs);
+}
+
+/* Whether a column gives the day of sampling, so that another's dates are only the laboratory's. */
+static bool has_sampling_dates(size_t n, size_t unused_count, const krigo_covariate *unused) {
+    for (size_t k = 0; k < unused_count; k++) {
+        if (!kg_names_bookkeeping(unused[k].name) && kg_are_dates(n, unused[k].labels)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static kg_level_hint hint_of(size_t n, const krigo_covariate *column, bool dated) {
+    if (!kg_are_dates(n, column->labels)) {
+        return kg_level_hint_of(column->name);
+    }
+    return !kg_names_bookkeeping(column->name) ? KG_SURE_LEVEL
+           : dated                             ? KG_NO_HINT
+                                               : KG_POSSIBLE_LEVEL;
 }
 
 static double variance_of(size_t count, const double *values) {
@@ -117,7 +141,7 @@ static double variance_of(size_t count, const double *values) {
 static bool has_level_covariate(const krigo_sites *sites, const size_t *site) {
     for (size_t k = 0; k < sites->covariate_count; k++) {
         const krigo_covariate *c = &sites->covariates[k];
-        const size_t count = c->name && kg_names_a_level(c->name) ? sites->count : 0;
+        const size_t count = c->name && kg_level_hint_of(c->name) != KG_NO_HINT ? sites->count : 0;
         for (size_t i = 0; i < count; i++) {
             if (c->numbers ? c->numbers[i] != c->numbers[site[i]]
                            : strcmp(c->labels[i], c->labels[site[i]]) != 0) {
@@ -149,24 +173,19 @@ static krigo_status screen(krigo_context *context, kg_arena *arena, krigo_geomet
         return KRIGO_OK;
     }
     const double harmless = HARMLESS_SHARE * variance_of(n, readings->values);
+    const bool dated = has_sampling_dates(n, unused_count, unused);
     stacking worst = {0};
     for (size_t k = 0; k < unused_count; k++) {
         size_t count = 0;
-        size_t dates = 0;
-        if (kg_names_bookkeeping(unused[k].name)) {
-            continue;
-        }
         for (size_t i = 0; i < n; i++) {
             if (shared[site[i]] && unused[k].labels[i]) {
                 entries[count++] = (entry){site[i], unused[k].labels[i], readings->values[i]};
-                dates += is_date(unused[k].labels[i]);
             }
         }
         const stacking s = measure(entries, count);
         if ((double)s.surplus > by_chance && s.surplus > worst.surplus &&
             s.within > harmless * (double)s.steps &&
-            (kg_names_a_level(unused[k].name) || 2 * dates > count ||
-             acts_as_level(entries, count, &s))) {
+            acts_as_level(hint_of(n, &unused[k], dated), entries, count, &s)) {
             worst = s;
             *found = k;
         }
