@@ -8,9 +8,11 @@
 
 #include <stdlib.h>
 
-/* Gaps, in sizes of the rest. At the first the rest fill a sixteenth of a square map, and at the
- * second a single cell of 20 × 20. */
+/* Gaps, in sizes of the rest. At the first the rest fill a sixteenth of a square map. At the
+ * second, one remote station in 13 is in line with them by chance. At the third they fill a single
+ * cell of 20 × 20. */
 #define MISTYPED_GAP 3
+#define IN_LINE_GAP 10
 #define LONE_GAP 20
 #define ABSURD_GAP 200
 
@@ -98,14 +100,27 @@ static bool is_mistyped(const scatter *s, size_t i, kg_box box) {
     return false;
 }
 
+/* A wrong digit in one coordinate leaves the other among the rest, or at their edge. */
+static bool is_in_line(kg_box site, kg_box box) {
+    for (size_t a = 0; a < 2; a++) {
+        const double side = box.high[a] - box.low[a];
+        if (fmax(box.low[a] - site.low[a], site.low[a] - box.high[a]) < side / 8) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Judges the sites outside the bulk. */
 static krigo_strays judge(const scatter *s, const bulk *b) {
     const double size = kg_box_size(b->box);
     kg_box places[MOST_ABSURD + 1];
     size_t place_count = 0;
     size_t mistyped = 0;
+    size_t explained = 0; /* mistyped, or in line */
     size_t first = SIZE_MAX;
     double gap = INFINITY;
+    double widest = 0;
     for (size_t i = s->sites->count; i-- > 0;) {
         const kg_box site = site_at(s, i);
         if (kg_box_gap(site, s->centre) <= b->radius) {
@@ -119,7 +134,10 @@ static krigo_strays judge(const scatter *s, const bulk *b) {
             places[place_count++] = site;
         }
         gap = fmin(gap, kg_box_gap(site, b->box));
-        mistyped += is_mistyped(s, i, b->box);
+        widest = fmax(widest, kg_box_gap(site, b->box));
+        const bool mends = is_mistyped(s, i, b->box);
+        mistyped += mends;
+        explained += mends || is_in_line(site, b->box);
         first = i;
     }
     const size_t count = s->sites->count - b->count;
@@ -127,7 +145,10 @@ static krigo_strays judge(const scatter *s, const bulk *b) {
     const bool certain =
         (gap > MISTYPED_GAP * size && mistyped == count && (few || 3 * count <= b->count)) ||
         (few && gap > (mistyped > 0 ? LONE_GAP : ABSURD_GAP) * size);
-    if (!certain && !(gap > LONE_GAP * size && place_count == 1)) {
+    const bool likely =
+        (place_count == 1 && gap > LONE_GAP * size) ||
+        (few && explained == count && gap > MISTYPED_GAP * size && widest > IN_LINE_GAP * size);
+    if (!certain && !likely) {
         return (krigo_strays){0};
     }
     return (krigo_strays){
