@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "geometry/tree.h"
 #include "model/model.h"
+#include "model/trend.h"
 #include "screen/box.h"
 
 #define KM_A_DEGREE (KG_EARTH_RADIUS_KM * M_PI / 180)
@@ -80,55 +81,69 @@ krigo_status krigo_screen_targets(krigo_context *context, krigo_geometry geometr
 typedef struct {
     double spacing;  /* the median distance to the nearest other site */
     double diameter; /* of the bounding box */
-    double variance; /* of the values, on the model's scale */
+    double variance; /* of the values, on the model's scale, or of what the trend leaves */
     bool correlated; /* beyond doubt, each with its nearest neighbour */
 } evidence;
 
-static double scaled_value(const krigo_model *model, const krigo_readings *readings, size_t i) {
-    const double value = readings->values[i];
-    return model->spec.transform == KRIGO_TRANSFORM_LOG ? log(value) : value;
-}
-
-static krigo_status weigh(krigo_context *context, kg_arena *arena, const krigo_model *model,
-                          const krigo_readings *readings, evidence *e) {
-    kg_points points;
-    kg_tree tree;
-    KG_TRY(kg_points_embed(context, arena, model->spec.geometry, &readings->sites, &points));
-    KG_TRY(kg_tree_new(context, arena, &points, 16, &tree));
-    const size_t samples = kg_min(SAMPLE, tree.count);
-    double distances[SAMPLE];
+static krigo_status weigh(krigo_context *context, kg_arena *arena, const kg_tree *tree,
+                          const double *values, evidence *e) {
+    const size_t samples = kg_min(SAMPLE, tree->count);
+    double distances[SAMPLE] = {0};
     size_t pairs = 0;
     double mean = 0;
     double spread = 0;
     double semivariance = 0;
     for (size_t k = 0; k < samples; k++) {
-        const size_t position = k * tree.count / samples;
+        const size_t position = k * tree->count / samples;
         kg_index labels[REPEATS];
         double squares[REPEATS];
         kg_nearest nearest = {.wanted = REPEATS, .labels = labels, .squares = squares};
-        kg_tree_nearest(&tree, kg_tree_point(&tree, position), tree.count, &nearest);
+        kg_tree_nearest(tree, kg_tree_point(tree, position), tree->count, &nearest);
         size_t other = 0;
         while (other < nearest.count && squares[other] == 0) {
             other++;
         }
         if (other < nearest.count) {
-            const double value = scaled_value(model, readings, tree.labels[position]);
+            const double value = values[tree->labels[position]];
             const double step = value - mean;
             distances[pairs++] = sqrt(squares[other]);
             mean += step / (double)pairs;
             spread += step * (value - mean);
-            semivariance += pow(value - scaled_value(model, readings, labels[other]), 2) / 2;
+            semivariance += pow(value - values[labels[other]], 2) / 2;
         }
     }
     const size_t *order = kg_rising_order(arena, distances, pairs);
     KG_TRY(kg_allocated(context, arena));
     if (pairs >= FEWEST_READINGS) {
-        const double *box = kg_tree_box(&tree, 1);
+        const double *box = kg_tree_box(tree, 1);
         /* Without correlation, Geary's ratio is 1 with an sd of about 1.3/√n. */
         *e = (evidence){distances[order[pairs / 2]],
-                        sqrt(kg_square_distance(tree.dimensions, box, box + tree.dimensions)),
+                        sqrt(kg_square_distance(tree->dimensions, box, box + tree->dimensions)),
                         spread / (double)pairs,
                         1 - semivariance / spread > fmax(0.25, 4 / sqrt((double)pairs))};
+    }
+    return KRIGO_OK;
+}
+
+/* Leaves the residuals of a least-squares trend, which could be all that neighbours share. */
+static krigo_status remove_trend(krigo_context *context, kg_arena *arena, const krigo_model *model,
+                                 const krigo_sites *sites, const kg_points *points,
+                                 double *values) {
+    const size_t n = points->count;
+    kg_trend trend;
+    KG_TRY(kg_trend_new(context, arena, &model->spec, sites, points, &trend));
+    double *q = KG_NEW(arena, double, n *trend.count);
+    double *low = KG_NEW(arena, double, n *trend.count);
+    KG_TRY(kg_allocated(context, arena));
+    KG_TRY(kg_trend_columns(context, &trend, sites, points, q, low));
+    for (size_t j = 0; j < trend.count && kg_trend_orthonormalise(&trend, j, n, j, q) > 0; j++) {
+        double along = 0;
+        for (size_t i = 0; i < n; i++) {
+            along += q[j * n + i] * values[i];
+        }
+        for (size_t i = 0; i < n; i++) {
+            values[i] -= along * q[j * n + i];
+        }
     }
     return KRIGO_OK;
 }
@@ -156,9 +171,7 @@ static const char *contradiction(const krigo_model *model, const krigo_readings 
                                  const evidence *e, double shortest, double longest) {
     const bool sphere = model->spec.geometry == KRIGO_SPHERE;
     const bool in_degrees = longest < e->spacing / 4 && longest * KM_A_DEGREE < e->diameter;
-    /* A trend could be what the neighbours share. */
-    const bool plain = model->spec.mean != KRIGO_MEAN_LINEAR && model->spec.covariate_count == 0;
-    if (plain && (longest < e->spacing / 100 || (sphere && in_degrees))) {
+    if (longest < e->spacing / 100 || (sphere && in_degrees)) {
         return "would leave neighbouring readings unrelated, which they are not";
     }
     /* At most this much of the kernel's variance shows within the area; NaN if it is to be fitted.
@@ -166,10 +179,39 @@ static const char *contradiction(const krigo_model *model, const krigo_readings 
     const double shown = kg_kernel_variance(model->kernel) * e->diameter / shortest;
     const bool too_long = isnan(shown) ? shortest > 25 * e->diameter
                                        : shortest > 5 * e->diameter && e->variance > 10 * shown;
-    return too_long && (plain || shortest > 25 * e->diameter) &&
-                   (sphere || krigo_look_like_degrees(&readings->sites))
+    return too_long && (sphere || krigo_look_like_degrees(&readings->sites))
                ? "would leave the field all but level over the whole area, which it is not"
                : NULL;
+}
+
+static krigo_status gather_evidence(krigo_context *context, kg_arena *arena,
+                                    const krigo_model *model, const krigo_readings *readings,
+                                    double shortest, double longest, evidence *e) {
+    kg_points points;
+    kg_tree tree;
+    double *values = KG_NEW(arena, double, readings->sites.count);
+    KG_TRY(kg_allocated(context, arena));
+    KG_TRY(kg_points_embed(context, arena, model->spec.geometry, &readings->sites, &points));
+    KG_TRY(kg_tree_new(context, arena, &points, 16, &tree));
+    const bool logged = model->spec.transform == KRIGO_TRANSFORM_LOG;
+    for (size_t i = 0; i < points.count; i++) {
+        values[i] = logged ? log(readings->values[i]) : readings->values[i];
+    }
+    KG_TRY(weigh(context, arena, &tree, values, e));
+    const bool plain = model->spec.mean != KRIGO_MEAN_LINEAR && model->spec.covariate_count == 0;
+    if (plain || !contradiction(model, readings, e, shortest, longest)) {
+        return KRIGO_OK;
+    }
+    const double whole = e->variance;
+    const krigo_status status =
+        remove_trend(context, arena, model, &readings->sites, &points, values);
+    if (status != KRIGO_OK) { /* a faulty trend is for the job itself to refuse */
+        e->correlated = false;
+        return status == KRIGO_INVALID_INPUT || status == KRIGO_INVALID_MODEL ? KRIGO_OK : status;
+    }
+    KG_TRY(weigh(context, arena, &tree, values, e));
+    e->correlated = e->correlated && e->variance > 1e-12 * whole; /* not round-off alone */
+    return KRIGO_OK;
 }
 
 krigo_status krigo_screen_lengths(krigo_context *context, const krigo_model *model,
@@ -183,7 +225,8 @@ krigo_status krigo_screen_lengths(krigo_context *context, const krigo_model *mod
     }
     evidence e = {0};
     kg_arena scratch = {0};
-    const krigo_status status = weigh(context, &scratch, model, readings, &e);
+    const krigo_status status =
+        gather_evidence(context, &scratch, model, readings, shortest, longest, &e);
     kg_arena_free(&scratch);
     KG_TRY(status);
     const char *fault = e.correlated ? contradiction(model, readings, &e, shortest, longest) : NULL;
