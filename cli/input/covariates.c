@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -189,6 +190,83 @@ static krigo_status require_one_scale(cli_job *job, const cli_table *table,
                        source->raster_path);
 }
 
+enum { MOST_CLASSES = 2 * KRIGO_MAX_TREND_TERMS };
+
+/* How many sites have each class in the table (row) and in the raster (column). */
+typedef struct {
+    size_t count;
+    cli_numeral classes[MOST_CLASSES];
+    double sites[MOST_CLASSES][MOST_CLASSES];
+} confusion;
+
+static size_t class_index(confusion *c, const char *label) {
+    size_t k = 0;
+    while (k < c->count && strncmp(c->classes[k].text, label, sizeof(cli_numeral) - 1) != 0) {
+        k++;
+    }
+    if (k == c->count) {
+        (void)snprintf(c->classes[c->count++].text, sizeof(cli_numeral), "%s", label);
+    }
+    return k;
+}
+
+/* Pairs the classes off, the commonest pair first. A map errs at many sites, but if it is numbered
+ * as the table is, no other pairing does better than chance allows: McNemar's test, at 3 sds. */
+static bool is_renumbered(const confusion *c, size_t example[2]) {
+    bool taken[2][MOST_CLASSES] = {{false}};
+    double gained = 0;
+    double lost = 0;
+    for (size_t round = 0; round < c->count; round++) {
+        size_t row = 0;
+        size_t column = 0;
+        double most = -1;
+        for (size_t at = 0; at < c->count * c->count; at++) {
+            const size_t i = at / c->count;
+            const size_t j = at % c->count;
+            if (!taken[0][i] && !taken[1][j] && c->sites[i][j] > most) {
+                most = c->sites[row = i][column = j];
+            }
+        }
+        taken[0][row] = taken[1][column] = true;
+        if (row != column) {
+            example[0] = gained > 0 ? example[0] : row;
+            example[1] = gained > 0 ? example[1] : column;
+            gained += most;
+            lost += c->sites[row][row];
+        }
+    }
+    return gained - lost > 3 * sqrt(gained + lost);
+}
+
+/* The trend would be fitted to one class, and applied to another. */
+static krigo_status require_one_legend(cli_job *job, const cli_table *table,
+                                       const cli_covariate *source, size_t count,
+                                       const char *const *surveyed, const double *sampled) {
+    confusion *c = CLI_NEW(job, confusion, 1);
+    size_t pair[2] = {0, 0};
+    bool numbered = false;
+    for (size_t i = 0; i < count; i++) {
+        if (surveyed[i] && !isnan(sampled[i]) && c->count + 2 <= MOST_CLASSES) {
+            pair[0] = class_index(c, surveyed[i]);
+            pair[1] = class_index(c, cli_shortest(sampled[i]).text);
+            c->sites[pair[0]][pair[1]]++;
+            numbered = numbered || cli_looks_numeric(surveyed[i]);
+        }
+    }
+    if (c->count == 0 || (!is_renumbered(c, pair) && numbered)) {
+        cli_release(job, c);
+        return KRIGO_OK;
+    }
+    return CLI_INVALID(job,
+                       "The column '%s' of %s and the raster %s name their classes differently: "
+                       "where the column has '%s', the raster mostly has %s. Give the column the "
+                       "raster's numbers, or to use the raster throughout, give it another name: "
+                       "--covariates 'factor(NAME)=%s'.",
+                       source->column, table->path, source->raster_path,
+                       cli_excerpt(job, c->classes[pair[0]].text), c->classes[pair[1]].text,
+                       source->raster_path);
+}
+
 /* Fills in what `out` lacks, which may be all. */
 static krigo_status sample_raster(cli_job *job, const cli_table *table, const cli_draft *d,
                                   const cli_covariate *source, krigo_covariate *out) {
@@ -197,6 +275,9 @@ static krigo_status sample_raster(cli_job *job, const cli_table *table, const cl
     CLI_TRY(cli_raster_sample(job, source->raster, d->coordinates, d->count, numbers));
     krigo_blank_codes(job->missing.number_count, job->missing.numbers, d->count, numbers);
     if (source->factor) {
+        if (table && surveyed.labels) {
+            CLI_TRY(require_one_legend(job, table, source, d->count, surveyed.labels, numbers));
+        }
         out->labels = label_numbers(job, numbers, d->count, surveyed.labels);
         cli_release(job, surveyed.labels);
         cli_release(job, numbers);
