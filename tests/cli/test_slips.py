@@ -1,6 +1,7 @@
 """Slips that would spoil the map get the right result, or a refusal with the option that cures."""
 
 import re
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -121,6 +122,20 @@ def test_a_surveyed_column_is_kept_and_the_raster_fills_its_gaps():
     assert "one unit" in predict(feet, *call, code=2).message
 
 
+def test_a_column_and_its_raster_must_number_their_classes_alike():
+    classes = np.tile([1, 1, 1, 1, 1, 2, 2, 2, 3, 3], (10, 1))
+    call = [*STATED, "--covariates", "factor(soil)=" + raster("soil.asc", classes), *GRID]
+    mapped = classes[0, (XY[:, 0] // 100).astype(int)]
+    for legend in ([3, 1, 2], [1, 3, 2], [10, 20, 30], ["clay", "sand", "loam"]):
+        obs = write_points("obs.csv", XY, v=V, soil=np.array(legend)[mapped - 1])
+        message = predict(obs, *call, code=2).message
+        assert "classes differently" in message and "factor(NAME)=soil.asc" in message
+    rng = np.random.default_rng(0)
+    for _ in range(5):  # a poor map is still the same map
+        surveyed = np.where(rng.random(N) < 0.6, rng.integers(1, 4, N), mapped)
+        predict(write_points("obs.csv", XY, v=V, soil=surveyed), *call)
+
+
 @pytest.mark.parametrize(
     "stray", [(0, 0), (41_250, 6_420_500), (6_420_500, 412_500), (412_500, 6_480_500)]
 )
@@ -128,6 +143,13 @@ def test_a_stray_does_not_stretch_the_grid(stray):
     obs = write_points("obs.csv", np.r_[UTM[:6], [stray], UTM[7:]], v=V)
     message = predict(obs, *STATED, "--grid", 10, code=2).message
     assert "line 8" in message
+    assert np.ptp(predict(obs, *STATED, "--grid", 10, cure(message, "--bounds"))["mean"]) > 8
+
+
+def test_wrong_digits_in_two_rows_do_not_stretch_the_grid():
+    obs = write_points("obs.csv", np.r_[UTM[:2] + np.diag([1e5, -7e3]), UTM[2:]], v=V)
+    message = predict(obs, *STATED, "--grid", 50, code=2).message
+    assert "line 2" in message and "1 more" in message
     assert np.ptp(predict(obs, *STATED, "--grid", 10, cure(message, "--bounds"))["mean"]) > 8
 
 
@@ -167,6 +189,36 @@ def test_levels_are_not_pooled_unasked(name, levels):
         predict(obs, *STATED, "--covariates", name, "--at", obs)
 
 
+DAYS = [date(2005, 1, 3) + timedelta(40 * int(level)) for level in LEVEL]
+REPLICATES = FIELD[SITE] + np.random.default_rng(1).normal(0, 1, 160)
+
+
+@pytest.mark.parametrize("spelling", ["%Y%m%d", "%b %d, %Y", "%d%b%Y", "%d-%b-%y", "%B %Y"])
+def test_dates_are_known_however_they_are_spelt(spelling):
+    obs = write_points("obs.csv", XY[SITE], v=REPLICATES, when=[f"{d:{spelling}}" for d in DAYS])
+    assert "'when'" in predict(obs, *STATED, *GRID, code=2).message
+
+
+@pytest.mark.parametrize("name, levels", [("report_date", DAYS), ("lab_depth", 10 * LEVEL)])
+def test_a_doubtful_name_is_settled_by_the_readings(name, levels):
+    predict(write_points("obs.csv", XY[SITE], v=REPLICATES, **{name: levels}), *STATED, *GRID)
+    shifted = REPLICATES + 2 * (LEVEL % 2)
+    obs = write_points("obs.csv", XY[SITE], v=shifted, **{name: levels})
+    assert f"'{name}'" in predict(obs, *STATED, *GRID, code=2).message
+
+
+def test_what_else_is_noted_of_a_replicate_is_no_level():
+    rng = np.random.default_rng(2)
+    names = ["distance_to_edge", "height", "water_depth", "time_to_filter"]
+    others = {name: rng.uniform(1, 20, 160).round(1) for name in names}
+    others |= {"plant_height": REPLICATES.round(1), "id": 20240101 + np.arange(160)}
+    others |= {"bag": [f"MAR-{i:03}" for i in range(160)], "sampled": ["2004-12-01"] * 160}
+    v = REPLICATES + 2 * (LEVEL % 2)  # the laboratory's batches differ
+    predict(write_points("obs.csv", XY[SITE], v=v, lab_date=DAYS, **others), *STATED, *GRID)
+    mast = write_points("mast.csv", XY[SITE], v=REPLICATES, height=10 * LEVEL)
+    assert "'height'" in predict(mast, *STATED, *GRID, code=2).message
+
+
 def test_repeats_are_not_taken_for_levels():
     v = FIELD[SITE] + RNG.normal(0, 1, 160)
     others = {
@@ -195,6 +247,16 @@ def test_pasted_rows_count_once(twice):
     assert left_out["mean"] == pytest.approx(want["mean"][rows], rel=1e-6)
     assert left_out.summary["scores"] == pytest.approx(want.summary["scores"], rel=1e-6)
     assert not predict(obs, *STATED, *GRID).warnings
+
+
+@pytest.mark.parametrize("gaps", [[0.01], [0.05], [0.01, 0.9]])
+def test_a_close_repeat_does_not_excuse_pasted_rows(gaps):
+    xy, v = np.r_[XY, XY[10 : 10 + len(gaps)]], np.r_[V, V[10 : 10 + len(gaps)] + gaps].round(2)
+    want = predict(write_points("once.csv", xy, v=v), *GRID)
+    rows = np.r_[0 : len(v), 0:5]
+    run = predict(write_points("obs.csv", xy[rows], v=v[rows]), *GRID)
+    assert "copies" in run.warnings
+    assert run["sd_obs"] == pytest.approx(want["sd_obs"], rel=1e-9)
 
 
 @pytest.mark.parametrize("scale", [lambda v: v, np.log])
@@ -233,6 +295,15 @@ METRES = {"x": UTM[:, 0], "y": UTM[:, 1]}
 )
 def test_units_are_not_confused(columns, options, said):
     assert said in predict(write_table("obs.csv", **columns, v=V), *options, code=2).message
+
+
+@pytest.mark.parametrize("trend", [["--mean", "linear"], ["--covariates", "h"]])
+def test_a_length_is_judged_by_what_the_trend_leaves(trend):
+    call = ["--kernel", "matern32(variance=9, length=0.003)", "--noise-sd", 0.5, *trend]
+    obs = write_table("obs.csv", **METRES, v=V, h=HEIGHT)
+    assert "unrelated" in predict(obs, *call, "--at", obs, code=2).message
+    v = HEIGHT / 10 + np.random.default_rng(3).normal(0, 1, N)
+    predict(write_table("obs.csv", **METRES, v=v, h=HEIGHT), *call, "--at", obs)
 
 
 def test_a_test_set_in_the_other_unit():
