@@ -1,10 +1,9 @@
 #include "fit/holdout.h"
 
 #include "base/random.h"
+#include "base/tasks.h"
 #include "engine/exact/assemble.h"
 #include "numeric/dense.h"
-
-#include <omp.h>
 
 enum { EXACT_READINGS = 1000, NEAR_TRIALS = 8000, NEAR_SIZE = 40 };
 enum {
@@ -14,6 +13,9 @@ enum {
     GAP_SIZE = 160,
     MAX_PROBES = 2000
 };
+
+/* A trial takes microseconds, so a thread takes several at a time. */
+enum { TRIALS_A_TASK = 16 };
 
 /* Probes lie in gaps if they are on average this many spacings from the nearest reading. */
 #define GAP_SPACINGS 3.0
@@ -51,20 +53,37 @@ static double trial_error(const kg_system *system, const double *y, const kg_ind
     return whitened[size - 1] * c[size * size - 1];
 }
 
+typedef struct {
+    const kg_system *system;
+    const double *y;
+    const kg_trials *trials;
+    double *errors;
+} trial_job;
+
+static bool run_some_trials(const void *data, size_t index, void *work) {
+    const trial_job *job = data;
+    const kg_trials *trials = job->trials;
+    const size_t end = kg_min(trials->count, (index + 1) * TRIALS_A_TASK);
+    for (size_t i = index * TRIALS_A_TASK; i < end; i++) {
+        job->errors[i] = trial_error(job->system, job->y, trials->members + i * trials->size,
+                                     trials->size, work);
+    }
+    return true;
+}
+
 static krigo_status run_trials(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
                                const kg_trials *trials, const kg_guess *guess, double *error) {
     const size_t size = trials->size;
     const size_t work_size = size * (size + 1 + task->system.points.dimensions);
-    double *work = KG_NEW(arena, double, (work_size * (size_t)kg_threads(context)));
     double *errors = KG_NEW(arena, double, trials->count);
     kg_system system;
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_task_system(context, arena, task, guess, &system));
-#pragma omp parallel for num_threads(kg_threads(context)) schedule(dynamic, 16)
-    for (size_t i = 0; i < trials->count; i++) {
-        errors[i] = trial_error(&system, residuals(task), trials->members + i * size, size,
-                                work + work_size * (size_t)omp_get_thread_num());
-    }
+    const kg_tasks tasks = {.count = (trials->count + TRIALS_A_TASK - 1) / TRIALS_A_TASK,
+                            .workspace_size = work_size * sizeof(double),
+                            .run = run_some_trials,
+                            .data = &(trial_job){&system, residuals(task), trials, errors}};
+    KG_TRY(kg_tasks_run(context, &tasks));
     const double norm = kg_norm(trials->count, errors);
     *error = isfinite(norm) ? norm / sqrt((double)trials->count) : INFINITY;
     return KRIGO_OK;

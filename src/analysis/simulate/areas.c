@@ -66,7 +66,6 @@ typedef struct {
     const kg_areas *areas;
     const kg_prior *prior;
     const kg_points *points; /* of each area */
-    double *work;            /* one vector of the prior's points a thread */
     double *ratios;          /* for each area: of its average, then of its difference */
 } test;
 
@@ -82,7 +81,8 @@ static double true_variance(const kg_covariance *covariance, const kg_points *po
     return variance;
 }
 
-static bool compare(const void *data, size_t index, size_t thread) {
+/* `work` holds one number for each of the prior's points. */
+static bool compare(const void *data, size_t index, void *work) {
     const test *t = data;
     const kg_prior *prior = t->prior;
     const area *a = &t->areas->list[index / 2];
@@ -98,8 +98,7 @@ static bool compare(const void *data, size_t index, size_t thread) {
         const kg_covariance *covariance = kg_sequence_covariance(sequence);
         const double floor =
             covariance->traits.variance * fmax(RESOLUTION, RIDGES * kg_sequence_damping(sequence));
-        drawn += floor + kg_sequence_variance(sequence, a->count, a->points, weights,
-                                              t->work + thread * prior->points.count);
+        drawn += floor + kg_sequence_variance(sequence, a->count, a->points, weights, work);
         meant += floor + true_variance(covariance, &t->points[index / 2], weights);
     }
     t->ratios[index] = sqrt(drawn / meant);
@@ -108,17 +107,17 @@ static bool compare(const void *data, size_t index, size_t thread) {
 
 static krigo_status find_ratio(krigo_context *context, kg_arena *scratch, const kg_areas *areas,
                                const kg_prior *prior, double *ratio) {
-    const size_t threads = (size_t)kg_threads(context);
     kg_points points[KG_COUNT(areas->list)];
     double ratios[2 * KG_COUNT(areas->list)];
-    const test t = {areas, prior, points, KG_NEW(scratch, double, threads * prior->points.count),
-                    ratios};
-    KG_TRY(kg_allocated(context, scratch));
     for (size_t i = 0; i < areas->count; i++) {
         KG_TRY(kg_points_gather(context, scratch, &prior->points, areas->list[i].points,
                                 areas->list[i].count, &points[i]));
     }
-    KG_TRY(kg_run_tasks(context, "checking correlations", threads, 2 * areas->count, compare, &t));
+    KG_TRY(kg_tasks_run(context, &(kg_tasks){.stage = "checking correlations",
+                                             .count = 2 * areas->count,
+                                             .workspace_size = prior->points.count * sizeof(double),
+                                             .run = compare,
+                                             .data = &(test){areas, prior, points, ratios}}));
     for (size_t i = 0; i < 2 * areas->count; i++) {
         *ratio = fabs(ratios[i] - 1) <= fabs(*ratio - 1) ? *ratio : ratios[i];
     }

@@ -15,6 +15,8 @@
  * nησ²‖C⁻¹‖ ≤ MAX_PERTURBATION. */
 #include "covariance/learned/extension.h"
 
+#include "base/tasks.h"
+
 #include <string.h>
 
 #define MAX_PERTURBATION 0.01
@@ -192,6 +194,24 @@ static void attach_chunk(const kg_extension *e, const kg_points *points, double 
     }
 }
 
+typedef struct {
+    const kg_extension *e;
+    const kg_points *points;
+    double *features;
+    size_t size; /* of each of a workspace's four matrices */
+} attachment;
+
+static bool attach_task(const void *data, size_t index, void *memory) {
+    const attachment *job = data;
+    const size_t first = index * CHUNK;
+    const kg_points chunk =
+        kg_points_slice(job->points, first, kg_min(CHUNK, job->points->count - first));
+    double *own = memory;
+    const workspace work = {own, own + job->size, own + 2 * job->size, own + 3 * job->size};
+    attach_chunk(job->e, &chunk, job->features + first * job->e->width, &work);
+    return true;
+}
+
 static krigo_status attach(krigo_context *context, kg_arena *arena, const kg_covariance *self,
                            kg_points *points) {
     const kg_extension *e = self->state;
@@ -199,25 +219,14 @@ static krigo_status attach(krigo_context *context, kg_arena *arena, const kg_cov
                              "The learned model at so many places", "Use fewer places at a time."));
     double *features = kg_allocate(arena, points->count, e->width * sizeof *features);
     KG_TRY(kg_allocated(context, arena));
-    kg_arena scratch = {0};
     const size_t size = e->sites->count * kg_min(CHUNK, points->count);
-    const size_t tasks = kg_min((size_t)kg_threads(context), points->count / CHUNK + 1);
-    double *memory = KG_NEW(&scratch, double, (4 * size * tasks));
-    const krigo_status status = kg_allocated(context, &scratch);
-#pragma omp parallel for num_threads(tasks)
-    for (size_t task = 0; task < (memory ? tasks : 0); task++) {
-        double *own = memory + 4 * size * task;
-        const workspace work = {own, own + size, own + 2 * size, own + 3 * size};
-        for (size_t first = task * CHUNK; first < points->count; first += tasks * CHUNK) {
-            const kg_points chunk =
-                kg_points_slice(points, first, kg_min(CHUNK, points->count - first));
-            attach_chunk(e, &chunk, features + first * e->width, &work);
-        }
-    }
-    kg_arena_free(&scratch);
+    KG_TRY(kg_tasks_run(context, &(kg_tasks){.count = (points->count + CHUNK - 1) / CHUNK,
+                                             .workspace_size = 4 * size * sizeof(double),
+                                             .run = attach_task,
+                                             .data = &(attachment){e, points, features, size}}));
     points->feature_count = e->width;
     points->features = features;
-    return status;
+    return KRIGO_OK;
 }
 
 /* Adds Σ sᵢ(x) sᵢ(y) Rᵢ(x, y) for at most CHUNK rows and TILE_COLUMNS columns. */

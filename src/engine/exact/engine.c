@@ -1,11 +1,12 @@
 /* The exact engine's table: dense Cholesky in plain doubles, with no bounds on round-off. */
 #include "engine/exact/score.h"
+
+#include "base/tasks.h"
 #include "numeric/dense.h"
 
-#include <omp.h>
 #include <string.h>
 
-enum { TILE = 128, TILES_A_ROUND = 16 };
+enum { TILE = 128 };
 
 #define FLOPS_PER_SECOND 3e10
 #define ENTRIES_PER_SECOND 2e8
@@ -63,8 +64,19 @@ static krigo_status solve(krigo_context *context, kg_arena *arena, const void *f
     return KRIGO_OK;
 }
 
-static void predict_tile(const dense_system *dense, const kg_points *targets, size_t first,
-                         const kg_kriged *out, double *cross) {
+typedef struct {
+    const dense_system *dense;
+    const kg_points *targets;
+    const kg_kriged *out;
+} prediction;
+
+static bool predict_tile(const void *data, size_t index, void *workspace) {
+    const prediction *job = data;
+    const dense_system *dense = job->dense;
+    const kg_points *targets = job->targets;
+    const kg_kriged *out = job->out;
+    const size_t first = index * TILE;
+    double *cross = workspace;
     const kg_system *system = &dense->system;
     const size_t n = system->points.count;
     const kg_points tile = kg_points_slice(targets, first, kg_min(TILE, targets->count - first));
@@ -72,36 +84,26 @@ static void predict_tile(const dense_system *dense, const kg_points *targets, si
     kg_gemm(1, KG_TRANSPOSED, KG_AS_IS, tile.count, dense->width, n, 1, cross, n, dense->solved, n,
             0, out->columns + first, targets->count);
     if (!out->variance) {
-        return;
+        return true;
     }
     kg_covariance_diagonal(system->covariance, &tile, out->variance + first, NULL);
     kg_trsm(1, KG_LEFT, KG_AS_IS, n, tile.count, dense->factor, n, cross, n);
     for (size_t j = 0; j < tile.count; j++) {
         out->variance[first + j] -= kg_dot(n, cross + j * n, cross + j * n);
     }
+    return true;
 }
 
 /* With no out->variance, a target costs n and not n². */
 static krigo_status predict(krigo_context *context, const void *solution, const kg_points *targets,
                             const kg_kriged *out) {
     const dense_system *dense = solution;
-    const size_t threads = (size_t)kg_threads(context);
     const size_t tile_size = dense->system.points.count * kg_min(TILE, targets->count);
-    const size_t round = TILE * threads * TILES_A_ROUND;
-    kg_arena scratch = {0};
-    double *cross = KG_NEW(&scratch, double, (tile_size * threads));
-    krigo_status status = kg_allocated(context, &scratch);
-    for (size_t start = 0; status == KRIGO_OK && start < targets->count; start += round) {
-        const size_t end = kg_min(start + round, targets->count);
-#pragma omp parallel for num_threads(kg_threads(context)) schedule(dynamic)
-        for (size_t first = start; first < end; first += TILE) {
-            predict_tile(dense, targets, first, out,
-                         cross + tile_size * (size_t)omp_get_thread_num());
-        }
-        status = kg_progress(context, "predicting", (double)end / (double)targets->count);
-    }
-    kg_arena_free(&scratch);
-    return status;
+    return kg_tasks_run(context, &(kg_tasks){.stage = "predicting",
+                                             .count = (targets->count + TILE - 1) / TILE,
+                                             .workspace_size = tile_size * sizeof(double),
+                                             .run = predict_tile,
+                                             .data = &(prediction){dense, targets, out}});
 }
 
 static krigo_status precision(krigo_context *context, const void *solution, double *solved,

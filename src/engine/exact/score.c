@@ -4,10 +4,9 @@
  * ½(Dᵢα)ᵀC⁻¹(Dⱼα) of Gilmour, Thompson and Cullis (1995), with α the last column of U. */
 #include "engine/exact/score.h"
 
+#include "base/tasks.h"
 #include "engine/exact/assemble.h"
 #include "numeric/dense.h"
-
-#include <omp.h>
 
 /* Columns are dealt to a fixed number of lanes, so that sums do not depend on the threads. */
 enum { LANES = 16, RUN = 256, THREADED_FROM = 200 };
@@ -89,11 +88,19 @@ static void add_run(const lag_pass *pass, size_t j, size_t first, size_t count, 
     }
 }
 
+static bool run_lane(const void *data, size_t lane, void *work) {
+    const lag_pass *pass = data;
+    for (size_t j = lane; j < pass->n; j += LANES) {
+        for (size_t first = j; first < pass->n; first += RUN) {
+            add_run(pass, j, first, kg_min(RUN, pass->n - first), work);
+        }
+    }
+    return true;
+}
+
 static krigo_status run_pass(krigo_context *context, kg_arena *arena, lag_pass *pass) {
     const size_t n = pass->n;
-    const int threads = threads_for(context, n);
     const size_t work_size = RUN * (2 * pass->system->points.dimensions + 1 + pass->parameters);
-    double *work = KG_NEW(arena, double, (work_size * (size_t)threads));
     pass->half_traces = KG_NEW(arena, double, (n * pass->parameters));
     pass->half_du = KG_NEW(arena, double, (n * pass->parameters * pass->width));
     pass->mirrored = KG_NEW(arena, double, (n * pass->parameters * LANES));
@@ -101,16 +108,11 @@ static krigo_status run_pass(krigo_context *context, kg_arena *arena, lag_pass *
     if (pass->parameters == 0) {
         return KRIGO_OK;
     }
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (size_t lane = 0; lane < LANES; lane++) {
-        double *own = work + work_size * (size_t)omp_get_thread_num();
-        for (size_t j = lane; j < n; j += LANES) {
-            for (size_t first = j; first < n; first += RUN) {
-                add_run(pass, j, first, kg_min(RUN, n - first), own);
-            }
-        }
-    }
-    return KRIGO_OK;
+    return kg_tasks_run(context, &(kg_tasks){.count = LANES,
+                                             .threads = (size_t)threads_for(context, n),
+                                             .workspace_size = work_size * sizeof(double),
+                                             .run = run_lane,
+                                             .data = pass});
 }
 
 /* Completes kernel parameter k from the pass, and writes Dα. */

@@ -1,9 +1,9 @@
 #include "engine/hilbert/waves.h"
 
+#include "base/tasks.h"
 #include "numeric/dense.h"
 
 #include <math.h>
-#include <omp.h>
 #include <string.h>
 
 /* Points go through in chunks, dealt to a number of lanes that does not depend on the threads, so
@@ -163,44 +163,58 @@ static void evaluate_chunk(const pass *p, const workspace *w, size_t column, siz
     }
 }
 
-/* `sums` holds the tables of each lane in turn, or is NULL. */
-static krigo_status run(krigo_context *context, kg_arena *scratch, const pass *p, chunk_work *work,
-                        double *sums) {
-    const size_t chunks = (p->count + CHUNK - 1) / CHUNK, size = kg_lattice_size(&p->lattice);
-    const size_t threads = kg_min(p->lanes, (size_t)kg_threads(context));
-    workspace spaces[MAX_LANES];
-    for (workspace *w = spaces; w < spaces + threads; w++) {
+typedef struct {
+    const pass *p;
+    chunk_work *work;
+    double *sums; /* the tables of each lane in turn, or NULL */
+    size_t chunks;
+} sweep;
+
+static void prepare(const void *data, kg_arena *arena, void *own) {
+    const kg_lattice *lattice = &((const sweep *)data)->p->lattice;
+    workspace *w = own;
+    for (size_t a = 0; a < KG_AXES; a++) {
+        w->waves[a] = KG_NEW(arena, double, (CHUNK * kg_lattice_side(lattice, a)));
+    }
+    w->slab =
+        KG_NEW(arena, double, (kg_lattice_size(lattice) / kg_lattice_side(lattice, 0) * CHUNK));
+}
+
+/* One lane's share of one round. */
+static bool run_lane(const void *data, size_t index, void *own) {
+    const sweep *s = data;
+    const pass *p = s->p;
+    const size_t lane = index % p->lanes, start = index / p->lanes * ROUND;
+    workspace *w = own;
+    w->sums = s->sums ? s->sums + lane * kg_lattice_size(&p->lattice) * p->width : NULL;
+    for (size_t c = start + lane; c < kg_min(start + ROUND, s->chunks); c += p->lanes) {
+        const size_t first = c * CHUNK, count = kg_min(CHUNK, p->count - first);
         for (size_t a = 0; a < KG_AXES; a++) {
-            w->waves[a] = KG_NEW(scratch, double, (CHUNK * kg_lattice_side(&p->lattice, a)));
+            fill_waves(p, a, first, count, w->waves[a]);
         }
-        w->slab = KG_NEW(scratch, double, (size / kg_lattice_side(&p->lattice, 0) * CHUNK));
-    }
-    KG_TRY(kg_allocated(context, scratch));
-    for (size_t start = 0; start < chunks; start += ROUND) {
-        KG_TRY(kg_progress(context, "summing the basis", (double)start / (double)chunks));
-#pragma omp parallel for schedule(dynamic) num_threads((int)threads)
-        for (size_t lane = 0; lane < p->lanes; lane++) {
-            workspace w = spaces[omp_get_thread_num()];
-            w.sums = sums ? sums + lane * size * p->width : NULL;
-            for (size_t c = start + lane; c < kg_min(start + ROUND, chunks); c += p->lanes) {
-                const size_t first = c * CHUNK, count = kg_min(CHUNK, p->count - first);
-                for (size_t a = 0; a < KG_AXES; a++) {
-                    fill_waves(p, a, first, count, w.waves[a]);
-                }
-                for (size_t column = 0; column < p->width; column++) {
-                    work(p, &w, column, first, count);
-                }
-            }
+        for (size_t column = 0; column < p->width; column++) {
+            s->work(p, w, column, first, count);
         }
     }
-    return KRIGO_OK;
+    return true;
+}
+
+static krigo_status run(krigo_context *context, const pass *p, chunk_work *work, double *sums) {
+    const size_t chunks = (p->count + CHUNK - 1) / CHUNK;
+    return kg_tasks_run(context, &(kg_tasks){.stage = "summing the basis",
+                                             .count = (chunks + ROUND - 1) / ROUND * p->lanes,
+                                             .round = p->lanes,
+                                             .workspace_size = sizeof(workspace),
+                                             .prepare = prepare,
+                                             .run = run_lane,
+                                             .data = &(sweep){p, work, sums, chunks}});
 }
 
 static krigo_status gather(krigo_context *context, kg_arena *scratch, const pass *p) {
     const size_t size = kg_lattice_size(&p->lattice), wanted = size - 2 * p->padding;
     double *sums = KG_NEW(scratch, double, (p->lanes * size * p->width));
     KG_TRY(kg_allocated(context, scratch));
-    KG_TRY(run(context, scratch, p, gather_chunk, sums));
+    KG_TRY(run(context, p, gather_chunk, sums));
     for (size_t lane = 1; lane < p->lanes; lane++) {
         for (size_t j = 0; j < size * p->width; j++) {
             sums[j] += sums[j + lane * size * p->width];
@@ -225,7 +239,7 @@ static krigo_status evaluate(krigo_context *context, kg_arena *scratch, const pa
     join_axis(&p->lattice, 1, p->width, tables);
     pass separated = *p;
     separated.input = tables;
-    return run(context, scratch, &separated, evaluate_chunk, NULL);
+    return run(context, &separated, evaluate_chunk, NULL);
 }
 
 static krigo_status with_scratch(krigo_context *context, pass p,

@@ -1,8 +1,8 @@
 #include "engine/vecchia/local.h"
 
+#include "base/tasks.h"
 #include "covariance/metric.h"
 
-#include <omp.h>
 #include <string.h>
 
 krigo_status kg_records_new(krigo_context *context, kg_arena *arena, const kg_system *system,
@@ -118,34 +118,27 @@ static size_t chunk_size(const kg_local_job *job) {
     return KG_LANES * kg_max(1, batches);
 }
 
-static krigo_status run_in(krigo_context *context, kg_arena *scratch, const kg_local_job *job) {
+static void prepare(const void *job, kg_arena *arena, void *local) {
+    *(kg_local *)local = workspace(arena, job);
+}
+
+static bool run_chunk(const void *data, size_t index, void *local) {
+    const kg_local_job *job = data;
     const size_t chunk = chunk_size(job);
-    const int threads = (int)kg_min(kg_threads(context), kg_min(KG_SLOTS, job->count / chunk + 1));
-    kg_local *locals = KG_NEW(scratch, kg_local, threads);
-    for (int thread = 0; locals && thread < threads; thread++) {
-        locals[thread] = workspace(scratch, job);
+    const size_t end = kg_min(job->count, (index + 1) * chunk);
+    for (size_t first = index * chunk; first < end; first += KG_LANES) {
+        job->work(job->data, local, first, kg_min(KG_LANES, end - first), index % KG_SLOTS);
     }
-    KG_TRY(kg_allocated(context, scratch));
-    for (size_t start = 0; start < job->count; start += KG_SLOTS * chunk) {
-        KG_TRY(kg_progress(context, job->stage, (double)start / (double)job->count));
-#pragma omp parallel num_threads(threads)
-        {
-            kg_local local = locals[omp_get_thread_num()]; /* off the others' cache lines */
-#pragma omp for schedule(dynamic) nowait
-            for (size_t slot = 0; slot < KG_SLOTS; slot++) {
-                const size_t end = kg_min(job->count, start + (slot + 1) * chunk);
-                for (size_t first = start + slot * chunk; first < end; first += KG_LANES) {
-                    job->work(job->data, &local, first, kg_min(KG_LANES, end - first), slot);
-                }
-            }
-        }
-    }
-    return KRIGO_OK;
+    return true;
 }
 
 krigo_status kg_local_run(krigo_context *context, const kg_local_job *job) {
-    kg_arena scratch = {0};
-    const krigo_status status = run_in(context, &scratch, job);
-    kg_arena_free(&scratch);
-    return status;
+    const size_t chunk = chunk_size(job);
+    return kg_tasks_run(context, &(kg_tasks){.stage = job->stage,
+                                             .count = (job->count + chunk - 1) / chunk,
+                                             .round = KG_SLOTS,
+                                             .workspace_size = sizeof(kg_local),
+                                             .prepare = prepare,
+                                             .run = run_chunk,
+                                             .data = job});
 }

@@ -29,18 +29,25 @@ static size_t tile_width(const kg_factor *factor, size_t count, size_t threads) 
 
 typedef struct {
     const job *work;
-    const kg_tile *tiles; /* one a thread */
+    const kg_solution *solution;
+    double cross_error;
     size_t width;
     bool sharpen;
 } pass;
 
-static bool run_tile(const void *data, size_t index, size_t thread) {
+static void prepare_tile(const void *data, kg_arena *arena, void *tile) {
+    const pass *p = data;
+    *(kg_tile *)tile = kg_tile_new(arena, p->solution, p->work->query, p->cross_error,
+                                   p->work->tolerance, p->width);
+}
+
+static bool run_tile(const void *data, size_t index, void *tile) {
     const pass *p = data;
     const size_t *indices = p->work->indices + index * p->width;
     const size_t count = kg_min(p->width, p->work->count - index * p->width);
-    kg_tile_answer(&p->tiles[thread], indices, count, p->work->answers);
+    kg_tile_answer(tile, indices, count, p->work->answers);
     if (p->sharpen) {
-        kg_tile_sharpen(&p->tiles[thread], indices, count, p->work->answers);
+        kg_tile_sharpen(tile, indices, count, p->work->answers);
     }
     return true;
 }
@@ -51,22 +58,17 @@ static krigo_status run_pass(const job *work, const kg_solution *solution, bool 
     }
     const size_t threads = kg_min((size_t)kg_threads(work->context), (work->count + 7) / 8);
     const size_t width = tile_width(&solution->factor, work->count, threads);
-    const double error = kg_query_error(solution, work->query);
-    kg_arena scratch = {0};
-    kg_tile *tiles = KG_NEW(&scratch, kg_tile, threads);
-    for (size_t i = 0; tiles && i < threads; i++) {
-        tiles[i] = kg_tile_new(&scratch, solution, work->query, error, work->tolerance, width);
-    }
+    const pass p = {work, solution, kg_query_error(solution, work->query), width, sharpen};
     const char *stage = solution->factor.precision == KG_EXTENDED
                             ? "predicting in extended precision"
                             : "predicting";
-    krigo_status status = kg_allocated(work->context, &scratch);
-    if (status == KRIGO_OK) {
-        status = kg_run_tasks(work->context, stage, threads, (work->count + width - 1) / width,
-                              run_tile, &(pass){work, tiles, width, sharpen});
-    }
-    kg_arena_free(&scratch);
-    return status;
+    return kg_tasks_run(work->context, &(kg_tasks){.stage = stage,
+                                                   .count = (work->count + width - 1) / width,
+                                                   .threads = threads,
+                                                   .workspace_size = sizeof(kg_tile),
+                                                   .prepare = prepare_tile,
+                                                   .run = run_tile,
+                                                   .data = &p});
 }
 
 static void select_unanswered(job *work) {

@@ -100,8 +100,8 @@ typedef struct {
     double **panels; /* each from the row of its first unit down, above which all is zero */
 } unit_solve;
 
-static bool solve_panel(const void *data, size_t panel, size_t thread) {
-    (void)thread;
+static bool solve_panel(const void *data, size_t panel, void *workspace) {
+    (void)workspace;
     const unit_solve *job = data;
     const size_t top = job->rows[panel * UNIT_PANEL];
     kg_wide_solve(1, KG_AS_IS, job->n - top, kg_min(UNIT_PANEL, job->count - panel * UNIT_PANEL),
@@ -139,12 +139,14 @@ krigo_status kg_solve_units(krigo_context *context, kg_arena *arena, const kg_pa
         *unit = 1;
         work->units[i] = unit;
     }
-    return kg_run_tasks(context, "predicting", (size_t)kg_threads(context),
-                        (job.count + UNIT_PANEL - 1) / UNIT_PANEL, solve_panel, &job);
+    return kg_tasks_run(context, &(kg_tasks){.stage = "predicting",
+                                             .count = (job.count + UNIT_PANEL - 1) / UNIT_PANEL,
+                                             .run = solve_panel,
+                                             .data = &job});
 }
 
-static bool answer_patch(const void *data, size_t index, size_t thread) {
-    (void)thread;
+static bool answer_patch(const void *data, size_t index, void *workspace) {
+    (void)workspace;
     const layout *plan = data;
     return kg_patch_answer(&plan->work, &plan->patches[index]);
 }
@@ -160,8 +162,10 @@ static krigo_status lay_out_and_answer(krigo_context *context, kg_arena *scratch
         return KRIGO_OK;
     }
     KG_TRY(kg_solve_units(context, scratch, plan->patches, plan->count, &plan->work));
-    return kg_run_tasks(context, "predicting", (size_t)kg_threads(context), plan->count,
-                        answer_patch, plan);
+    return kg_tasks_run(context, &(kg_tasks){.stage = "predicting",
+                                             .count = plan->count,
+                                             .run = answer_patch,
+                                             .data = plan});
 }
 
 krigo_status kg_answer_patches(krigo_context *context, const kg_solution *solution,

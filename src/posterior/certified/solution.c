@@ -1,6 +1,9 @@
 #include "posterior/certified/solution.h"
 
-#include <omp.h>
+#include "base/tasks.h"
+
+/* A row of the residual takes n kernel entries: so many rows repay waking a thread. */
+enum { ROWS_A_TASK = 32, THREADED_ABOVE = 256 };
 
 double kg_trend_entry_error(const kg_solution *solution, size_t term, double value) {
     return kg_gamma(KG_EXTENDED, solution->p + 8) * fabs(value) +
@@ -122,17 +125,27 @@ static kg_dd covariance_times_alpha(const kg_solution *solution, size_t i, kg_wi
     return kg_dd_add(kg_wide_dot(n, column, solution->alpha), from_noise);
 }
 
+typedef struct {
+    const kg_solution *solution;
+    double *computed, *bounds;
+} residual_job;
+
+static void prepare_column(const void *data, kg_arena *arena, void *column) {
+    const kg_factor *factor = &((const residual_job *)data)->solution->factor;
+    *(kg_wide *)column = kg_wide_new(arena, factor->precision, factor->n, 1);
+}
+
 /* Bounds each |ρᵢ|/dᵢ by its computed value and what computing it can have missed. */
-static void bound_residual(int threads, kg_solution *solution, kg_wide columns, double *computed,
-                           double *bounds) {
+static bool bound_rows(const void *data, size_t index, void *column) {
+    const residual_job *job = data;
+    const kg_solution *solution = job->solution;
     const kg_factor *factor = &solution->factor;
     const size_t n = factor->n;
     const kg_wide z = columns_of(solution->problem);
     const double product_error =
         (factor->kernel_error + kg_dot_error(factor->precision, n) + 4 * KG_DD_UNIT) *
         solution->alpha_sum;
-#pragma omp parallel for num_threads(threads) if (n > 256)
-    for (size_t i = 0; i < n; i++) {
+    for (size_t i = index * ROWS_A_TASK; i < kg_min(n, (index + 1) * ROWS_A_TASK); i++) {
         kg_dd residual = kg_wide_get(z, i, solution->p);
         double error = solution->problem->value_error + KG_UNDERFLOW +
                        kg_gamma(KG_EXTENDED, solution->p) * fabs(residual.hi);
@@ -141,16 +154,30 @@ static void bound_residual(int threads, kg_solution *solution, kg_wide columns, 
             residual = kg_dd_sub(residual, kg_dd_mul(f, kg_wide_get(solution->beta, j, 0)));
             error += kg_trend_entry_error(solution, j, f.hi) * fabs(solution->beta.hi[j]);
         }
-        const kg_wide column = kg_wide_at(columns, 0, (size_t)omp_get_thread_num());
-        residual = kg_dd_sub(residual, covariance_times_alpha(solution, i, column));
-        computed[i] = fabs(residual.hi) / factor->d[i];
-        bounds[i] = computed[i] + error / factor->d[i] + product_error + KG_UNDERFLOW;
+        residual = kg_dd_sub(residual, covariance_times_alpha(solution, i, *(kg_wide *)column));
+        job->computed[i] = fabs(residual.hi) / factor->d[i];
+        job->bounds[i] = job->computed[i] + error / factor->d[i] + product_error + KG_UNDERFLOW;
     }
+    return true;
+}
+
+static krigo_status bound_residual(krigo_context *context, kg_solution *solution, double *computed,
+                                   double *bounds) {
+    const kg_factor *factor = &solution->factor;
+    const size_t n = factor->n;
+    const kg_wide z = columns_of(solution->problem);
+    KG_TRY(kg_tasks_run(context, &(kg_tasks){.count = (n + ROWS_A_TASK - 1) / ROWS_A_TASK,
+                                             .threads = n > THREADED_ABOVE ? 0 : 1,
+                                             .workspace_size = sizeof(kg_wide),
+                                             .prepare = prepare_column,
+                                             .run = bound_rows,
+                                             .data = &(residual_job){solution, computed, bounds}}));
     const double norm = kg_norm(n, bounds);
     solution->residual = (kg_perturbation){largest_size(n, bounds), norm};
     const double size =
         solution->alpha_sum + largest_size(n, z.hi + solution->p * n) / factor->smallest_d;
     solution->backward_error = size > 0 ? largest_size(n, computed) / size : 0;
+    return KRIGO_OK;
 }
 
 static double bound_trend_residual(const kg_solution *solution) {
@@ -189,7 +216,7 @@ static krigo_status solve(krigo_context *context, kg_arena *arena, kg_arena *scr
     solution->alpha = kg_wide_new(arena, precision, n, 1);
     solution->beta = kg_wide_new(arena, KG_EXTENDED, p, 1);
     const kg_wide whitened = kg_wide_new(scratch, precision, n, p + 1);
-    const kg_wide work = kg_wide_new(scratch, precision, n, kg_max(p, (size_t)threads));
+    const kg_wide work = kg_wide_new(scratch, precision, n, p);
     const kg_wide along = kg_wide_new(scratch, precision, p, 1);
     double *residuals = KG_NEW(scratch, double, 2 * n);
     KG_TRY(kg_allocated(context, arena));
@@ -211,7 +238,7 @@ static krigo_status solve(krigo_context *context, kg_arena *arena, kg_arena *scr
     }
     solution->inverse_norm = 1 / (0.6 - theta);
     solve_coefficients(solution, kg_wide_at(whitened, 0, p), along);
-    bound_residual(threads, solution, work, residuals, residuals + n);
+    KG_TRY(bound_residual(context, solution, residuals, residuals + n));
     solution->trend_residual = bound_trend_residual(solution);
     solution->usable = isfinite(solution->residual.norm + solution->trend_residual);
     return KRIGO_OK;
