@@ -167,6 +167,40 @@ static const char *read_argument(cli_job *job, int *at, cli_argument *argument) 
     return NULL;
 }
 
+/* If *rest starts with an item in quotes, as in CSV, unquotes it in place and moves past it. */
+static char *take_quoted(char **rest) {
+    char *item = *rest + strspn(*rest, " ");
+    const char *end = item + (*item != '\0');
+    while (*end && (*end != '"' || end[1] == '"')) {
+        end += 1 + (*end == '"');
+    }
+    const char *after = *end ? end + 1 + strspn(end + 1, " ") : NULL;
+    if (*item != '"' || !after || (*after && *after != ',')) {
+        return NULL;
+    }
+    *rest = *after ? item + (after - item) + 1 : NULL;
+    char *to = item;
+    for (const char *from = item + 1; from < end; from += 1 + (*from == '"')) {
+        *to++ = *from;
+    }
+    *to = '\0';
+    return item;
+}
+
+static char *take_plain(char **rest) {
+    char *item = strsep(rest, ",");
+    item += strspn(item, " ");
+    for (size_t end = strlen(item); end > 0 && item[end - 1] == ' '; end--) {
+        item[end - 1] = '\0';
+    }
+    return item;
+}
+
+static const char *take_item(char **rest) {
+    const char *quoted = take_quoted(rest);
+    return quoted ? quoted : take_plain(rest);
+}
+
 static void add_input(cli_job *job, const char *path) {
     CLI_RESERVE(job, job->inputs, job->input_count + 1)[job->input_count] = path;
     job->input_count++;
@@ -180,7 +214,11 @@ static void list_inputs(cli_job *job, const cli_argument *argument) {
     }
     char *rest = kind == CLI_SOURCES ? cli_format(job, "%s", argument->text) : NULL;
     while (rest) {
-        add_input(job, strsep(&rest, ",="));
+        const char *item = take_item(&rest);
+        add_input(job, item);
+        for (const char *equals = strchr(item, '='); equals; equals = strchr(equals + 1, '=')) {
+            add_input(job, equals + 1);
+        }
     }
 }
 
@@ -236,12 +274,7 @@ size_t cli_list(cli_job *job, const char *name, const char ***items) {
     size_t count = 0;
     *items = NULL;
     while (rest) {
-        char *item = strsep(&rest, ",");
-        item += strspn(item, " ");
-        for (size_t end = strlen(item); end > 0 && item[end - 1] == ' '; end--) {
-            item[end - 1] = '\0';
-        }
-        CLI_RESERVE(job, *items, count + 1)[count] = item;
+        CLI_RESERVE(job, *items, count + 1)[count] = take_item(&rest);
         count++;
     }
     return count;

@@ -49,7 +49,8 @@ double cli_number(const cli_job *job, const char *name, double otherwise);
 size_t cli_count(const cli_job *job, const char *name, size_t otherwise);
 int cli_choice(const cli_job *job, const char *name, int otherwise); /* its place among the words */
 
-/* The comma-separated items of an option, trimmed. Returns their number: 0 if it is not given. */
+/* The comma-separated items of an option, trimmed; one that holds a comma is quoted as in CSV.
+ * Returns their number: 0 if it is not given. */
 size_t cli_list(cli_job *job, const char *name, const char ***items);
 
 /* Refuses unless the option is given; `purpose` ends the sentence "Give --y FILE: …". */

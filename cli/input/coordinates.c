@@ -9,61 +9,42 @@
 
 enum { ROWS_LOOKED_AT = 1000 };
 
-/* Whether these are the two coordinates of that geometry, east first. */
-static bool are_called(krigo_geometry geometry, const char *const *names, size_t count) {
-    size_t axes[2];
-    return count == 2 && krigo_find_axes(geometry, 2, names, axes) && axes[0] == 0;
-}
-
-/* Whether the table has both coordinates of that geometry; if so, under which names. */
-static bool find_pair(const cli_table *table, krigo_geometry geometry, const char *names[2]) {
-    size_t axes[2];
-    const bool found = krigo_find_axes(geometry, table->columns, table->names, axes);
-    for (size_t axis = 0; found && axis < 2; axis++) {
-        names[axis] = table->names[axes[axis]];
-    }
-    return found;
-}
-
-/* A sample of the numbers in two columns; none if there is no table, or it lacks them. */
+/* A sample of the numbers in those columns; none if there is no table, or it lacks one. */
 static krigo_sites sample_of(cli_job *job, const cli_table *table, const char *const *names,
                              size_t count) {
-    double *xy = CLI_NEW(job, double, 2 * ROWS_LOOKED_AT);
-    krigo_sites sample = {.dimensions = 2, .coordinates = xy};
-    if (!table || count != 2) {
-        return sample;
-    }
-    const size_t east = cli_find_column(table, names[0]);
-    const size_t north = cli_find_column(table, names[1]);
-    const size_t rows = cli_min(table->rows, ROWS_LOOKED_AT);
-    for (size_t k = 0; east != CLI_NO_COLUMN && north != CLI_NO_COLUMN && k < rows; k++) {
-        double *at = xy + 2 * sample.count;
-        cli_cell_value(table, k * table->rows / rows, east, &at[0]);
-        cli_cell_value(table, k * table->rows / rows, north, &at[1]);
-        sample.count += !isnan(at[0] + at[1]);
+    const size_t rows = table ? cli_min(table->rows, ROWS_LOOKED_AT) : 0;
+    double *numbers = CLI_NEW(job, double, rows *count);
+    krigo_sites sample = {.dimensions = count, .coordinates = numbers};
+    for (size_t k = 0; k < rows; k++) {
+        bool whole = true;
+        for (size_t axis = 0; whole && axis < count; axis++) {
+            const size_t column = cli_find_column(table, names[axis]);
+            double *at = numbers + sample.count * count + axis;
+            whole = column != CLI_NO_COLUMN &&
+                    cli_cell_value(table, k * table->rows / rows, column, at) == CLI_CELL_NUMBER;
+        }
+        sample.count += whole;
     }
     return sample;
 }
 
 static krigo_status default_names(cli_job *job, const cli_table *table, bool sphere,
                                   const char *value, const char *names[2]) {
+    size_t axes[2];
     if (!table) {
         names[0] = sphere ? "lon" : "x";
         names[1] = sphere ? "lat" : "y";
     } else if (table->from_gis) {
         memcpy(names, table->names, 2 * sizeof *names);
-    } else if (!find_pair(table, sphere ? KRIGO_SPHERE : KRIGO_PLANE, names) &&
-               !find_pair(table, sphere ? KRIGO_PLANE : KRIGO_SPHERE, names)) {
+    } else if (krigo_default_coordinates(sphere ? KRIGO_SPHERE : KRIGO_PLANE, table->columns,
+                                         table->names, axes)) {
+        names[0] = table->names[axes[0]];
+        names[1] = table->names[axes[1]];
+    } else {
         return CLI_INVALID(job,
                            "%s has no columns x and y, nor lon and lat. Name the coordinates with "
                            "--coords; its columns are %s.",
                            table->path, cli_join(job, table->names, table->columns));
-    } else if (strcasecmp(names[0], "east") == 0) {
-        /* Beside longitude and latitude, east and north are the parts of a velocity. */
-        const char *degrees[2];
-        if (find_pair(table, KRIGO_SPHERE, degrees)) {
-            memcpy(names, degrees, sizeof degrees);
-        }
     }
     for (size_t axis = 0; value && axis < 2; axis++) {
         if (strcasecmp(names[axis], value) == 0) {
@@ -89,26 +70,6 @@ static krigo_status stated_names(cli_job *job, const char **names, size_t count)
         }
     }
     return KRIGO_OK;
-}
-
-/* Whether the coordinates' names say that they are degrees; if so, longitude is put first. `flat`
- * says that they are to be used in the plane, where lon and lat may also hold metres. */
-static bool settle_degrees(cli_job *job, const krigo_sites *sample, bool flat,
-                           krigo_model_spec *spec) {
-    size_t axes[2];
-    const krigo_naming naming = spec->dimensions == 2
-                                    ? krigo_find_axes(KRIGO_SPHERE, 2, spec->coordinate_names, axes)
-                                    : KRIGO_NO_NAMES;
-    const bool possible = krigo_may_be_degrees(sample);
-    const bool longer = naming == KRIGO_LONGER_NAMES && possible && !flat;
-    if (naming != KRIGO_USUAL_NAMES && !longer) {
-        return false;
-    }
-    const char **names = CLI_NEW(job, const char *, 2);
-    names[0] = spec->coordinate_names[axes[0]];
-    names[1] = spec->coordinate_names[axes[1]];
-    spec->coordinate_names = names;
-    return possible || !flat;
 }
 
 static krigo_status settle_crs(cli_job *job, const krigo_sites *sample, bool degrees,
@@ -141,19 +102,6 @@ static krigo_status settle_crs(cli_job *job, const krigo_sites *sample, bool deg
     return KRIGO_OK;
 }
 
-static krigo_status refuse_degrees_among_others(cli_job *job, const krigo_model_spec *spec) {
-    const char *const *names = spec->coordinate_names;
-    size_t axes[2];
-    if (spec->dimensions <= 2 || cli_given(job, "--geometry") ||
-        !krigo_find_axes(KRIGO_SPHERE, spec->dimensions, names, axes)) {
-        return KRIGO_OK;
-    }
-    return CLI_INVALID(job,
-                       "Among %zu coordinates, the degrees of '%s' and '%s' would count as plain "
-                       "distances. Project them, or confirm this with --geometry plane.",
-                       spec->dimensions, names[axes[0]], names[axes[1]]);
-}
-
 /* A GIS file's system is that of its geometry, and says nothing of coordinates in its attributes.
  */
 static void disown_crs(cli_job *job, const cli_table *table, const char *const *names,
@@ -164,11 +112,36 @@ static void disown_crs(cli_job *job, const cli_table *table, const char *const *
     }
 }
 
-krigo_status cli_settle_coordinates(cli_job *job, const cli_table *table, krigo_model_spec *spec) {
-    const size_t saved = spec->dimensions;
-    size_t axes[2];
-    const bool saved_in_degrees = saved == 2 && spec->coordinate_names &&
-                                  krigo_find_axes(KRIGO_SPHERE, 2, spec->coordinate_names, axes);
+/* Puts the coordinates of `spec` in their order, and settles its geometry and the job's system. */
+static krigo_status arrange(cli_job *job, const cli_table *table, const krigo_model *saved,
+                            bool geographic_crs, krigo_model_spec *spec) {
+    const size_t count = spec->dimensions;
+    const krigo_geometry stated = (krigo_geometry)cli_choice(job, "--geometry", 0);
+    const krigo_columns columns = {.sites = sample_of(job, table, spec->coordinate_names, count),
+                                   .names = spec->coordinate_names,
+                                   .chosen =
+                                       cli_given(job, "--coords") ||
+                                       (saved && krigo_model_describe(saved)->coordinate_names),
+                                   .geographic = geographic_crs,
+                                   .stated = cli_given(job, "--geometry") ? &stated : NULL,
+                                   .saved = saved};
+    krigo_arrangement found;
+    const krigo_status status = krigo_arrange_coordinates(job->context, &columns, &found);
+    spec->geometry = found.geometry;
+    CLI_TRY(cli_unless_confirmed(job, found.geometry, status));
+    const char **names = CLI_NEW(job, const char *, count);
+    for (size_t axis = 0; axis < count; axis++) {
+        names[axis] = columns.names[found.order[axis]];
+    }
+    spec->coordinate_names = names;
+    const krigo_sites places =
+        sample_of(job, count == 2 || found.degrees ? table : NULL, names, cli_min(count, 2));
+    return settle_crs(job, &places, found.degrees, geographic_crs);
+}
+
+krigo_status cli_settle_coordinates(cli_job *job, const cli_table *table, const krigo_model *saved,
+                                    krigo_model_spec *spec) {
+    const size_t needed = spec->dimensions;
     const char **names = NULL;
     const size_t count = cli_list(job, "--coords", &names);
     CLI_TRY(stated_names(job, names, count));
@@ -186,44 +159,34 @@ krigo_status cli_settle_coordinates(cli_job *job, const cli_table *table, krigo_
         spec->dimensions = 2;
         spec->coordinate_names = names;
     }
-    if (saved && spec->dimensions != saved) {
+    if (saved && spec->dimensions != needed) {
         return CLI_INVALID(job, "The model is for %zu coordinate%s. Name as many with --coords.",
-                           saved, cli_plural(saved));
+                           needed, cli_plural(needed));
     }
-    CLI_TRY(saved ? KRIGO_OK : refuse_degrees_among_others(job, spec));
-    const bool flat = !cli_choice(job, "--geometry", expected || !saved_in_degrees);
-    const krigo_sites sample = sample_of(job, table, spec->coordinate_names, spec->dimensions);
-    const bool named_degrees = settle_degrees(job, &sample, flat, spec);
-    if (saved && !expected && !cli_given(job, "--geometry") && !saved_in_degrees &&
-        (named_degrees || geographic_crs)) {
-        return CLI_INVALID(job,
-                           "The model is for coordinates in the plane, but these are longitude and "
-                           "latitude. Use the model's reference system (--crs reprojects a GIS "
-                           "file), or if it was fitted in degrees, confirm with --geometry plane.");
-    }
-    const bool degrees = named_degrees || (geographic_crs && spec->dimensions == 2);
-    spec->geometry = (krigo_geometry)cli_choice(job, "--geometry", saved ? expected : degrees);
-    return settle_crs(job, &sample, named_degrees || spec->geometry == KRIGO_SPHERE,
-                      geographic_crs);
+    return arrange(job, table, saved, geographic_crs, spec);
+}
+
+krigo_status cli_unless_confirmed(cli_job *job, krigo_geometry geometry, krigo_status status) {
+    return status != KRIGO_INVALID_INPUT
+               ? status
+               : CLI_INVALID(job, "%s If all is as you mean it, confirm with --geometry %s.",
+                             krigo_message(job->context),
+                             geometry == KRIGO_SPHERE ? "sphere" : "plane");
 }
 
 krigo_status cli_coordinate_columns(cli_job *job, const cli_table *table,
                                     const krigo_model_spec *spec, size_t *columns) {
     const char *const *names = spec->coordinate_names;
-    const bool degrees = are_called(KRIGO_SPHERE, names, spec->dimensions);
-    const bool planar = are_called(KRIGO_PLANE, names, spec->dimensions);
-    const char *usual[2];
-    const bool named =
-        spec->dimensions != 2 || (cli_find_column(table, names[0]) != CLI_NO_COLUMN &&
-                                  cli_find_column(table, names[1]) != CLI_NO_COLUMN);
-    if (spec->dimensions == 2 && table->from_gis && !(named && cli_given(job, "--coords"))) {
-        names = table->names;
-    } else if ((degrees || planar) && !named &&
-               find_pair(table, degrees ? KRIGO_SPHERE : KRIGO_PLANE, usual)) {
-        names = usual;
-    }
+    const bool named = spec->dimensions < 2 || (cli_find_column(table, names[0]) != CLI_NO_COLUMN &&
+                                                cli_find_column(table, names[1]) != CLI_NO_COLUMN);
+    size_t axes[2] = {0, 1};
+    const bool by_geometry =
+        spec->dimensions == 2 && table->from_gis && !(named && cli_given(job, "--coords"));
+    const bool respelt =
+        by_geometry || (!named && krigo_find_respelt(names, table->columns, table->names, axes));
     for (size_t axis = 0; axis < spec->dimensions; axis++) {
-        CLI_TRY(cli_column(job, table, names[axis], &columns[axis]));
+        const char *name = respelt && axis < 2 ? table->names[axes[axis]] : names[axis];
+        CLI_TRY(cli_column(job, table, name, &columns[axis]));
     }
     return KRIGO_OK;
 }

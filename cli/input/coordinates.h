@@ -4,9 +4,14 @@
 
 #include "input/tables.h"
 
-/* Completes the dimensions, coordinate names and geometry of `spec`, which holds those of a model
- * file or none: the options win, then the file, then the names in `table` (which may be NULL). */
-krigo_status cli_settle_coordinates(cli_job *job, const cli_table *table, krigo_model_spec *spec);
+/* Completes the dimensions, coordinate names and geometry of `spec`, which holds those of the
+ * `saved` model or none: the options win, then that model, then the names in `table`. Both may be
+ * NULL. */
+krigo_status cli_settle_coordinates(cli_job *job, const cli_table *table, const krigo_model *saved,
+                                    krigo_model_spec *spec);
+
+/* Passes on the library's status. To a refusal it adds that stating the geometry confirms it. */
+krigo_status cli_unless_confirmed(cli_job *job, krigo_geometry geometry, krigo_status status);
 
 /* The columns of `table` that hold the coordinates, under the model's names or usual ones. */
 krigo_status cli_coordinate_columns(cli_job *job, const cli_table *table,

@@ -80,31 +80,35 @@ static krigo_status read_file(cli_job *job, const char *path, cli_model *model) 
     return KRIGO_OK;
 }
 
-/* A model file says what kind of noise there is; per-reading noise itself comes with the data. */
-static krigo_status refuse_restating(cli_job *job, const krigo_model_spec *saved) {
-    const bool own = job->command->own_noise;
-    const char *const stated[] = {"--kernel",
-                                  "--mean",
-                                  "--transform",
-                                  "--method",
-                                  own ? "" : "--noise-sd",
-                                  own || saved->noise == KRIGO_NOISE_PER_SITE ? ""
-                                                                              : "--noise-sd-column",
-                                  saved->noise == KRIGO_NOISE_MATRIX ? "" : "--noise-cov"};
-    for (size_t i = 0; i < CLI_LENGTH(stated); i++) {
-        if (cli_given(job, stated[i])) {
+static krigo_status refuse_restating(cli_job *job, const krigo_model *saved) {
+    static const struct {
+        const char *option;
+        krigo_part part;
+    } parts[] = {{"--kernel", KRIGO_PART_KERNEL},
+                 {"--mean", KRIGO_PART_MEAN},
+                 {"--transform", KRIGO_PART_TRANSFORM},
+                 {"--method", KRIGO_PART_METHOD},
+                 {"--geometry", KRIGO_PART_GEOMETRY},
+                 {"--noise-sd", KRIGO_PART_NOISE_SD},
+                 {"--noise-sd-column", KRIGO_PART_NOISE_PER_SITE},
+                 {"--noise-cov", KRIGO_PART_NOISE_MATRIX}};
+    const int geometry = (int)krigo_model_describe(saved)->geometry;
+    for (size_t i = 0; i < CLI_LENGTH(parts); i++) {
+        const krigo_part part = parts[i].part;
+        const bool confirms =
+            part == KRIGO_PART_GEOMETRY && cli_choice(job, "--geometry", geometry) == geometry;
+        const bool of_new_sensors = job->command->own_noise && (part == KRIGO_PART_NOISE_SD ||
+                                                                part == KRIGO_PART_NOISE_PER_SITE);
+        if (cli_given(job, parts[i].option) && !confirms && !of_new_sensors &&
+            !krigo_may_restate(saved, part)) {
             return CLI_INVALID(job, "--model already settles what %s states. Keep one of the two.",
-                               stated[i]);
+                               parts[i].option);
         }
     }
     return KRIGO_OK;
 }
 
 static krigo_status read_options(cli_job *job, krigo_model_spec *spec) {
-    if (!job->command->own_noise) {
-        CLI_TRY(cli_at_most_one(
-            job, (const char *[]){"--noise-sd", "--noise-sd-column", "--noise-cov", NULL}));
-    }
     spec->noise_sd = cli_number(job, "--noise-sd", 0);
     spec->noise = cli_given(job, "--noise-sd")          ? KRIGO_NOISE_SD
                   : cli_given(job, "--noise-sd-column") ? KRIGO_NOISE_PER_SITE
@@ -183,13 +187,9 @@ static krigo_status read_covariates(cli_job *job, const cli_table *table, cli_mo
     }
     for (size_t i = 0; i < count; i++) {
         size_t k = 0;
-        while (k < saved && strcasecmp(spec->covariate_names[k], names[i]) != 0) {
-            k++;
-        }
-        if (k == saved) {
-            return CLI_INVALID(job, "The model has no covariate '%s'; it has %s. Fit it anew.",
-                               names[i],
-                               saved ? cli_join(job, spec->covariate_names, saved) : "none");
+        CLI_TRY(krigo_find_covariate(job->context, model->model, names[i], &k));
+        if (model->covariates[k].factor) { /* even if it is named here without factor() */
+            stated[i].factor = stated[i].settled = true;
         }
         model->covariates[k] = stated[i];
     }
@@ -205,9 +205,13 @@ krigo_status cli_model_read_at(cli_job *job, const cli_table *table, size_t inde
     *model = (cli_model){0};
     krigo_model_spec *spec = &model->spec;
     CLI_TRY(cli_missing_read(job));
+    if (!job->command->own_noise) {
+        CLI_TRY(cli_at_most_one(
+            job, (const char *[]){"--noise-sd", "--noise-sd-column", "--noise-cov", NULL}));
+    }
     if (cli_given(job, "--model")) {
         CLI_TRY(read_file(job, cli_text_at(job, "--model", index), model));
-        CLI_TRY(refuse_restating(job, spec));
+        CLI_TRY(refuse_restating(job, model->model));
     } else {
         spec->kernel = cli_text_at(job, "--kernel", index);
         CLI_TRY(read_options(job, spec));
@@ -217,13 +221,13 @@ krigo_status cli_model_read_at(cli_job *job, const cli_table *table, size_t inde
     }
     if (cli_given(job, "--noise-sd-column")) {
         spec->noise_name = cli_text(job, "--noise-sd-column");
+    } else if (cli_given(job, "--noise-sd") && !job->command->own_noise) {
+        spec->noise_name = NULL;
     }
-    CLI_TRY(cli_settle_coordinates(job, table, spec));
+    CLI_TRY(cli_settle_coordinates(job, table, model->model, spec));
     CLI_TRY(read_covariates(job, table, model));
     if (model->model && krigo_model_is_learned(model->model)) {
-        return spec->geometry == krigo_model_describe(model->model)->geometry
-                   ? KRIGO_OK
-                   : CLI_INVALID(job, "A learned model keeps its geometry. Leave out --geometry.");
+        return KRIGO_OK;
     }
     CLI_TRY(krigo_model_new(job->context, spec, &model->model));
     cli_own_model(job, model->model);

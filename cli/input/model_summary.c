@@ -12,7 +12,9 @@ static void say_noise(cli_job *job, const krigo_model_spec *spec) {
         cli_say(job, "Noise", "sd %s%s", cli_shortest(spec->noise_sd).text,
                 spec->noise_sd == 0 ? " (exact readings)" : "");
     } else if (spec->noise == KRIGO_NOISE_PER_SITE) {
-        cli_say(job, "Noise", "sd from column %s", spec->noise_name ? spec->noise_name : "given");
+        cli_say(job, "Noise", "sd %s%s",
+                spec->noise_name ? "from column " : "given with the readings",
+                spec->noise_name ? spec->noise_name : "");
     } else if (spec->noise == KRIGO_NOISE_MATRIX) {
         cli_say(job, "Noise", "a given covariance matrix");
     }

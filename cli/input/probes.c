@@ -1,6 +1,5 @@
 #include "input/probes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void make_room(cli_job *job, krigo_sites *sample, const krigo_sites *like) {
@@ -8,17 +7,17 @@ static void make_room(cli_job *job, krigo_sites *sample, const krigo_sites *like
     for (size_t k = 0; k < like->covariate_count; k++) {
         covariates[k].name = like->covariates[k].name;
         if (like->covariates[k].numbers) {
-            covariates[k].numbers = CLI_NEW(job, double, CLI_PROBES);
+            covariates[k].numbers = CLI_NEW(job, double, KRIGO_MAX_PROBES);
         } else {
-            covariates[k].labels = CLI_NEW(job, const char *, CLI_PROBES);
+            covariates[k].labels = CLI_NEW(job, const char *, KRIGO_MAX_PROBES);
         }
     }
-    *sample = (krigo_sites){.dimensions = like->dimensions,
-                            .coordinates =
-                                cli_allocate(job, CLI_PROBES, like->dimensions * sizeof(double)),
-                            .covariate_count = like->covariate_count,
-                            .covariates = covariates,
-                            .lines = like->lines ? CLI_NEW(job, size_t, CLI_PROBES) : NULL};
+    *sample = (krigo_sites){
+        .dimensions = like->dimensions,
+        .coordinates = cli_allocate(job, KRIGO_MAX_PROBES, like->dimensions * sizeof(double)),
+        .covariate_count = like->covariate_count,
+        .covariates = covariates,
+        .lines = like->lines ? CLI_NEW(job, size_t, KRIGO_MAX_PROBES) : NULL};
 }
 
 static void keep(cli_job *job, krigo_sites *sample, size_t slot, const krigo_sites *sites,
@@ -44,13 +43,12 @@ void cli_probes_add(cli_job *job, cli_probes *probes, const krigo_sites *sites) 
     if (!probes->sites.coordinates) {
         make_room(job, &probes->sites, sites);
     }
-    for (size_t i = 0; i < sites->count; i++) {
-        const size_t seen = probes->seen++;
-        const size_t slot =
-            seen < CLI_PROBES ? seen : (size_t)(erand48(probes->random) * (double)(seen + 1));
-        if (slot < CLI_PROBES) {
-            keep(job, &probes->sites, slot, sites, i);
+    size_t chosen[KRIGO_MAX_PROBES];
+    probes->sites.count = krigo_choose_probes(job->context, probes->seen + sites->count, chosen);
+    for (size_t slot = 0; slot < probes->sites.count; slot++) {
+        if (chosen[slot] >= probes->seen) {
+            keep(job, &probes->sites, slot, sites, chosen[slot] - probes->seen);
         }
     }
-    probes->sites.count = cli_min(probes->seen, CLI_PROBES);
+    probes->seen += sites->count;
 }

@@ -4,13 +4,10 @@
 
 #include "base/job.h"
 
-enum { CLI_PROBES = 512 };
-
 /* Start from zero. */
 typedef struct {
     krigo_sites sites;
     size_t seen;
-    unsigned short random[3];
 } cli_probes;
 
 /* After any number of batches, every site so far has had the same chance to be in the sample. */

@@ -112,6 +112,16 @@ static krigo_status require_noise_column(cli_job *job, const char *name, const c
     return KRIGO_OK;
 }
 
+/* One sd for all, under a saved model whose noise goes by row. */
+static void share_noise(cli_job *job, cli_readings *r) {
+    double *sds = CLI_NEW(job, double, r->batch.sites.count);
+    const double sd = cli_number(job, "--noise-sd", 0);
+    for (size_t i = 0; i < r->batch.sites.count; i++) {
+        sds[i] = sd;
+    }
+    r->readings.sites.noise_sd = r->batch.sites.noise_sd = sds;
+}
+
 /* The matrix may have a row for each row of the table, or only for each reading. */
 static krigo_status read_noise_matrix(cli_job *job, cli_readings *r) {
     const char *path = cli_text(job, "--noise-cov");
@@ -151,7 +161,9 @@ krigo_status cli_readings_read(cli_job *job, const char *path, cli_model *model,
     CLI_TRY(take_readings(job, model, readings));
     cli_say(job, "Readings", "%zu of %s at %s, from %s", readings->batch.sites.count,
             spec->value_name, cli_join(job, spec->coordinate_names, spec->dimensions), path);
-    if (spec->noise == KRIGO_NOISE_PER_SITE) {
+    if (spec->noise == KRIGO_NOISE_PER_SITE && cli_given(job, "--noise-sd")) {
+        share_noise(job, readings);
+    } else if (spec->noise == KRIGO_NOISE_PER_SITE) {
         return require_noise_column(job, spec->noise_name, readings);
     }
     return spec->noise == KRIGO_NOISE_MATRIX ? read_noise_matrix(job, readings) : KRIGO_OK;

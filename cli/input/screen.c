@@ -9,15 +9,6 @@
 #define METRES_A_DEGREE 111195.0
 #define FEWEST_CELLS 4
 
-/* Stating the geometry says that the units are as meant. */
-static krigo_status unless_confirmed(cli_job *job, const cli_model *model, krigo_status status) {
-    return status != KRIGO_INVALID_INPUT
-               ? status
-               : CLI_INVALID(job, "%s If all is as you mean it, confirm with --geometry %s.",
-                             krigo_message(job->context),
-                             model->spec.geometry == KRIGO_SPHERE ? "sphere" : "plane");
-}
-
 static krigo_status screen_levels(cli_job *job, const cli_model *model, const cli_readings *r) {
     const krigo_model_spec *spec = &model->spec;
     const cli_table *table = r->table;
@@ -60,7 +51,7 @@ static krigo_status screen_levels(cli_job *job, const cli_model *model, const cl
     for (size_t axis = 1; axis < spec->dimensions; axis++) {
         coords = cli_format(job, "%s,%s", coords, table->names[used[axis]]);
     }
-    const bool extends = spec->geometry == KRIGO_PLANE && !cli_given(job, "--model");
+    const bool extends = !cli_given(job, "--model");
     return CLI_INVALID(
         job, "In %s, %s Keep the rows of one depth or time%s. To average them, state --coords %s.",
         table->path, krigo_message(job->context),
@@ -77,8 +68,9 @@ krigo_status cli_screen_readings(cli_job *job, const cli_model *model,
     if (cli_given(job, "--geometry") || cli_given(job, "--model")) {
         return KRIGO_OK;
     }
-    return unless_confirmed(job, model,
-                            krigo_screen_lengths(job->context, model->model, &readings->readings));
+    return cli_unless_confirmed(
+        job, model->spec.geometry,
+        krigo_screen_lengths(job->context, model->model, &readings->readings));
 }
 
 krigo_status cli_screen_extent(cli_job *job, const cli_model *model, const krigo_sites *readings) {
@@ -112,8 +104,8 @@ krigo_status cli_screen_targets(cli_job *job, const cli_model *model, const krig
                                 const krigo_sites *targets) {
     return cli_given(job, "--geometry")
                ? KRIGO_OK
-               : unless_confirmed(
-                     job, model,
+               : cli_unless_confirmed(
+                     job, model->spec.geometry,
                      krigo_screen_targets(job->context, model->spec.geometry, readings, targets));
 }
 

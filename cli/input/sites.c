@@ -80,7 +80,8 @@ static krigo_status read_coordinates(cli_job *job, const krigo_model_spec *spec,
         job->space.source = table->path;
         cli_extent(&sites, job->space.extent);
     }
-    if (spec->geometry == KRIGO_SPHERE && !krigo_may_be_degrees(&sites) && d->count >= 10) {
+    if (spec->geometry == KRIGO_SPHERE && spec->dimensions == 2 && !krigo_may_be_degrees(&sites) &&
+        d->count >= 10) {
         return CLI_INVALID(job,
                            "In %s, '%s' and '%s' are taken for degrees, but their numbers are not "
                            "on the globe. Give degrees, or if every file is in metres, say so with "

@@ -129,7 +129,7 @@ static krigo_status survey_grid(cli_job *job, cli_targets *targets) {
         coarse.grid.height *= (double)down;
         coarse.span = coarse.grid.columns * coarse.grid.rows;
         CLI_TRY(survey(job, &coarse, targets, &count));
-        if (count >= CLI_PROBES || step == 1) {
+        if (count >= KRIGO_MAX_PROBES || step == 1) {
             break;
         }
     }

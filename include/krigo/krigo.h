@@ -7,6 +7,7 @@
 #include "krigo/learn.h"
 #include "krigo/place.h"
 #include "krigo/predict.h"
+#include "krigo/rules.h"
 #include "krigo/screen.h"
 #include "krigo/simulate.h"
 #include "krigo/validate.h"

@@ -26,7 +26,18 @@ ENGINES = ("auto", "exact", "vecchia", "hilbert")
 MATRIX_KINDS = ("positive_definite", "singular", "asymmetric", "indefinite")
 CRITERIA = ("mi", "entropy", "variance")
 ROLES = ("candidate", "existing", "target")
-NAMINGS = ("no_names", "usual_names", "longer_names")
+PARTS = (
+    "kernel",
+    "mean",
+    "transform",
+    "method",
+    "geometry",
+    "noise_sd",
+    "noise_per_site",
+    "noise_matrix",
+)
+MAX_DIMENSIONS = 64
+MAX_PROBES = 512
 SHRINKAGE_TRIALS = 14
 MAX_CODES = 16
 
@@ -191,6 +202,19 @@ Design = _struct(
     (double, "approximation sampling_error"),
 )
 
+Columns = _struct(
+    "krigo_columns",
+    (Sites, "sites"),
+    (texts, "names"),
+    (bool_, "chosen geographic"),
+    (POINTER(int_), "stated"),
+    (address, "saved"),
+)
+Arrangement = _struct(
+    "krigo_arrangement", (size * MAX_DIMENSIONS, "order"), (int_, "geometry"), (bool_, "degrees")
+)
+NamedSites = _struct("krigo_named_sites", (Sites, "sites"), (texts, "ids"))
+
 _P: Any = POINTER
 _made = _P(address)
 _fitting = (address, address, _P(Readings), _P(EngineOptions))
@@ -224,8 +248,14 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_screen_levels": (int_, address, int_, _P(Readings), size, _P(Covariate), sizes),
     "krigo_screen_targets": (int_, address, int_, _P(Sites), _P(Sites)),
     "krigo_screen_lengths": (int_, address, address, _P(Readings)),
-    "krigo_may_be_degrees": (bool_, _P(Sites)),
-    "krigo_find_axes": (int_, int_, size, texts, sizes),
+    "krigo_screen_ids": (int_, address, _P(NamedSites)),
+    "krigo_default_coordinates": (bool_, int_, size, texts, sizes),
+    "krigo_find_respelt": (bool_, texts, size, texts, sizes),
+    "krigo_arrange_coordinates": (int_, address, _P(Columns), _P(Arrangement)),
+    "krigo_may_restate": (bool_, address, int_),
+    "krigo_find_covariate": (int_, address, address, text, sizes),
+    "krigo_match_sites": (int_, address, _P(NamedSites), _P(int_), _P(NamedSites), int_, sizes),
+    "krigo_choose_probes": (size, address, size, sizes),
     "krigo_cure_changes_model": (bool_, text),
     "krigo_fit": (int_, *_fitting, _made, _P(FitSummary)),
     "krigo_posterior_new": (int_, *_fitting, _made),

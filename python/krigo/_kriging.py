@@ -1,5 +1,6 @@
 """The estimator."""
 
+import ctypes
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, overload
 
@@ -11,20 +12,12 @@ from ._arrays import as_array, floats
 from ._audit import Audit, Floats, InvalidInputError, warn
 from ._capi import lib
 from ._context import Context, Settings, announce, choice, whole
+from ._layout import Layout, arrange, respelt
 from ._missing import Mask, Missing
 from ._model import FilePath, Model, as_model, describe
 from ._posterior import COLUMNS, Engine, Posterior, Prediction, Request, fit
 from ._scikit import DataConversionWarning, NotFittedError, Regressor
-from ._table import Layout, Sites, Table, arrange, bare, listed
-
-_PROBES = 512
-_SETTLED_BY_A_MODEL = {
-    "kernel": None,
-    "mean": "constant",
-    "covariates": None,
-    "log": False,
-    "method": "reml",
-}
+from ._table import Sites, Table, bare, listed
 
 
 class Kriging(Regressor):
@@ -39,7 +32,8 @@ class Kriging(Regressor):
     engine : "auto", "exact", "vecchia" or "hilbert".
     coords : the columns of `X` that are coordinates. None: all that have no other part.
     covariates : the columns that enter the trend. Text, categories and "factor(name)" are classes.
-    geometry : "plane" or "sphere". None: the sphere for columns called lon and lat.
+    geometry : "plane" or "sphere". None: the sphere for columns called lon and lat, which
+        further coordinates such as a depth may follow.
     missing : codes for no value in `y`, the covariates and `noise_sd`, such as [-9999, "MM"]. Such
         readings are left out, and such targets get NaN. "none" keeps every other number.
     log : model the logarithm; results stay in the data's units.
@@ -128,7 +122,7 @@ class Kriging(Regressor):
             _screen.screen_lengths(model, readings)
         if self.model is not None and self.coords is None and layout.named:
             _screen.screen_levels(table, layout, readings, getattr(y, "name", None))
-        engine = Engine(self.engine, self.neighbors, _probes(layout, targets, self.seed))
+        engine = Engine(self.engine, self.neighbors, _probes(context, layout, targets))
         with _screen.offering_refit(self.model is not None):
             flat = lib.krigo_readings_are_flat(model._native, readings.native())
             if not flat and not lib.krigo_model_is_complete(model._native):
@@ -174,20 +168,22 @@ class Kriging(Regressor):
         return model, layout
 
     def _given_model(self, table: Table, noise: Any, has_matrix: bool) -> tuple[Model, Layout]:
-        model = as_model(self.model)
+        model = as_model(self.model)._on(self.geometry)
+        by_row = isinstance(noise, str) or np.ndim(noise) > 0
+        for keyword, part, stated in (
+            ("kernel", "kernel", self.kernel is not None),
+            ("mean", "mean", not np.array_equal(self.mean, "constant")),
+            ("log", "transform", not np.array_equal(self.log, False)),
+            ("method", "method", self.method != "reml"),
+            ("noise_sd", "noise_per_site" if by_row else "noise_sd", noise is not None),
+            ("noise_cov", "noise_matrix", has_matrix),
+        ):
+            if stated:
+                model._refuse_restating(keyword, part)
+        for name in listed(self.covariates):
+            arguments = model._native, c.encoded(name), ctypes.c_size_t()
+            Context().call(lib.krigo_find_covariate, *arguments)
         kind = c.NOISES[model._spec.noise]
-        restated = [
-            name
-            for name, default in _SETTLED_BY_A_MODEL.items()
-            if not np.array_equal(getattr(self, name), default)  # type: ignore[arg-type]
-        ]
-        restated += ["geometry"] * (self.geometry not in (None, model.geometry))
-        restated += ["noise_sd"] * (noise is not None and kind != "per_site")
-        restated += ["noise_cov"] * (has_matrix and kind != "matrix")
-        if restated:
-            raise InvalidInputError(
-                f"model already settles what {restated[0]} states. Keep one of the two."
-            )
         if noise is None and model._spec.noise_name and table.names and kind == "per_site":
             noise = c.decoded(model._spec.noise_name)
         covariates = model.covariates
@@ -204,14 +200,14 @@ class Kriging(Regressor):
                 f"x{index}" if bare(name) == name else f"factor(x{index})"
                 for name, index in zip(covariates, last, strict=True)
             ]
-        coords = listed(self.coords) or (model.coords if table.names else None)
+        coords = listed(self.coords)
+        if not coords and table.names and model.coords:
+            coords = respelt(model.coords, table.names)
         column = noise if isinstance(noise, str) else None
-        layout = arrange(
-            table, coords, covariates, column, model.geometry, Missing.of(self.missing)
+        missing = Missing.of(self.missing)
+        return model, arrange(
+            table, coords, covariates, column, self.geometry, missing, model._native
         )
-        if not coords:
-            model._require_geometry(table, layout.coordinates)
-        return model, layout
 
     def _keep(self, posterior: Posterior, layout: Layout) -> None:
         self._state = posterior, layout
@@ -416,28 +412,29 @@ def _noise_matrix(noise_cov: Any, table: Table) -> Floats:
     return matrix
 
 
-def _probes(layout: Layout, targets: Any, seed: int) -> Sites | None:
+def _probes(context: Context, layout: Layout, targets: Any) -> Sites | None:
     if targets is None:
         return None
 
     def sample(count: int) -> Any:
-        return np.sort(np.random.default_rng(seed).choice(count, _PROBES, replace=False))
+        rows = np.empty(c.MAX_PROBES, np.uintp)
+        taken = lib.krigo_choose_probes(context.native, count, c.pointer(rows, ctypes.c_size_t))
+        return rows[:taken].astype(np.intp)
 
-    if _lazy.is_lazy(targets) and targets.ndim == 2 and targets.shape[0] > _PROBES:
+    if _lazy.is_lazy(targets) and targets.ndim == 2 and targets.shape[0] > c.MAX_PROBES:
         targets = targets[sample(targets.shape[0])]  # the whole may not fit in memory
-    table = Table("targets", targets)
-    if table.count > _PROBES:
-        rows = sample(table.count)
-        table.columns = [as_array("targets", column)[rows] for column in table.columns]
-        table.count = _PROBES
-    return layout.sites(table).rest()
+    sites = layout.sites(Table("targets", targets)).rest()
+    return sites.take(sample(len(sites)))
 
 
 def _corners(layout: Layout, grid: Any) -> Sites | None:
     """Of a grid that has the coordinates as its axes."""
     axes = getattr(grid, "coords", grid)
     names = [layout.names[index] for index in layout.coordinates] if layout.named else ["x", "y"]
-    if not isinstance(axes, Mapping) or not all(np.ndim(axes.get(name, 0)) == 1 for name in names):
+    if not isinstance(axes, Mapping):
+        return None
+    names = respelt(names, list(map(str, axes)))
+    if not all(np.ndim(axes.get(name, 0)) == 1 for name in names):
         return None
     values = [floats(name, axes[name]) for name in names]
     if not all(axis.size and np.isfinite(axis).all() for axis in values):

@@ -11,8 +11,9 @@ from ._arrays import is_missing
 from ._audit import AuditWarning, Floats, InvalidInputError, warn
 from ._cf import decoded, reference_system
 from ._context import announce
+from ._layout import Layout, respelt
 from ._posterior import Posterior, Request
-from ._table import Layout, Table, require_rows, usual_pair
+from ._table import Table, require_rows
 
 
 def is_lazy(values: Any) -> bool:
@@ -104,9 +105,17 @@ def _cells(
 def _named(layout: Layout, names: list[str]) -> Layout:
     """After a fit to a plain array, only the usual names can tell which axis is which."""
     if layout.named:
-        return layout
-    pair = usual_pair(names, layout.geometry)
-    if not pair or len(layout.used) != 2 or layout.covariates:
+        own = list(layout.names)
+        spelt = respelt([own[index] for index in layout.coordinates], names)
+        for index, name in zip(layout.coordinates, spelt, strict=True):
+            own[index] = name
+        return replace(layout, names=tuple(own))
+    pair = respelt(["lon", "lat"] if layout.geometry == "sphere" else ["x", "y"], names)
+    if (
+        not set(map(str.lower, pair)) <= set(map(str.lower, names))
+        or len(layout.used) != 2
+        or layout.covariates
+    ):
         raise InvalidInputError(
             "The model was fitted to an array, so it can only take a grid of x and y (on the "
             "sphere, lon and lat). Fit it to a data frame or a dict, whose names match the grid's."

@@ -13,10 +13,11 @@ from ._arrays import labels, merely_counts, require_same_order, row_labels
 from ._audit import Audit, InvalidInputError
 from ._capi import lib
 from ._context import Context, Settings, announce, choice, flag, number
+from ._layout import settle_coordinates, site_columns
 from ._missing import Missing
 from ._model import FilePath, Model
 from ._screen import screen_strays
-from ._table import Sites, Table, site_coordinates
+from ._table import Sites, Table
 
 
 class HeldOut(NamedTuple):
@@ -112,7 +113,8 @@ def learn(
         require_same_order("The columns of readings", headers or keys, "sites", ids or places.index)
     rows = _pair(headers, len(kept), ids, places.count)
     ids = headers or ids or [str(row + 1) for row in rows]
-    axes, geometry = site_coordinates(places, coords, geometry)
+    columns = site_columns(places, coords, geometry)
+    axes, geometry = settle_coordinates(places, columns, coords is not None, geometry)
     values = np.empty((record.count, len(kept)))
     codes = Missing.of(missing)
     for position, index in enumerate(kept):

@@ -13,7 +13,8 @@ from . import _capi as c
 from ._audit import Floats, InvalidInputError
 from ._capi import lib
 from ._context import Context, Owned, choice, flag, number, whole
-from ._table import Sites, Table, listed, settle_coordinates, site_coordinates
+from ._layout import settle_coordinates, site_columns
+from ._table import Sites, Table, listed
 
 FilePath = str | os.PathLike[str]
 
@@ -128,31 +129,43 @@ class Model:
         spec = self._spec
         return [c.decoded(spec.covariate_names[index]) for index in range(spec.covariate_count)]
 
-    def _locate(self, table: Table, coords: Any) -> Floats:
-        keys = listed(coords) or (self.coords if table.names else None)
-        indices, _ = site_coordinates(table, keys, self.geometry)
-        if not keys:
-            self._require_geometry(table, indices)
-        return table.coordinates(indices)
-
-    def _require_geometry(self, table: Table, indices: Sequence[int]) -> None:
-        """Refuses columns that nobody chose, if their names speak of the other geometry."""
-        if table.names and settle_coordinates(table, list(indices), None)[1] != self.geometry:
+    def _refuse_restating(self, keyword: str, part: str) -> None:
+        if not lib.krigo_may_restate(self._native, c.PARTS.index(part)):
             raise InvalidInputError(
-                f"The model is for the {self.geometry}, but the coordinates of {table.title} are "
-                f"{' and '.join(map(table.name, indices))}. If those are right, name them with "
-                "coords=."
+                f"model already settles what {keyword} states. Keep one of the two."
             )
 
+    def _on(self, geometry: str | None) -> "Model":
+        """The same model on the stated geometry, if that is another."""
+        if geometry in (None, self.geometry):
+            return self
+        self._refuse_restating("geometry", "geometry")
+        spec, model = c.ModelSpec.from_buffer_copy(self._spec), Model._empty()
+        spec.geometry = choice("geometry", geometry, c.GEOMETRIES)
+        Context().call(lib.krigo_model_new, spec, model._native.slot)
+        return model
+
+    def _locate(self, table: Table, coords: Any, geometry: str | None) -> Floats:
+        keys = listed(coords) or (self.coords if table.names else None)
+        columns = site_columns(table, keys, self.geometry)
+        axes = settle_coordinates(table, columns, bool(keys), geometry, self._native)
+        return table.coordinates(axes.columns)
+
     def covariance(
-        self, X: Any, Y: Any = None, *, coords: Sequence[str | int] | None = None
+        self,
+        X: Any,
+        Y: Any = None,
+        *,
+        coords: Sequence[str | int] | None = None,
+        geometry: str | None = None,
     ) -> Floats:
         """The field's covariance, without noise, between the sites `X` and `Y` (by default `X`)."""
-        rows = Sites(self._locate(Table("X", X), coords))
-        columns = rows if Y is None else Sites(self._locate(Table("Y", Y), coords))
+        model = self._on(geometry)
+        rows = Sites(model._locate(Table("X", X), coords, geometry))
+        columns = rows if Y is None else Sites(model._locate(Table("Y", Y), coords, geometry))
         out = np.empty((len(rows), len(columns)))
         Context().call(
-            lib.krigo_covariance, self._native, rows.native(), columns.native(), c.pointer(out)
+            lib.krigo_covariance, model._native, rows.native(), columns.native(), c.pointer(out)
         )
         return out
 

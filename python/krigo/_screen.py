@@ -11,9 +11,10 @@ from ._arrays import labels
 from ._audit import Error, Floats, InvalidInputError
 from ._capi import lib
 from ._context import Context
+from ._layout import Layout, confirming
 from ._model import Model
 from ._posterior import Readings
-from ._table import Layout, Sites, Table
+from ._table import Sites, Table
 
 _REFIT = (
     " model= settles the kernel, noise, trend and transform: to change one, fit anew without it."
@@ -26,10 +27,6 @@ def _settled_by(cure: str) -> Iterator[None]:
         yield
     except InvalidInputError as error:
         raise InvalidInputError(f"{error} {cure}") from None
-
-
-def _confirm(model: Model) -> str:
-    return f"If all is as you mean it, confirm with geometry={model.geometry!r}."
 
 
 def with_refit(message: str) -> str:
@@ -68,7 +65,7 @@ def screen_strays(context: Context, geometry: str, sites: Sites) -> None:
 
 
 def screen_lengths(model: Model, readings: Readings) -> None:
-    with _settled_by(_confirm(model)):
+    with _settled_by(confirming(model.geometry)):
         Context().call(lib.krigo_screen_lengths, model._native, readings.native())
 
 
@@ -93,5 +90,5 @@ def screen_levels(table: Table, layout: Layout, readings: Readings, value_name: 
 
 def screen_targets(model: Model, readings: Sites, targets: Sites) -> None:
     geometry = c.GEOMETRIES.index(model.geometry)
-    with _settled_by(_confirm(model)):
+    with _settled_by(confirming(model.geometry)):
         Context().call(lib.krigo_screen_targets, geometry, readings.native(), targets.native())

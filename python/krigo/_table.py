@@ -1,4 +1,4 @@
-"""Arrays, data frames and dicts of columns, seen alike; and which column plays which part."""
+"""Arrays, data frames and dicts of columns, seen alike; and sites as the library takes them."""
 
 import ctypes
 import re
@@ -15,30 +15,15 @@ from ._arrays import (
     as_array,
     floats,
     index_of,
-    labels,
     per_row,
     require_dense,
     require_same_order,
     row_labels,
 )
 from ._audit import Floats, InvalidInputError
-from ._capi import lib
 from ._missing import Mask, Missing
 
 Key = str | int
-
-
-def _find_pair(names: Sequence[str], geometry: str) -> tuple[list[str] | None, str]:
-    # These two may be the parts of a velocity, and here every column may be a coordinate.
-    names = [name for name in names if name.lower() not in ("east", "north")]
-    axes = (ctypes.c_size_t * 2)()
-    naming = lib.krigo_find_axes(c.GEOMETRIES.index(geometry), len(names), c.words(names), axes)
-    return [names[axis] for axis in axes] if naming else None, c.NAMINGS[naming]
-
-
-def usual_pair(names: Sequence[str], geometry: str) -> list[str] | None:
-    """Those of `names` that the two coordinates of that geometry usually go by, east first."""
-    return _find_pair(names, geometry)[0]
 
 
 def bare(covariate: str) -> str:
@@ -160,42 +145,6 @@ def listed(keys: Any) -> list[Any]:
     return [] if keys is None else [keys] if isinstance(keys, str | Integral) else list(keys)
 
 
-def settle_coordinates(
-    table: Table, indices: list[int], geometry: str | None
-) -> tuple[list[int], str]:
-    """Columns called lon and lat are put in that order, and by default on the sphere."""
-    if len(set(indices)) < len(indices):
-        raise InvalidInputError("coords names a column twice. Keep one.")
-    pair, naming = _find_pair([table.name(index) for index in indices], "sphere")
-    if pair and naming == "longer_names":  # these may be anything, unless their numbers agree
-        points = Sites(table.coordinates([table.find(name) for name in pair]))
-        pair = pair if geometry != "plane" and lib.krigo_may_be_degrees(points.native()) else None
-    if pair and len(indices) == 2:
-        return [table.find(name) for name in pair], geometry or "sphere"
-    if pair and not geometry:
-        raise InvalidInputError(
-            f"{table.title} has {pair[0]} and {pair[1]} among {len(indices)} coordinates, where "
-            "degrees would count as plain distances. Name the two with coords=, or confirm this "
-            "with geometry='plane'."
-        )
-    return indices, geometry or "plane"
-
-
-def site_coordinates(table: Table, coords: Any, geometry: str | None) -> tuple[list[int], str]:
-    """The coordinates in a table that may hold much else: `coords`, x and y, or lon and lat."""
-    keys = listed(coords)
-    if not keys and table.names:
-        pairs = [usual_pair(table.names, "plane"), usual_pair(table.names, "sphere")]
-        keys = next(filter(None, pairs[:: -1 if geometry == "sphere" else 1]), [])
-        if not keys:
-            raise InvalidInputError(
-                f"{table.title} has no columns x and y, nor lon and lat. Name the coordinates "
-                f"with coords=; its columns are {', '.join(table.names)}."
-            )
-    indices = [table.find(key) for key in keys or range(len(table.columns))]
-    return settle_coordinates(table, indices, geometry)
-
-
 @dataclass(frozen=True)
 class Sites:
     """Places as the library takes them. A covariate is an array, or a list of labels.
@@ -220,15 +169,16 @@ class Sites:
         return replace(self, blank=rows if self.blank is None else rows | self.blank)
 
     def rest(self) -> "Sites":
-        if self.blank is None:
-            return self
-        rows = np.flatnonzero(~self.blank)
+        return self if self.blank is None else self.take(np.flatnonzero(~self.blank))
+
+    def take(self, rows: NDArray[np.intp]) -> "Sites":
+        """Those rows, of which none is blank. Messages go on giving their old numbers."""
         covariates = tuple(
             (name, [values[row] for row in rows] if isinstance(values, list) else values[rows])
             for name, values in self.covariates
         )
         noise = None if self.noise_sd is None else self.noise_sd[rows]
-        lines = (rows + 1).astype(np.uintp)
+        lines = (rows + 1).astype(np.uintp) if self.lines is None else self.lines[rows]
         return Sites(self.coordinates[rows], covariates, noise, self.missing, None, lines)
 
     def screen(self, readings: "Sites | None" = None) -> None:
@@ -255,99 +205,3 @@ class Sites:
             c.pointer(self.noise_sd),
             c.pointer(self.lines, ctypes.c_size_t),
         )
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Where the readings' table had its coordinates, its covariates and its noise.
-
-    `turned` says that the caller gave latitude first, and `coordinates` has it second.
-    """
-
-    names: tuple[str, ...]
-    named: bool
-    coordinates: tuple[int, ...]
-    covariates: tuple[int, ...]
-    factors: tuple[bool, ...]
-    noise: int | None
-    turned: bool
-    geometry: str
-    missing: Missing
-
-    @property
-    def used(self) -> tuple[int, ...]:
-        return self.coordinates + self.covariates
-
-    def positions(self, title: str, width: int) -> Sequence[int]:
-        """Of the used columns in an array, which is as wide as the readings' or has them alone."""
-        if width == len(self.names):
-            return self.used
-        if self.named and width == len(self.used):
-            return [1, 0, *range(2, width)] if self.turned else range(width)
-        raise InvalidInputError(
-            f"{title} has {width} features, but Kriging is expecting {len(self.names)} features "
-            f"as input: {', '.join(self.names)}."
-        )
-
-    def sites(self, table: Table, noise_sd: Any = None) -> Sites:
-        """Reads named columns by name, and others by position."""
-        split = len(self.coordinates)
-        if self.named and table.names:
-            indices: Sequence[int] = [table.find(self.names[index]) for index in self.used]
-            if noise_sd is None and self.noise is not None and table.has(self.names[self.noise]):
-                noise_sd = self.names[self.noise]
-        else:
-            indices = self.positions(table.title, len(table.columns))
-            if noise_sd is None and self.noise is not None and indices == self.used:
-                noise_sd = table.numbers(self.noise)
-            given = [table.name(index) for index in indices[:split]]
-            if self.geometry == "sphere" and usual_pair(given, "sphere") == given[::-1]:
-                raise InvalidInputError(
-                    f"The model was fitted to an array, so {table.title} is read by position, and "
-                    f"has {given[0]} where the longitude belongs. Put {given[1]} first, or fit to "
-                    "a data frame."
-                )
-        covariates = []
-        blank = np.zeros(table.count, bool)
-        for own, index, factor in zip(self.covariates, indices[split:], self.factors, strict=True):
-            title = f"Column '{table.name(index)}' of {table.title}"
-            column, coded = self.missing.blank(title, table.columns[index])
-            values = labels(column) if factor else floats(title, column).copy()
-            covariates.append((self.names[own], values))
-            blank |= coded
-        noise = None
-        if noise_sd is not None:
-            sds = table.columns[table.find(noise_sd)] if isinstance(noise_sd, str) else noise_sd
-            table.require_order("noise_sd", sds)
-            noise = per_row("noise_sd", self.missing.blank("noise_sd", sds)[0], table.count).copy()
-        coordinates = table.coordinates(indices[:split])
-        return Sites(coordinates, tuple(covariates), noise, self.missing).blanking(blank)
-
-
-def arrange(
-    table: Table,
-    coords: Any,
-    covariates: Any,
-    noise: str | None,
-    geometry: str | None,
-    missing: Missing,
-) -> Layout:
-    """Without `coords`, every column that has no other part is a coordinate."""
-    keys = listed(covariates)
-    drift = [table.find(bare(key) if isinstance(key, str) else key) for key in keys]
-    factors = [
-        (isinstance(key, str) and bare(key) != key) or table.holds_classes(index, missing)
-        for key, index in zip(keys, drift, strict=True)
-    ]
-    noise_index = None if noise is None else table.find(noise)
-    everything = range(len(table.columns))
-    indices = [table.find(key) for key in listed(coords)] or [
-        index for index in everything if index not in drift and index != noise_index
-    ]
-    if not indices:
-        raise InvalidInputError(f"No column of {table.title} is left to be a coordinate.")
-    axes, geometry = settle_coordinates(table, indices, geometry)
-    names = tuple(table.name(index) for index in everything)
-    parts = tuple(axes), tuple(drift), tuple(factors), noise_index
-    named, turned = table.names is not None, axes != indices
-    return Layout(names, named, *parts, turned, geometry, missing)

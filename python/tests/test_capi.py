@@ -22,7 +22,7 @@ ENUMERATIONS = {
     "MATRIX_KINDS": "",
     "CRITERIA": "",
     "ROLES": "",
-    "NAMINGS": "",
+    "PARTS": "PART_",
 }
 SPELLINGS = {"mi": "mutual_information", "variance": "mean_variance"}
 SCALARS = {"?": "bool", "d": "double", "i": "int", "L": "size_t", "z": "char *", "P": "void *"}
@@ -73,6 +73,8 @@ def assertions():
     for table, prefix in ENUMERATIONS.items():
         for value, word in enumerate(getattr(_capi, table)):
             yield f"static_assert(KRIGO_{prefix}{SPELLINGS.get(word, word).upper()} == {value})"
+    for limit in ("MAX_CODES", "MAX_DIMENSIONS", "MAX_PROBES"):
+        yield f"static_assert(KRIGO_{limit} == {getattr(_capi, limit)})"
     for name, (result, *arguments) in _capi.PROTOTYPES.items():
         yield f"SAME({name}, {spelt(result)}({', '.join(map(spelt, arguments))}))"
 

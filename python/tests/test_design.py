@@ -75,7 +75,7 @@ def test_wrong_calls_of_place(sites, options, words):
 
 
 def test_a_plane_model_refuses_degrees(sites):
-    with pytest.raises(krigo.InvalidInputError, match="for the plane"):
+    with pytest.raises(krigo.InvalidInputError, match="in the plane"):
         krigo.place(sites.rename(columns={"x": "lon", "y": "lat"}), 2, model=MODEL)
 
 

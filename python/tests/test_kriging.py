@@ -145,8 +145,8 @@ def test_lon_and_lat_are_on_the_sphere_in_either_order():
     chord = 2 * 6371.0088 * np.sin(np.radians(0.5))
     assert_allclose(model.predict(sites.assign(Longitude=-179.5)), np.exp(-chord / 200))
     assert_allclose(model.predict([[0, -179.5]]), np.exp(-chord / 200))
-    with pytest.raises(InvalidInputError, match="degrees"):
-        clone(model).fit(sites.assign(depth=1), [1.0])
+    with pytest.raises(InvalidInputError, match="needs 2 lengths"):
+        clone(model).fit(sites.assign(depth=5), [1.0])
 
 
 def test_the_model_file_goes_both_ways(meuse, root, command):

@@ -187,7 +187,7 @@ def test_degrees_are_never_taken_for_lengths_unasked():
     call = ["fit", obs, "--value", "v"]
     assert "at lon and lat" in krigo(*call, *MODEL).stderr
     three = [*call, *MODEL, "--coords", "lat,lon,east"]
-    assert "--geometry plane" in krigo(*three, code=2).message
+    assert "one in km for the sphere" in krigo(*three, code=2).message
     krigo(*three, "--geometry", "plane")
     krigo(*call, *MODEL, "--coords", "east,north", out="m.json")
     again = [*call, "--model", "m.json", "--coords", "lon,lat"]
@@ -197,3 +197,17 @@ def test_degrees_are_never_taken_for_lengths_unasked():
 
 def test_a_whole_row_that_is_taken_for_a_comment_is_named():
     assert "Line 3 of obs.csv starts with #" in predict(text().replace("W2", "# 2")).warnings
+
+
+def test_a_name_with_a_comma_is_quoted_in_a_list():
+    columns = {
+        "x, m": [0, 1, 2, 4],
+        'the "y"': [1, 0, 3, 2],
+        "h,1": [5, 3, 4, 9],
+        "v": [1, 2, 2, 3],
+    }
+    lists = ["--coords", '"x, m" , "the ""y"""', "--covariates", '"h,1"']
+    plain = write_table("plain.csv", **dict(zip("xyhv", columns.values(), strict=True)))
+    got = krigo("validate", write_table("obs.csv", **columns), "--value", "v", *MODEL, *lists)
+    want = krigo("validate", plain, "--value", "v", *MODEL, "--covariates", "h")
+    assert list(got["mean"]) == list(want["mean"])

@@ -104,6 +104,12 @@ krigo_status cli_site_list_read(cli_job *job, cli_model *model, const cli_table 
     double *sds = NULL;
     if (noise && cli_find_column(table, noise) != CLI_NO_COLUMN) {
         CLI_TRY(cli_column_numbers(job, table, noise, true, &sds));
+        size_t *rows = CLI_NEW(job, size_t, table->rows);
+        for (size_t row = 0; row < table->rows; row++) {
+            rows[row] = row;
+        }
+        CLI_TRY(cli_screen_column(job, table, cli_find_column(table, noise), rows, table->rows, sds,
+                                  (cli_sound){0}));
     }
     for (size_t i = 0; i < list->count; i++) {
         const size_t row = batch.rows ? batch.rows[i] : i;
@@ -132,7 +138,8 @@ static krigo_status describe_rows(cli_job *job, bool named, cli_network *network
     CLI_TRY(cli_site_list_read(job, NULL, table, true, &described));
     size_t *found = described.rows;
     if (named && cli_find_column(table, "id") != CLI_NO_COLUMN) {
-        CLI_TRY(cli_match_ids(job, sites, table, found));
+        CLI_TRY(
+            cli_match_sites(job, sites, sites->count, table, &described, KRIGO_CANDIDATE, found));
     } else if (!named) {
         sites->ids = described.ids;
     }

@@ -43,8 +43,9 @@ krigo_status cli_network_add_others(cli_job *job, cli_network *network);
 krigo_status cli_site_list_read(cli_job *job, cli_model *model, const cli_table *table, bool priced,
                                 cli_site_list *list);
 
-/* Sets found[i] to the site of `among` that has the id of `table`'s row i, or refuses. */
-krigo_status cli_match_ids(cli_job *job, const cli_site_list *among, const cli_table *table,
-                           size_t *found);
+/* krigo_match_sites() for the `list` read from `table`, among the first `offered` sites. */
+krigo_status cli_match_sites(cli_job *job, const cli_site_list *among, size_t offered,
+                             const cli_table *table, const cli_site_list *list, krigo_role role,
+                             size_t *found);
 
 #endif

@@ -4,108 +4,33 @@
 #include "input/coordinates.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-#define NOT_FOUND SIZE_MAX
-
-/* A file that has been through another reference system comes back with its coordinates slightly
- * moved, so a site that keeps its id may be off by this share of the candidates' extent. */
-static const double reprojection_error = 1e-5;
-
-typedef struct {
-    const cli_site_list *list;
-    size_t site;
-} key;
-
-typedef int (*comparison)(const void *, const void *);
-
-static int by_id(const void *left, const void *right) {
-    const key *a = left;
-    const key *b = right;
-    return strcmp(a->list->ids[a->site], b->list->ids[b->site]);
-}
 
 static const double *place_of(const cli_site_list *list, size_t site) {
     return list->coordinates + site * list->dimensions;
 }
 
-static int by_place(const void *left, const void *right) {
-    const key *a = left;
-    const key *b = right;
-    const double *x = place_of(a->list, a->site);
-    const double *y = place_of(b->list, b->site);
-    for (size_t axis = 0; axis < a->list->dimensions; axis++) {
-        if (x[axis] != y[axis]) {
-            return x[axis] < y[axis] ? -1 : 1;
-        }
-    }
-    return 0;
+static krigo_named_sites view_of(const cli_site_list *list, size_t count) {
+    return (krigo_named_sites){{.count = count,
+                                .dimensions = list->dimensions,
+                                .coordinates = list->coordinates,
+                                .lines = list->lines},
+                               list->ids};
 }
 
-/* Sets found[i] to a site of `among` that compares equal to site i of `wanted`, or to NOT_FOUND.
- * Returns some i for which there are several, or NOT_FOUND. */
-static size_t look_up(cli_job *job, const cli_site_list *among, const cli_site_list *wanted,
-                      comparison compare, size_t *found) {
-    key *keys = CLI_NEW(job, key, among->count);
-    for (size_t i = 0; i < among->count; i++) {
-        keys[i] = (key){among, i};
+krigo_status cli_match_sites(cli_job *job, const cli_site_list *among, size_t offered,
+                             const cli_table *table, const cli_site_list *list, krigo_role role,
+                             size_t *found) {
+    if (list->dimensions == 0) {
+        CLI_TRY(cli_column(job, table, "id", &(size_t){0}));
     }
-    qsort(keys, among->count, sizeof *keys, compare);
-    size_t ambiguous = NOT_FOUND;
-    for (size_t i = 0; i < wanted->count; i++) {
-        const key *hit = bsearch(&(key){wanted, i}, keys, among->count, sizeof *keys, compare);
-        found[i] = hit ? hit->site : NOT_FOUND;
-        if (hit && ((hit > keys && compare(hit - 1, hit) == 0) ||
-                    (hit + 1 < keys + among->count && compare(hit + 1, hit) == 0))) {
-            ambiguous = i;
-        }
-    }
-    cli_release(job, keys);
-    return ambiguous;
-}
-
-krigo_status cli_match_ids(cli_job *job, const cli_site_list *among, const cli_table *table,
-                           size_t *found) {
-    size_t column = 0;
-    CLI_TRY(cli_column(job, table, "id", &column));
-    const cli_site_list wanted = {.count = table->rows, .ids = cli_table_ids(job, table)};
-    const size_t ambiguous = look_up(job, among, &wanted, by_id, found);
-    bool *taken = CLI_NEW(job, bool, among->count);
-    for (size_t row = 0; row < table->rows; row++) {
-        const char *fault = found[row] == NOT_FOUND ? "no candidate has the id"
-                            : row == ambiguous      ? "several candidates have the id"
-                            : taken[found[row]]     ? "an earlier line has the id"
-                                                    : NULL;
-        if (fault) {
-            return CLI_INVALID(job, "%s: %s '%s'. Name each site once, by an id of its own.",
-                               cli_cell_place(job, table, row, column), fault,
-                               cli_excerpt(job, wanted.ids[row]));
-        }
-        taken[found[row]] = true;
-    }
-    return KRIGO_OK;
-}
-
-static void match_places(cli_job *job, const cli_site_list *among, const cli_site_list *wanted,
-                         size_t *found) {
-    size_t *namesakes = CLI_NEW(job, size_t, wanted->count);
-    look_up(job, among, wanted, by_place, found);
-    look_up(job, among, wanted, by_id, namesakes);
-    double extent[4];
-    cli_extent(&(krigo_sites){.count = among->count,
-                              .dimensions = among->dimensions,
-                              .coordinates = among->coordinates},
-               extent);
-    const double near = reprojection_error * fmax(extent[2] - extent[0], extent[3] - extent[1]);
-    for (size_t i = 0; i < wanted->count; i++) {
-        bool same = namesakes[i] != NOT_FOUND;
-        for (size_t axis = 0; same && axis < among->dimensions; axis++) {
-            const double gap = place_of(among, namesakes[i])[axis] - place_of(wanted, i)[axis];
-            same = fabs(gap) <= (among->dimensions == 2 ? near : 0);
-        }
-        found[i] = same ? namesakes[i] : found[i];
-    }
+    const krigo_named_sites known = view_of(among, offered);
+    const krigo_named_sites others = view_of(list, list->count);
+    const krigo_status status =
+        krigo_match_sites(job->context, &known, among->roles, &others, role, found);
+    return status == KRIGO_OK
+               ? status
+               : CLI_REFUSE(job, status, "%s: %s", table->path, krigo_message(job->context));
 }
 
 /* Gives site `at` of the list, which may be its newest, the covariates of `site`. */
@@ -145,75 +70,33 @@ typedef struct {
     cli_table *table;
     cli_site_list list;
     size_t *found;
-    bool located; /* the file has coordinates; otherwise it names candidates by id */
 } site_file;
 
 static krigo_status read_file(cli_job *job, cli_network *network, const char *option,
-                              site_file *file) {
+                              krigo_role role, site_file *file) {
     CLI_TRY(cli_table_read(job, cli_text(job, option), &file->table));
     const cli_table *table = file->table;
     size_t columns[KRIGO_MAX_DIMENSIONS];
-    file->located = network->sites.dimensions > 0 &&
-                    (cli_find_column(table, "id") == CLI_NO_COLUMN ||
-                     cli_coordinate_columns(job, table, &network->model.spec, columns) == KRIGO_OK);
+    /* A file without coordinates names candidates by id. */
+    const bool located =
+        network->sites.dimensions > 0 &&
+        (cli_find_column(table, "id") == CLI_NO_COLUMN ||
+         cli_coordinate_columns(job, table, &network->model.spec, columns) == KRIGO_OK);
     job->message = NULL;
     file->found = CLI_NEW(job, size_t, table->rows);
-    CLI_TRY(
-        cli_site_list_read(job, file->located ? &network->model : NULL, table, false, &file->list));
-    cli_site_list offered = network->sites;
-    offered.count = network->offered;
-    if (!file->located) {
-        return cli_match_ids(job, &offered, table, file->found);
-    }
-    match_places(job, &offered, &file->list, file->found);
-    return KRIGO_OK;
+    CLI_TRY(cli_site_list_read(job, located ? &network->model : NULL, table, false, &file->list));
+    return cli_match_sites(job, &network->sites, network->offered, table, &file->list, role,
+                           file->found);
 }
 
-static krigo_status require_free(cli_job *job, const cli_site_list *sites, const site_file *file,
-                                 size_t row) {
-    if (file->located || sites->roles[file->found[row]] == KRIGO_CANDIDATE) {
-        return KRIGO_OK;
-    }
-    return CLI_INVALID(
-        job,
-        "%s, line %zu: the site '%s' is an existing sensor or a target already. Name "
-        "it in one file only.",
-        file->table->path, file->table->lines[row], cli_excerpt(job, file->list.ids[row]));
-}
-
-/* Whether the file picks out some of the offered sites, and leaves a candidate. */
-static bool picks_candidates(cli_job *job, const cli_network *network, const site_file *file) {
-    bool *picked = CLI_NEW(job, bool, network->offered);
-    for (size_t row = 0; row < file->list.count; row++) {
-        if (file->found[row] == NOT_FOUND) {
-            return false;
-        }
-        picked[file->found[row]] = true;
-    }
-    for (size_t site = 0; site < network->offered; site++) {
-        if (!picked[site] && network->sites.roles[site] == KRIGO_CANDIDATE) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A candidate where a sensor stands is that sensor's site, and so a candidate no longer. So it is
- * with targets that are picked from the candidates. Others, such as the cells of a map, are sites
- * of their own even where they happen to meet a candidate. */
 static krigo_status add_role(cli_job *job, cli_network *network, const char *option,
                              krigo_role role) {
     cli_site_list *sites = &network->sites;
     site_file file;
-    size_t met = 0;
-    CLI_TRY(read_file(job, network, option, &file));
-    const bool merging = role == KRIGO_EXISTING || picks_candidates(job, network, &file);
+    CLI_TRY(read_file(job, network, option, role, &file));
     for (size_t row = 0; row < file.list.count; row++) {
-        CLI_TRY(require_free(job, sites, &file, row));
         size_t site = file.found[row];
-        const bool meets = site != NOT_FOUND && sites->roles[site] == KRIGO_CANDIDATE;
-        met += file.located && meets;
-        if (file.located && !(meets && merging)) {
+        if (site == KRIGO_NEW_SITE) {
             site = append(job, sites, &file.list, row);
         } else {
             const double own = file.list.noise_sd[row];
@@ -224,25 +107,16 @@ static krigo_status add_role(cli_job *job, cli_network *network, const char *opt
         }
         sites->roles[site] = role;
     }
-    if (met > 0) {
-        cli_note(job, "sites_matched", "%s stand on %zu of the candidates, which %s.",
-                 role == KRIGO_EXISTING ? "Existing sensors" : "Targets", met,
-                 merging ? "are candidates no longer" : "may still take a sensor");
-    }
     return KRIGO_OK;
 }
 
 static krigo_status add_design(cli_job *job, cli_network *network) {
     cli_site_list *sites = &network->sites;
     const size_t before = sites->count;
-    bool *taken = CLI_NEW(job, bool, before);
     site_file file;
-    CLI_TRY(read_file(job, network, "--evaluate", &file));
+    CLI_TRY(read_file(job, network, "--evaluate", KRIGO_CANDIDATE, &file));
     for (size_t row = 0; row < file.list.count; row++) {
-        CLI_TRY(require_free(job, sites, &file, row));
-        const size_t site = file.found[row];
-        if (site != NOT_FOUND && sites->roles[site] == KRIGO_CANDIDATE && !taken[site]) {
-            taken[site] = true;
+        if (file.found[row] != KRIGO_NEW_SITE) {
             continue;
         }
         if (cli_given(job, "--cost")) {
@@ -264,20 +138,11 @@ static krigo_status add_design(cli_job *job, cli_network *network) {
     return KRIGO_OK;
 }
 
-static void note_repeated_ids(cli_job *job, const cli_site_list *sites) {
-    const size_t repeated = look_up(job, sites, sites, by_id, CLI_NEW(job, size_t, sites->count));
-    if (repeated != NOT_FOUND) {
-        cli_note(job, "ids_repeated",
-                 "Several candidates have the id '%s', so it does not tell which is meant. Give "
-                 "each its own.",
-                 cli_excerpt(job, sites->ids[repeated]));
-    }
-}
-
 krigo_status cli_network_add_others(cli_job *job, cli_network *network) {
     network->offered = network->sites.count;
     if (network->table && cli_find_column(network->table, "id") != CLI_NO_COLUMN) {
-        note_repeated_ids(job, &network->sites);
+        const krigo_named_sites candidates = view_of(&network->sites, network->offered);
+        CLI_TRY(krigo_screen_ids(job->context, &candidates));
     }
     if (cli_given(job, "--existing")) {
         CLI_TRY(add_role(job, network, "--existing", KRIGO_EXISTING));
