@@ -51,7 +51,8 @@ static void every_series_is_within_its_bound(void **state) {
         assert_true(kg_smoothness_of(covariance, &smoothness));
         assert_true(kg_expand(&arena, &system, &smoothness, &box, coefficients, errors));
         kg_covariance_block(covariance, &system.points, &targets, exact, NULL, N);
-        for (size_t degree = KG_LOWEST_DEGREE; degree <= KG_HIGHEST_DEGREE; degree += 6) {
+        for (size_t choice = 0; choice < KG_DEGREES; choice += 3) {
+            const size_t degree = kg_degree(choice);
             for (size_t s = 0; s < T; s++) {
                 kg_series_terms(&box, degree, places[2 * s], places[2 * s + 1], terms);
                 for (size_t i = 0; i < N; i++) {
@@ -59,7 +60,7 @@ static void every_series_is_within_its_bound(void **state) {
                     for (size_t j = 0; j < kg_series_length(degree); j++) {
                         sum += coefficients[i + j * N] * terms[j];
                     }
-                    assert_near(sum, exact[i + s * N], errors[i + N * (degree - KG_LOWEST_DEGREE)]);
+                    assert_near(sum, exact[i + s * N], errors[i + N * choice]);
                 }
             }
         }
@@ -88,9 +89,10 @@ static void compare_patch(krigo_context *context, krigo_posterior *posterior, do
 
     kg_answer got[T] = {0};
     kg_answer want[T];
-    kg_patchwork work = {plain, &targets, {0}, kg_query_error(plain, &query), tolerance, got, NULL};
+    kg_patchwork work = {plain,     &targets, {0},  kg_query_error(plain, &query),
+                         tolerance, got,      NULL, INFINITY};
     assert_true(kg_smoothness_of(posterior->model->covariance, &work.smoothness));
-    const kg_patch patch = {box, indices, KG_COUNT(indices)};
+    kg_patch patch = {box, indices, KG_COUNT(indices), false};
     assert_ok(context, kg_solve_units(context, &arena, &patch, 1, &work));
     assert_true(kg_patch_answer(&work, &patch));
     const kg_tile tile = kg_tile_new(&arena, extended, &query, 0, 1, T);
@@ -128,10 +130,71 @@ static void answers_are_within_their_bounds_at_any_tolerance(void **state) {
     }
 }
 
+enum { DENSE = 20000 };
+
+/* Answers dense targets with so many bytes to spare, and counts those that the shortcut took. */
+static size_t answered_within(krigo_context *context, const kg_solution *solution,
+                              const kg_targets *targets, int threads, size_t spare,
+                              kg_answer *answers) {
+    static size_t indices[DENSE];
+    for (size_t i = 0; i < DENSE; i++) {
+        indices[i] = i;
+        answers[i] = (kg_answer){0};
+    }
+    context->settings.threads = threads;
+    context->settings.memory_limit = (size_t)14 * N * N + spare;
+    const kg_query query = {.count = DENSE, .targets = targets};
+    assert_ok(context, kg_answer_patches(context, solution, &query, 1e-6, indices, DENSE, answers));
+    size_t count = 0;
+    for (size_t i = 0; i < DENSE; i++) {
+        count += answers[i].within;
+    }
+    return count;
+}
+
+static void threads_share_the_memory_and_change_no_answer(void **state) {
+    static double dense[2 * DENSE];
+    static kg_answer roomy[DENSE], tight[DENSE];
+    krigo_context *context = *state;
+    const int threads = kg_threads(context);
+    kg_random random = kg_random_new(6, 0);
+    for (size_t i = 0; i < KG_COUNT(dense); i++) { /* two clusters, which make two patches */
+        dense[i] =
+            box.centre[i % 2] + box.half[i % 2] * kg_random_uniform(&random) + (i % 4 ? 0 : 500);
+    }
+    const krigo_model_spec spec = {
+        .dimensions = 2, .kernel = kernels[0], .noise = KRIGO_NOISE_SD, .noise_sd = 1};
+    const krigo_readings readings = {.sites = {.count = N, .dimensions = 2, .coordinates = sites},
+                                     .values = values};
+    const krigo_sites at = {.count = DENSE, .dimensions = 2, .coordinates = dense};
+    krigo_model *model = NULL;
+    kg_arena arena = {0};
+    krigo_posterior *posterior = NULL;
+    kg_targets targets;
+    kg_solution solution;
+    assert_ok(context, krigo_model_new(context, &spec, &model));
+    assert_ok(context, krigo_posterior_new(context, model, &readings, NULL, &posterior));
+    assert_ok(context, kg_targets_new(context, &arena, model, &posterior->problem, &at, &targets));
+    assert_ok(context, kg_solution_new(context, &arena, &posterior->problem, KG_DOUBLE, &solution));
+
+    /* A patch takes 1.46 MB to expand, and about 2 MB in all. */
+    assert_int_equal(answered_within(context, &solution, &targets, 1, 1000000, tight), 0);
+    assert_int_equal(answered_within(context, &solution, &targets, 1, 1500000, tight), 0);
+    assert_int_equal(answered_within(context, &solution, &targets, 1, 1 << 30, roomy), DENSE);
+    assert_int_equal(answered_within(context, &solution, &targets, threads, 3000000, tight), DENSE);
+    for (size_t i = 0; i < DENSE; i++) {
+        assert_true(tight[i].mean == roomy[i].mean && tight[i].variance == roomy[i].variance);
+    }
+    kg_arena_free(&arena);
+    krigo_posterior_free(posterior);
+    krigo_model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(every_series_is_within_its_bound),
         test_with_context(answers_are_within_their_bounds_at_any_tolerance),
+        test_with_context(threads_share_the_memory_and_change_no_answer),
     };
     scatter();
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,9 +2,13 @@
 
 #include "numeric/dense.h"
 
+#include <string.h>
+
 /* The kernel is interpolated at NODES × NODES Chebyshev points, far more than a series keeps. That
  * interpolant's error has a theorem; what a series drops from it is simply added up. */
 enum { NODES = 24, CHUNK = 64 };
+_Static_assert(KG_EXPANSION_SCRATCH == 2 * CHUNK * NODES * NODES, "two grids for each chunk");
+
 #define LEBESGUE 3.1 /* ≥ 1 + (2/π)·log NODES */
 #define MOST_CLEARANCE 4.0
 
@@ -124,10 +128,10 @@ static kg_points place_nodes(const kg_rectangle *box, double *x) {
 static void sort_coefficients(size_t count, const double *grid, size_t n, double *coefficients,
                               double *errors) {
     double dropped[CHUNK] = {0};
+    size_t unset = KG_DEGREES;
     for (size_t degree = 2 * NODES - 1; degree-- > 0;) {
-        for (size_t i = 0; degree >= KG_LOWEST_DEGREE && degree <= KG_HIGHEST_DEGREE && i < count;
-             i++) {
-            errors[i + n * (degree - KG_LOWEST_DEGREE)] = dropped[i];
+        if (unset > 0 && degree == kg_degree(unset - 1)) {
+            memcpy(errors + n * --unset, dropped, count * sizeof *errors);
         }
         for (size_t k = degree < NODES ? 0 : degree - NODES + 1; k <= kg_min(degree, NODES - 1);
              k++) {
@@ -153,7 +157,7 @@ static void sort_coefficients(size_t count, const double *grid, size_t n, double
 bool kg_expand(kg_arena *scratch, const kg_system *system, const kg_smoothness *smoothness,
                const kg_rectangle *box, double *coefficients, double *errors) {
     const size_t n = system->points.count;
-    double *grid = KG_NEW(scratch, double, 2 * CHUNK * NODES * NODES);
+    double *grid = KG_NEW(scratch, double, KG_EXPANSION_SCRATCH);
     if (!grid) {
         return false;
     }

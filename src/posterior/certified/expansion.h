@@ -7,7 +7,10 @@
 
 /* A series keeps the products Tⱼ(ξ)Tₖ(η) with j + k up to its degree, in order of j + k. */
 enum { KG_LOWEST_DEGREE = 7, KG_HIGHEST_DEGREE = 19 };
-enum { KG_DEGREES = KG_HIGHEST_DEGREE - KG_LOWEST_DEGREE + 1 };
+
+/* Only every other degree is on offer, which halves the search among them. */
+enum { KG_DEGREES = (KG_HIGHEST_DEGREE - KG_LOWEST_DEGREE) / 2 + 1 };
+static inline size_t kg_degree(size_t choice) { return KG_LOWEST_DEGREE + 2 * choice; }
 
 static inline size_t kg_series_length(size_t degree) { return (degree + 1) * (degree + 2) / 2; }
 
@@ -30,8 +33,11 @@ bool kg_smoothness_of(const kg_covariance *covariance, kg_smoothness *smoothness
  * the least over the terms' metrics. */
 double kg_clearance(const kg_smoothness *smoothness, const kg_rectangle *box, double x, double y);
 
+/* The doubles that kg_expand() takes from its arena. */
+enum { KG_EXPANSION_SCRATCH = 2 * 64 * 24 * 24 };
+
 /* For each of the n readings: the coefficients of the longest series (n × its length), and in
- * errors[i + n·(degree − KG_LOWEST_DEGREE)] a bound on what the series of that degree misses
+ * errors[i + n·d], for d < KG_DEGREES, a bound on what the series of kg_degree(d) misses
  * anywhere in the rectangle, infinite for a reading too close. False if memory runs out. */
 bool kg_expand(kg_arena *scratch, const kg_system *system, const kg_smoothness *smoothness,
                const kg_rectangle *box, double *coefficients, double *errors);

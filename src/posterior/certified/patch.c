@@ -10,6 +10,7 @@ enum { GROUP = 128, BAND = 256 };
 /* k = A·c, where A = [coefficients, unit vectors] and c = [terms; the near readings' corrections].
  */
 typedef struct {
+    size_t choice;                           /* of the degree */
     size_t degree, length, near_count, rank; /* rank = length + near_count */
     size_t *near_rows;
     kg_points near;
@@ -33,6 +34,17 @@ double kg_patch_cost(size_t n, size_t length, size_t near, size_t t) {
     const double each = rank * (rank + 100) + 2 * (double)near * ((double)length + 60);
     const double forming = readings * ((double)length * rank + (double)near * (double)near / 3);
     return expanding + solving + forming + each * (double)t;
+}
+
+/* What one patch allocates, for a basis of that size. */
+static double workspace_bytes(const kg_solution *solution, size_t length, size_t near) {
+    const size_t rank = length + near;
+    const size_t expanding =
+        solution->factor.n * (kg_series_length(KG_HIGHEST_DEGREE) + KG_DEGREES) +
+        KG_EXPANSION_SCRATCH;
+    const size_t forming = near * (length + 3) + rank * (rank + BAND + 2 + solution->p);
+    const size_t answering = GROUP * (2 * rank + solution->p);
+    return sizeof(double) * (double)(expanding + forming + answering);
 }
 
 static bool is_far(const kg_patchwork *work, size_t reading, double error, double limit) {
@@ -70,16 +82,20 @@ static double choose_degree(const kg_patchwork *work, const double *errors, size
     const size_t n = work->solution->factor.n;
     double cheapest = INFINITY;
     double chosen_limit = -1;
-    for (size_t degree = KG_LOWEST_DEGREE; degree <= KG_HIGHEST_DEGREE; degree += 2) {
+    for (size_t choice = 0; choice < KG_DEGREES; choice++) {
+        const size_t degree = kg_degree(choice);
         size_t near = 0;
-        const double limit = far_limit(work, errors + n * (degree - KG_LOWEST_DEGREE), &near);
+        const double limit = far_limit(work, errors + n * choice, &near);
         const size_t length = kg_series_length(degree);
         const double cost = kg_patch_cost(n, length, near, t);
         if (cost < cheapest) {
             cheapest = cost;
             chosen_limit = limit;
-            *b = (basis){
-                .degree = degree, .length = length, .near_count = near, .rank = length + near};
+            *b = (basis){.choice = choice,
+                         .degree = degree,
+                         .length = length,
+                         .near_count = near,
+                         .rank = length + near};
         }
     }
     return chosen_limit;
@@ -156,11 +172,13 @@ static void solve_columns(const kg_patchwork *work, double *series, double *band
     }
 }
 
-/* Leaves b->rank at 0 if the shortcut turns out not to pay. */
-static bool build_basis(kg_arena *scratch, const kg_patchwork *work, const kg_patch *patch,
-                        basis *b) {
+/* Leaves b->rank at 0 if the shortcut turns out not to pay, or not to fit. */
+static bool build_basis(kg_arena *scratch, const kg_patchwork *work, kg_patch *patch, basis *b) {
     const kg_solution *solution = work->solution;
     const size_t n = solution->factor.n;
+    if (workspace_bytes(solution, 0, 0) > work->room) {
+        return true;
+    }
     double *coefficients = KG_NEW(scratch, double, n *kg_series_length(KG_HIGHEST_DEGREE));
     double *errors = KG_NEW(scratch, double, n *KG_DEGREES);
     if (scratch->exhausted || !kg_expand(scratch, &solution->problem->system, &work->smoothness,
@@ -168,8 +186,11 @@ static bool build_basis(kg_arena *scratch, const kg_patchwork *work, const kg_pa
         return false;
     }
     const double limit = choose_degree(work, errors, patch->count, b);
-    if (b->rank >= n || kg_patch_cost(n, b->length, b->near_count, patch->count) >
-                            kg_direct_cost(n, patch->count)) {
+    const bool pays = b->rank < n && kg_patch_cost(n, b->length, b->near_count, patch->count) <=
+                                         kg_direct_cost(n, patch->count);
+    const bool fits = workspace_bytes(solution, b->length, b->near_count) <= work->room;
+    patch->done = fits || !pays;
+    if (!pays || !fits) {
         b->rank = 0;
         return true;
     }
@@ -184,8 +205,7 @@ static bool build_basis(kg_arena *scratch, const kg_patchwork *work, const kg_pa
     if (scratch->exhausted) {
         return false;
     }
-    split_readings(work, coefficients, errors + n * (b->degree - KG_LOWEST_DEGREE), limit, near_x,
-                   b);
+    split_readings(work, coefficients, errors + n * b->choice, limit, near_x, b);
     solve_columns(work, coefficients, band, b);
     return true;
 }
@@ -257,7 +277,7 @@ static void answer_group(const kg_patchwork *work, const kg_rectangle *box, cons
     }
 }
 
-bool kg_patch_answer(const kg_patchwork *work, const kg_patch *patch) {
+bool kg_patch_answer(const kg_patchwork *work, kg_patch *patch) {
     kg_arena scratch = {0};
     basis b = {0};
     double *c = build_basis(&scratch, work, patch, &b)

@@ -18,12 +18,15 @@ typedef struct {
 
     /* For each reading i that may be near a patch, L⁻¹eᵢ from row i down; NULL for the others. */
     const double **units;
+
+    double room; /* the bytes that one patch may allocate */
 } kg_patchwork;
 
 typedef struct {
     kg_rectangle box;
     size_t *indices; /* of its targets */
     size_t count;
+    bool done; /* answered, or found not to pay */
 } kg_patch;
 
 /* Operations to answer t targets from n readings: one by one, and as a patch whose series have that
@@ -31,7 +34,8 @@ typedef struct {
 double kg_direct_cost(size_t n, size_t t);
 double kg_patch_cost(size_t n, size_t length, size_t near, size_t t);
 
-/* On the calling thread. False if memory runs out. */
-bool kg_patch_answer(const kg_patchwork *work, const kg_patch *patch);
+/* On the calling thread. A patch that needs more than work->room is left not done. False if memory
+ * runs out. */
+bool kg_patch_answer(const kg_patchwork *work, kg_patch *patch);
 
 #endif

@@ -12,6 +12,10 @@ enum { SMALLEST_PATCH = 300, TYPICAL_DEGREE = 13 };
 
 enum { UNIT_PANEL = 128 };
 
+/* Bytes for each n² that are not the patches' to use: 8 for the factor, up to 4 for the units, and
+ * 2 to spare for the rest of the job. */
+#define RESERVED 14.0
+
 typedef struct {
     kg_patchwork work;
     kg_patch *patches;
@@ -151,21 +155,41 @@ static bool answer_patch(const void *data, size_t index, void *workspace) {
     return kg_patch_answer(&plan->work, &plan->patches[index]);
 }
 
+/* The threads share `room`. Patches too large for a share wait for a pass with fewer threads, so
+ * that which of them are answered does not depend on the threads. */
+static krigo_status answer_within(krigo_context *context, layout *plan, double room) {
+    for (size_t threads = (size_t)kg_threads(context); threads > 0 && plan->count > 0;
+         threads /= 2) {
+        threads = kg_min(threads, plan->count);
+        plan->work.room = room / (double)threads;
+        KG_TRY(kg_tasks_run(context, &(kg_tasks){.stage = "predicting",
+                                                 .count = plan->count,
+                                                 .threads = threads,
+                                                 .run = answer_patch,
+                                                 .data = plan}));
+        size_t left = 0;
+        for (size_t k = 0; k < plan->count; k++) {
+            if (!plan->patches[k].done) {
+                plan->patches[left++] = plan->patches[k];
+            }
+        }
+        plan->count = left;
+    }
+    return KRIGO_OK;
+}
+
 static krigo_status lay_out_and_answer(krigo_context *context, kg_arena *scratch, layout *plan,
                                        size_t *indices, size_t count) {
     const double n = (double)plan->work.solution->factor.n;
     plan->patches = KG_NEW(scratch, kg_patch, count / SMALLEST_PATCH);
     KG_TRY(kg_allocated(context, scratch));
     const double cost = lay_out(plan, indices, count, 0) + n * n * n / 3;
-    if (cost > 0.8 * kg_direct_cost(plan->work.solution->factor.n, count) ||
-        14 * n * n > (double)context->settings.memory_limit) {
+    const double room = (double)context->settings.memory_limit - RESERVED * n * n;
+    if (cost > 0.8 * kg_direct_cost(plan->work.solution->factor.n, count) || room <= 0) {
         return KRIGO_OK;
     }
     KG_TRY(kg_solve_units(context, scratch, plan->patches, plan->count, &plan->work));
-    return kg_tasks_run(context, &(kg_tasks){.stage = "predicting",
-                                             .count = plan->count,
-                                             .run = answer_patch,
-                                             .data = plan});
+    return answer_within(context, plan, room);
 }
 
 krigo_status kg_answer_patches(krigo_context *context, const kg_solution *solution,
