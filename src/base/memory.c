@@ -56,12 +56,6 @@ char *kg_copy_text(kg_arena *arena, const char *text) {
     return text ? KG_COPY(arena, char, text, strlen(text) + 1) : NULL;
 }
 
-krigo_status kg_out_of_memory(krigo_context *context) {
-    return KG_REFUSE(context, KRIGO_FAILED, NULL,
-                     "Out of memory. Close other programs, raise any limit such as `ulimit -v`, or "
-                     "work on less at a time.");
-}
-
 krigo_status kg_allocated(krigo_context *context, const kg_arena *arena) {
     return arena->exhausted ? kg_out_of_memory(context) : KRIGO_OK;
 }

@@ -28,7 +28,11 @@ void *kg_duplicate(kg_arena *arena, const void *source, size_t count, size_t siz
     ((type *)kg_duplicate(arena, source, count, sizeof(type)))
 char *kg_copy_text(kg_arena *arena, const char *text);
 
-krigo_status kg_out_of_memory(krigo_context *context);
+static inline krigo_status kg_out_of_memory(krigo_context *context) {
+    return KG_REFUSE(context, KRIGO_FAILED, NULL,
+                     "Out of memory. Close other programs, raise any limit such as `ulimit -v`, or "
+                     "work on less at a time.");
+}
 
 /* KRIGO_FAILED if any allocation from the arena has failed. */
 krigo_status kg_allocated(krigo_context *context, const kg_arena *arena);

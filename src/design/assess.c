@@ -1,6 +1,7 @@
 #include "design/assess.h"
 
 #include "design/score.h"
+#include "design/trend.h"
 #include "numeric/wide.h"
 
 #include <math.h>

@@ -277,13 +277,6 @@ size_t *kg_network_sensors(kg_arena *arena, const kg_network *network, const siz
     return sensors;
 }
 
-void kg_field_trend(const kg_field *field, size_t first, size_t count, double *out) {
-    for (size_t c = 0; c < field->trend.terms; c++) {
-        memcpy(out + c * count, field->trend.columns + first + c * field->system.points.count,
-               count * sizeof *out);
-    }
-}
-
 void kg_field_block(int threads, const kg_field *field, size_t first, size_t count,
                     const kg_points *columns, double *out, size_t ld) {
 #pragma omp parallel for num_threads(threads) if (count * columns->count > ENTRIES_WORTH_THREADS)

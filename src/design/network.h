@@ -66,9 +66,6 @@ void kg_explain_singular(krigo_context *context, const kg_network *network, size
 void kg_field_block(int threads, const kg_field *field, size_t first, size_t count,
                     const kg_points *columns, double *out, size_t ld);
 
-/* Writes F at the `count` sites from `first` on. */
-void kg_field_trend(const kg_field *field, size_t first, size_t count, double *out);
-
 /* The field on the listed sites alone. */
 krigo_status kg_field_gather(krigo_context *context, kg_arena *arena, const kg_field *field,
                              const size_t *sites, size_t count, kg_field *gathered);

@@ -1,5 +1,6 @@
 #include "design/objective.h"
 
+#include "design/trend.h"
 #include "numeric/dense.h"
 
 #include <math.h>

@@ -86,6 +86,13 @@ krigo_status kg_field_take_trend(krigo_context *context, kg_arena *arena, const 
     return status;
 }
 
+void kg_field_trend(const kg_field *field, size_t first, size_t count, double *out) {
+    for (size_t c = 0; c < field->trend.terms; c++) {
+        memcpy(out + c * count, field->trend.columns + first + c * field->system.points.count,
+               count * sizeof *out);
+    }
+}
+
 /* Gaussian elimination with partial pivoting: the pivots' rows. */
 krigo_status kg_mark_spanning_sites(krigo_context *context, const kg_field *field, size_t first,
                                     size_t count, bool *marked) {

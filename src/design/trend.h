@@ -9,6 +9,9 @@ krigo_status kg_field_take_trend(krigo_context *context, kg_arena *arena, const 
                                  const krigo_model_spec *spec, const kg_points *points,
                                  kg_field *field);
 
+/* Writes F at the `count` sites from `first` on. */
+void kg_field_trend(const kg_field *field, size_t first, size_t count, double *out);
+
 /* Marks a few of the `count` sites from `first` on, whose rows of F span those of all of them. */
 krigo_status kg_mark_spanning_sites(krigo_context *context, const kg_field *field, size_t first,
                                     size_t count, bool *marked);

@@ -2,9 +2,8 @@
 #ifndef KG_LEARN_RECORD_H
 #define KG_LEARN_RECORD_H
 
-#include "base/text.h"
 #include "fit/survey.h"
-#include "krigo/learn.h"
+#include "learn/pilot.h"
 
 typedef struct {
     krigo_geometry geometry;
@@ -27,16 +26,7 @@ krigo_status kg_record_new(krigo_context *context, kg_arena *arena, const krigo_
 krigo_status kg_find_faults(krigo_context *context, const krigo_pilot *pilot,
                             const kg_points *points, bool *suspect, bool *suspect_site);
 
-/* A site's id, or else its number from 1. */
-kg_label kg_site_name(const krigo_pilot *pilot, size_t site);
-
 /* Adds a name to a list of KG_MESSAGE_SIZE bytes, in which only the first few are spelled out. */
 void kg_list_name(char *list, size_t *count, const char *name);
-
-/* All count × count distances; NULL if the arena is exhausted. */
-double *kg_all_distances(kg_arena *arena, const kg_points *points);
-
-/* Sorts `values`. NaN if there are none. */
-double kg_sample_quantile(size_t count, double *values, double fraction);
 
 #endif

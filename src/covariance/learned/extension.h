@@ -34,6 +34,13 @@ typedef struct {
     size_t h_at, s_at, bounds_at, width; /* the features' layout; g comes first */
 } kg_extension;
 
+static inline double kg_lag(const kg_points *a, size_t i, const kg_points *b, size_t j,
+                            size_t axis) {
+    const double high = kg_axis(a, axis)[i] - kg_axis(b, axis)[j];
+    return a->low && b->low ? high + (a->low[axis * a->stride + i] - b->low[axis * b->stride + j])
+                            : high;
+}
+
 /* The pilot site at that very place, or the number of sites. */
 size_t kg_pilot_site_at(const kg_points *sites, const kg_points *points, size_t point);
 bool kg_all_pilot_sites(const kg_extension *e, const kg_points *points);

@@ -46,12 +46,6 @@ static double solve_error(const kg_extension *e, const kg_points *points) {
     return rounding(e->sites->count + 3) + entry_error(e, points);
 }
 
-static double lag(const kg_points *a, size_t i, const kg_points *b, size_t j, size_t axis) {
-    const double high = kg_axis(a, axis)[i] - kg_axis(b, axis)[j];
-    return a->low && b->low ? high + (a->low[axis * a->stride + i] - b->low[axis * b->stride + j])
-                            : high;
-}
-
 double kg_reference_weights(const kg_learned_spec *spec, const kg_points *sites,
                             const kg_points *points, size_t point, double *weights) {
     const size_t count = spec->reference_count;
@@ -59,7 +53,7 @@ double kg_reference_weights(const kg_learned_spec *spec, const kg_points *sites,
     size_t nearest = 0;
     for (size_t i = 0; i < count; i++) {
         for (size_t axis = 0; axis < sites->dimensions; axis++) {
-            const double step = lag(points, point, sites, spec->references[i].site, axis);
+            const double step = kg_lag(points, point, sites, spec->references[i].site, axis);
             squares[i] += step * step;
         }
         nearest = squares[i] < squares[nearest] ? i : nearest;
@@ -80,19 +74,6 @@ double kg_reference_weights(const kg_learned_spec *spec, const kg_points *sites,
         weights[i] /= sum;
     }
     return expm1(2 * exponent_error) + rounding(count + 8);
-}
-
-size_t kg_pilot_site_at(const kg_points *sites, const kg_points *points, size_t point) {
-    for (size_t j = 0; j < sites->count; j++) {
-        size_t axis = 0;
-        while (axis < sites->dimensions && lag(points, point, sites, j, axis) == 0) {
-            axis++;
-        }
-        if (axis == sites->dimensions) {
-            return j;
-        }
-    }
-    return sites->count;
 }
 
 static double variance_of(const kg_extension *e, const double *features) {
@@ -246,15 +227,6 @@ static void add_local_kernels(const kg_extension *e, const kg_points *rows,
             }
         }
     }
-}
-
-bool kg_all_pilot_sites(const kg_extension *e, const kg_points *points) {
-    for (size_t p = 0; p < points->count; p++) {
-        if (points->features[p * e->width + e->bounds_at + ETA] != 0) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static void block(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
