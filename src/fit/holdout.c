@@ -5,14 +5,15 @@
 #include "engine/exact/assemble.h"
 #include "numeric/dense.h"
 
+/* Up to EXACT_READINGS, leaving out in closed form takes 1e9 operations, which is about what the
+ * trials among near readings take. The root-mean-square error of t Gaussian trials is good to
+ * 1/√(2t): 0.8% for those, and 1.6% for the trials in gaps. */
 enum { EXACT_READINGS = 1000, NEAR_TRIALS = 8000, NEAR_SIZE = 40 };
-enum {
-    GAP_READINGS = 1000,
-    GAP_BATCH = 100,
-    GAP_TRIALS = 20 * GAP_BATCH,
-    GAP_SIZE = 160,
-    MAX_PROBES = 2000
-};
+
+/* A trial in a gap needs readings all round its edge, so it has four times as many; and gaps are
+ * cut only where there are several times that many to choose from. */
+enum { GAP_READINGS = 1000, GAP_BATCH = 100, GAP_TRIALS = 20 * GAP_BATCH, GAP_SIZE = 160 };
+enum { MAX_PROBES = GAP_TRIALS }; /* a trial takes the depth of one probe */
 
 /* A trial takes microseconds, so a thread takes several at a time. */
 enum { TRIALS_A_TASK = 16 };
@@ -274,7 +275,7 @@ static double probe_depths(const kg_tree *tree, const kg_survey *survey, const k
 /* Cuts a ball of radius 2·depth about a random reading, which lies halfway to its edge. The trial
  * uses readings from outside, drawn with a chance that falls with their distance from the reading
  * and from the edge: all the nearest, and a few of the farthest. False if too few are left. */
-static bool cut_gap(const kg_tree *tree, const double *luck, double depth, double spacing,
+static bool cut_gap(const kg_tree *tree, const double *priority, double depth, double spacing,
                     kg_random *random, kg_index *members) {
     const size_t d = tree->dimensions;
     const size_t held = kg_random_below(random, tree->count);
@@ -292,7 +293,7 @@ static bool cut_gap(const kg_tree *tree, const double *luck, double depth, doubl
     for (size_t i = 0; i < tree->count; i++) {
         const double *other = kg_tree_point(tree, i);
         const double beyond = sqrt(kg_square_distance(d, other, centre)) - 2 * depth;
-        const double key = luck[i] * (beyond + spacing);
+        const double key = priority[i] * (beyond + spacing);
         if (beyond > 0 && i != held && kg_nearest_accepts(&chosen, key * beyond)) {
             const double full = key * sqrt(kg_square_distance(d, other, point));
             if (kg_nearest_accepts(&chosen, full)) {
@@ -316,12 +317,12 @@ krigo_status kg_gap_trials(krigo_context *context, kg_arena *arena, const kg_fit
     if (trials->depth < GAP_SPACINGS * task->survey->spacing) {
         return KRIGO_OK;
     }
-    double *luck = KG_NEW(arena, double, tree->count);
+    double *priority = KG_NEW(arena, double, tree->count);
     trials->members = KG_NEW(arena, kg_index, (GAP_TRIALS * GAP_SIZE));
     KG_TRY(kg_allocated(context, arena));
     kg_random random = kg_random_new(context->settings.seed, GAP_TRIALS);
     for (size_t i = 0; i < tree->count; i++) { /* so the chance falls as the distance cubed */
-        luck[i] = pow(kg_random_uniform(&random), 2.0 / 3);
+        priority[i] = pow(kg_random_uniform(&random), 2.0 / 3);
     }
     bool all_cut = true;
     for (size_t first = 0; first < GAP_TRIALS; first += GAP_BATCH) {
@@ -329,7 +330,7 @@ krigo_status kg_gap_trials(krigo_context *context, kg_arena *arena, const kg_fit
 #pragma omp parallel for num_threads(kg_threads(context)) reduction(&& : all_cut)
         for (size_t i = first; i < first + GAP_BATCH; i++) {
             kg_random own = kg_random_new(context->settings.seed, i);
-            const bool cut = cut_gap(tree, luck, depths[i * probe_count / GAP_TRIALS],
+            const bool cut = cut_gap(tree, priority, depths[i * probe_count / GAP_TRIALS],
                                      task->survey->spacing, &own, trials->members + i * GAP_SIZE);
             all_cut = all_cut && cut;
         }

@@ -6,8 +6,11 @@
 
 #include <string.h>
 
+/* Targets at a time: enough to repay packing L for the triangular solve. */
 enum { TILE = 128 };
 
+/* Rough rates of one core with AVX2, for matrix products and for kernel entries. They only rank
+ * this engine against the others. */
 #define FLOPS_PER_SECOND 3e10
 #define ENTRIES_PER_SECOND 2e8
 

@@ -8,8 +8,13 @@
 #include "engine/exact/assemble.h"
 #include "numeric/dense.h"
 
-/* Columns are dealt to a fixed number of lanes, so that sums do not depend on the threads. */
-enum { LANES = 16, RUN = 256, THREADED_FROM = 200 };
+/* Columns are dealt to a fixed number of lanes, so that sums do not depend on the threads. A run's
+ * lags and derivatives, at 2 KB each, stay in the first-level cache. */
+enum { LANES = 16, RUN = 256 };
+
+/* With fewer readings a factorisation, of n³/3 operations, takes under 0.1 ms: too little to share.
+ */
+enum { THREADED_FROM = 200 };
 
 /* The largest round-off in the log-likelihood, about ε·Σ Cᵢᵢ(C⁻¹)ᵢᵢ, that a search can live with.
  */

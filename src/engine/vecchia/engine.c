@@ -7,11 +7,12 @@
 
 /* The first refinement measures the error, and is always made. Later ones must cost no more than
  * this in seconds on one core, in memory, and in neighbours. */
-#define FAIR_SECONDS 30.0
-#define FAIR_BYTES 1e9
-enum { FAIR_NEIGHBORS = 240 };
+#define MOST_SECONDS 30.0
+#define MOST_BYTES 1e9
+enum { MOST_NEIGHBORS = 240 };
 
-enum { USUAL_STEPS = 25 }; /* of an iteration */
+/* Conjugate-gradient steps to reckon with, when costing direct sums before they are tried. */
+enum { USUAL_STEPS = 25 };
 
 /* If the next level has half the error, the two errors are partly independent in the means, and
  * have the same sign in the sds. */
@@ -31,7 +32,7 @@ typedef struct {
 } solution;
 
 static size_t one_level_up(size_t neighbors) {
-    return neighbors <= FAIR_NEIGHBORS / 2 ? kg_max(2 * neighbors, KG_DEFAULT_NEIGHBORS)
+    return neighbors <= MOST_NEIGHBORS / 2 ? kg_max(2 * neighbors, KG_DEFAULT_NEIGHBORS)
                                            : neighbors + neighbors / 2;
 }
 
@@ -108,17 +109,17 @@ static krigo_status solve(krigo_context *context, kg_arena *arena, const void *f
 
 static double field_entries(const kg_layout *layout, size_t neighbors) {
     return (double)kg_pattern_entries(layout->knots.tree.count, neighbors,
-                                      kg_minor_knots(layout, neighbors));
+                                      kg_unresolved_knots(layout, neighbors));
 }
 
 static double field_seconds(const kg_layout *layout, size_t neighbors) {
     return field_entries(layout, neighbors) / (double)neighbors * kg_local_seconds(neighbors);
 }
 
-static bool is_fair(const krigo_context *context, const kg_layout *layout, size_t neighbors) {
+static bool is_affordable(const krigo_context *context, const kg_layout *layout, size_t neighbors) {
     const double bytes = field_entries(layout, neighbors) * (sizeof(kg_index) + sizeof(double));
-    return field_seconds(layout, neighbors) <= FAIR_SECONDS &&
-           bytes <= fmin(FAIR_BYTES, (double)context->settings.memory_limit / 2);
+    return field_seconds(layout, neighbors) <= MOST_SECONDS &&
+           bytes <= fmin(MOST_BYTES, (double)context->settings.memory_limit / 2);
 }
 
 static krigo_status refuse_cost(krigo_context *context, size_t neighbors) {
@@ -134,9 +135,9 @@ static size_t direct_steps(const solution *s, bool first) {
         (double)s->field.z.width * kg_direct_seconds(layout->sites.count, layout->metric.axes);
     const bool wanted = !layout->covariance->traits.screens || !first ||
                         USUAL_STEPS * each < field_seconds(layout, s->neighbors);
-    const bool possible = !s->direct_failed && USUAL_STEPS * each <= FAIR_SECONDS &&
+    const bool possible = !s->direct_failed && USUAL_STEPS * each <= MOST_SECONDS &&
                           s->neighbors < layout->knots.tree.count;
-    return wanted && possible ? (size_t)fmin(FAIR_SECONDS / each, KG_MOST_STEPS) : 0;
+    return wanted && possible ? (size_t)fmin(MOST_SECONDS / each, KG_MOST_STEPS) : 0;
 }
 
 static krigo_status refine_columns(krigo_context *context, kg_arena *arena, bool first, solution *s,
@@ -153,7 +154,7 @@ static krigo_status refine_columns(krigo_context *context, kg_arena *arena, bool
         s->direct_failed = true;
     }
     s->field.direct.count = 0;
-    return first || is_fair(context, layout, s->neighbors)
+    return first || is_affordable(context, layout, s->neighbors)
                ? kg_knot_field_solve(context, arena, KG_MOST_STEPS, &s->field, gram)
                : refuse_cost(context, s->neighbors);
 }
@@ -165,7 +166,7 @@ static krigo_status refine(krigo_context *context, kg_arena *arena, const void *
     const bool first = made->neighbors == made->field.layout->neighbors;
     made->neighbors = one_level_up(made->neighbors);
     *finer = made;
-    if (!first && made->neighbors > FAIR_NEIGHBORS) {
+    if (!first && made->neighbors > MOST_NEIGHBORS) {
         return refuse_cost(context, made->neighbors);
     }
     return columns ? refine_columns(context, arena, first, made, gram) : KRIGO_OK;

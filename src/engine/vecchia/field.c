@@ -203,7 +203,7 @@ static krigo_status set_up(krigo_context *context, kg_arena *scratch, const kg_k
     }
     kg_pattern pattern;
     KG_TRY(kg_pattern_find(context, scratch, &layout->knots, field->neighbors,
-                           kg_minor_knots(layout, field->neighbors), &pattern));
+                           kg_unresolved_knots(layout, field->neighbors), &pattern));
     return kg_pattern_regress(context, scratch, &pattern, layout->covariance,
                               &layout->knots.records, &e->prior);
 }

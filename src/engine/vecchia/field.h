@@ -28,9 +28,9 @@ krigo_status kg_knot_field_new(krigo_context *context, kg_arena *arena, const kg
 krigo_status kg_knot_field_solve(krigo_context *context, kg_arena *arena, size_t most_steps,
                                  kg_knot_field *field, double *gram);
 
-/* The layout's minor knots, or NULL if these neighbours are enough to approximate nothing. */
-static inline const bool *kg_minor_knots(const kg_layout *layout, size_t neighbors) {
-    return neighbors < layout->knots.tree.count ? layout->minor : NULL;
+/* The layout's unresolved knots, or NULL if these neighbours are enough to approximate nothing. */
+static inline const bool *kg_unresolved_knots(const kg_layout *layout, size_t neighbors) {
+    return neighbors < layout->knots.tree.count ? layout->unresolved : NULL;
 }
 
 #endif

@@ -8,8 +8,13 @@
 /* More would save fewer steps than they cost. */
 enum { PRECONDITIONER_NEIGHBORS = 15 };
 
-#define KNOT_NOISE_SHARE 0.01 /* of the pooled noise at the readings' resolution */
-#define MINOR_BELOW 0.2       /* a knot's spacing, as a share of that resolution */
+/* A knot's share of the pooled noise at the readings' resolution: enough to regularise its
+ * regression, and little enough to leave the screening intact. */
+#define KNOT_NOISE_SHARE 0.01
+
+/* A knot whose spacing is under this share of that resolution is unresolved. Its innovation is lost
+ * in the noise, so an error in its regression barely reaches the posterior. */
+#define UNRESOLVED_BELOW 0.2
 
 /* A target is interpolated from knots. One whose spacing is under this share of its distance counts
  * as further off. More helps beside a town and harms among even readings (bench/accuracy.py). */
@@ -89,7 +94,7 @@ static krigo_status precondition(krigo_context *context, kg_arena *arena, kg_lay
 static krigo_status weigh_knots(krigo_context *context, kg_arena *arena, const draft *knots,
                                 const kg_resolution *resolutions, kg_layout *layout) {
     const size_t d = layout->metric.axes;
-    bool *minor = KG_NEW(arena, bool, knots->points.count);
+    bool *unresolved = KG_NEW(arena, bool, knots->points.count);
     double *pooled_noise = KG_NEW(arena, double, layout->sites.count);
     KG_TRY(kg_allocated(context, arena));
     const double variance = layout->covariance->traits.variance;
@@ -97,7 +102,7 @@ static krigo_status weigh_knots(krigo_context *context, kg_arena *arena, const d
     for (size_t site = 0; site < layout->sites.count; site++) {
         const size_t knot = layout->knot_of_site[site];
         pooled_noise[site] = resolutions[site].noise;
-        minor[knot] = knots->spacing[knot] < MINOR_BELOW * resolutions[site].width;
+        unresolved[knot] = knots->spacing[knot] < UNRESOLVED_BELOW * resolutions[site].width;
         kg_record(&layout->knots.records, knot)[d] =
             KNOT_NOISE_SHARE * fmin(pooled_noise[site], variance);
         least = fmin(least, pooled_noise[site]);
@@ -107,7 +112,7 @@ static krigo_status weigh_knots(krigo_context *context, kg_arena *arena, const d
             kg_record(&layout->knots.records, knot)[d] = KNOT_NOISE_SHARE * least;
         }
     }
-    layout->minor = minor;
+    layout->unresolved = unresolved;
     layout->pooled_noise = pooled_noise;
     return KRIGO_OK;
 }

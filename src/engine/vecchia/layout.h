@@ -27,7 +27,7 @@ typedef struct {
     kg_ranked knots;
     kg_surround surround; /* of the knots */
     const kg_index *knot_of_site;
-    const bool *minor; /* by knot: at a scale that the noise hides, so few neighbours do */
+    const bool *unresolved; /* by knot: finer than the readings resolve, so few neighbours do */
 } kg_layout;
 
 krigo_status kg_layout_new(krigo_context *context, kg_arena *arena, const kg_system *system,

@@ -2,14 +2,14 @@
 
 #include "geometry/ordering.h"
 
-static size_t row_length(size_t rank, size_t neighbors, const bool *minor) {
-    return kg_min(rank, minor && minor[rank] ? (neighbors + 2) / 3 : neighbors);
+static size_t row_length(size_t rank, size_t neighbors, const bool *unresolved) {
+    return kg_min(rank, unresolved && unresolved[rank] ? (neighbors + 2) / 3 : neighbors);
 }
 
-size_t kg_pattern_entries(size_t count, size_t neighbors, const bool *minor) {
+size_t kg_pattern_entries(size_t count, size_t neighbors, const bool *unresolved) {
     size_t entries = 0;
     for (size_t rank = 0; rank < count; rank++) {
-        entries += row_length(rank, neighbors, minor);
+        entries += row_length(rank, neighbors, unresolved);
     }
     return entries;
 }
@@ -35,16 +35,16 @@ static void search_rows(const void *data, kg_local *local, size_t first, size_t 
 }
 
 krigo_status kg_pattern_find(krigo_context *context, kg_arena *arena, const kg_ranked *points,
-                             size_t neighbors, const bool *minor, kg_pattern *pattern) {
+                             size_t neighbors, const bool *unresolved, kg_pattern *pattern) {
     const size_t n = points->tree.count;
-    const size_t entries = kg_pattern_entries(n, neighbors, minor);
+    const size_t entries = kg_pattern_entries(n, neighbors, unresolved);
     KG_TRY(kg_require_memory(context, (double)entries * (sizeof(kg_index) + sizeof(double)),
                              "The table of neighbours", "Ask for fewer neighbours."));
     size_t *starts = KG_NEW(arena, size_t, n + 1);
     const search s = {points, starts, KG_NEW(arena, kg_index, entries)};
     KG_TRY(kg_allocated(context, arena));
     for (size_t rank = 0; rank < n; rank++) {
-        starts[rank + 1] = starts[rank] + row_length(rank, neighbors, minor);
+        starts[rank + 1] = starts[rank] + row_length(rank, neighbors, unresolved);
     }
     *pattern = (kg_pattern){
         .count = n, .widest = kg_min(neighbors, n - 1), .starts = starts, .neighbors = s.neighbors};

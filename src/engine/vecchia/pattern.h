@@ -15,13 +15,13 @@ typedef struct {
     kg_records records; /* by rank */
 } kg_ranked;
 
-/* Rows get `neighbors` each, or a third as many where minor[rank] is set; `minor` may be NULL.
- * Leaves pattern->order NULL. */
+/* Rows get `neighbors` each, or a third as many where unresolved[rank] is set; `unresolved` may be
+ * NULL. Leaves pattern->order NULL. */
 krigo_status kg_pattern_find(krigo_context *context, kg_arena *arena, const kg_ranked *points,
-                             size_t neighbors, const bool *minor, kg_pattern *pattern);
+                             size_t neighbors, const bool *unresolved, kg_pattern *pattern);
 
 /* The entries that such a pattern has. */
-size_t kg_pattern_entries(size_t count, size_t neighbors, const bool *minor);
+size_t kg_pattern_entries(size_t count, size_t neighbors, const bool *unresolved);
 
 /* Orders a system's points in its kernel's metric, and finds their neighbours. */
 krigo_status kg_pattern_new(krigo_context *context, kg_arena *arena, const kg_system *system,

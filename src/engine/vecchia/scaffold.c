@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+/* A cell splits into 2^axes, which rules out many axes. A level halves the side, so the last
+ * reaches 1e-11 of the data's span. There is room for two points a site, and ALLOWANCE more. */
 enum { MAX_AXES = 4, MAX_LEVELS = 40, ALLOWANCE = 4096 };
 
 #define ROOT_SIDE 8.0  /* the data span about 1 */

@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-/* Take a branch whose root lies s from its parent, and whose pooled reading adds news with the
- * signal-to-noise ratio ρ. From a distance d it ranks as if it were max(d, ANGLE·d²/s,
- * s/(2ρ^POWER)) away. These constants gave the least worst error on the surveys of
- * bench/accuracy.py. */
+/* Take a branch whose root lies s from its parent, and whose innovation variance is ρ times its
+ * pooled noise. From a distance d it ranks as if it were max(d, ANGLE·d²/s, s/(2ρ^POWER)) away.
+ * These constants gave the least worst error on the surveys of bench/accuracy.py. */
 #define ANGLE 0.5
 #define POWER 0.6
 
@@ -13,8 +12,8 @@
  * The others were left out for being far. */
 #define TOO_FINE 0.8
 
-/* Below this ρ the noise hides a branch. */
-#define HIDDEN_BELOW 0.3
+/* Below this signal-to-noise ratio ρ the readings do not resolve a branch. */
+#define RESOLVED_FROM 0.3
 
 /* Keeps handicaps finite where sites all but coincide, or a site adds nothing. */
 #define LARGEST_HANDICAP 1e100
@@ -49,10 +48,11 @@ static double square_apart(const kg_ranked *sites, size_t a, size_t b) {
     return kg_square_distance(sites->metric->dimensions, images[0], images[1]);
 }
 
-/* A site's news is the variance of the field there, given the field at its earlier neighbours. */
-static krigo_status find_news(krigo_context *context, kg_arena *scratch,
-                              const kg_covariance *covariance, const kg_ranked *sites,
-                              const kg_pattern *pattern, const double **news) {
+/* A site's innovation variance is the variance of the field there, given the field at its earlier
+ * neighbours. */
+static krigo_status find_innovations(krigo_context *context, kg_arena *scratch,
+                                     const kg_covariance *covariance, const kg_ranked *sites,
+                                     const kg_pattern *pattern, const double **innovations) {
     const size_t d = sites->records.axes;
     const kg_records exact = {
         d, KG_COPY(scratch, double, sites->records.values, (pattern->count * (d + 1)))};
@@ -62,7 +62,7 @@ static krigo_status find_news(krigo_context *context, kg_arena *scratch,
     }
     kg_sparse regression;
     KG_TRY(kg_pattern_regress(context, scratch, pattern, covariance, &exact, &regression));
-    *news = regression.variances;
+    *innovations = regression.variances;
     return KRIGO_OK;
 }
 
@@ -72,11 +72,11 @@ typedef struct {
     kg_index *size;
     kg_handicap *handicaps;
     double *spacing;
-    bool *seen; /* whether the noise leaves any of the branch's news to be seen */
+    bool *resolved; /* whether any innovation in the branch stands out from the noise */
 } branches;
 
-static void sum_branches(const kg_ranked *sites, const kg_pattern *pattern, const double *news,
-                         const branches *b) {
+static void sum_branches(const kg_ranked *sites, const kg_pattern *pattern,
+                         const double *innovations, const branches *b) {
     for (size_t site = 1; site < pattern->count; site++) {
         b->handicaps[site].floor = LARGEST_HANDICAP;
     }
@@ -84,20 +84,20 @@ static void sum_branches(const kg_ranked *sites, const kg_pattern *pattern, cons
         const size_t parent = parent_of(pattern, site);
         const double *whole = kg_record(&b->pooled, site);
         const double noise = whole[b->pooled.axes];
-        const double ratio = noise > 0 ? news[site] / noise : INFINITY;
+        const double ratio = noise > 0 ? innovations[site] / noise : INFINITY;
         const double square = square_apart(sites, site, parent);
         kg_handicap *own = &b->handicaps[site];
         own->crowding = fmin(ANGLE * ANGLE / square, LARGEST_HANDICAP);
         own->floor = fmin(own->floor, square / (4 * pow(ratio, 2 * POWER)));
         b->spacing[site] = sqrt(square);
-        b->seen[site] |= ratio >= HIDDEN_BELOW;
-        b->seen[parent] |= b->seen[site];
+        b->resolved[site] |= ratio >= RESOLVED_FROM;
+        b->resolved[parent] |= b->resolved[site];
         b->handicaps[parent].floor = fmin(b->handicaps[parent].floor, own->floor);
         b->size[parent] += ++b->size[site];
         pool(sites->metric, whole, kg_record(&b->pooled, parent));
     }
     b->size[0]++;
-    b->seen[0] = true;
+    b->resolved[0] = true;
 }
 
 static krigo_status lay_out(krigo_context *context, kg_arena *arena, const kg_pattern *pattern,
@@ -124,7 +124,7 @@ static krigo_status lay_out(krigo_context *context, kg_arena *arena, const kg_pa
     return kg_surround_new(context, arena, &made->sites->tree, b->handicaps, &made->surround);
 }
 
-/* A site that is seen shares its resolution with its hidden branches. */
+/* A resolved site shares its resolution with its unresolved branches. */
 static void resolve(const kg_ranked *sites, const kg_pattern *pattern, const branches *b,
                     kg_resolution *resolutions) {
     const size_t d = sites->records.axes;
@@ -133,13 +133,13 @@ static void resolve(const kg_ranked *sites, const kg_pattern *pattern, const bra
     }
     for (size_t site = 1; site < pattern->count; site++) {
         kg_resolution *group = &resolutions[parent_of(pattern, site)];
-        if (!b->seen[site]) {
+        if (!b->resolved[site]) {
             group->width = fmax(group->width, 2 * b->spacing[site]);
             group->noise = 1 / (1 / group->noise + 1 / kg_record(&b->pooled, site)[d]);
         }
     }
     for (size_t site = 1; site < pattern->count; site++) {
-        resolutions[site] = resolutions[b->seen[site] ? site : parent_of(pattern, site)];
+        resolutions[site] = resolutions[b->resolved[site] ? site : parent_of(pattern, site)];
     }
 }
 
@@ -149,15 +149,15 @@ static krigo_status build(krigo_context *context, kg_arena *arena, kg_arena *scr
     const kg_ranked *sites = made->sites;
     const size_t n = pattern->count;
     const size_t d = sites->records.axes;
-    const double *news = NULL;
-    KG_TRY(find_news(context, scratch, covariance, sites, pattern, &news));
+    const double *innovations = NULL;
+    KG_TRY(find_innovations(context, scratch, covariance, sites, pattern, &innovations));
     const branches b = {{d, KG_COPY(scratch, double, sites->records.values, (n * (d + 1)))},
                         KG_NEW(scratch, kg_index, n),
                         KG_NEW(scratch, kg_handicap, n),
                         KG_NEW(scratch, double, n),
                         KG_NEW(scratch, bool, n)};
     KG_TRY(kg_allocated(context, scratch));
-    sum_branches(sites, pattern, news, &b);
+    sum_branches(sites, pattern, innovations, &b);
     resolve(sites, pattern, &b, resolutions);
     return lay_out(context, arena, pattern, &b, made);
 }

@@ -25,7 +25,7 @@ typedef struct {
 
 /* Whether a target with the largest weights that the noise allows would meet the tolerance, even
  * with a mean of zero. Only in extended precision does that ask for little noise. */
-static bool covers_unseen(const kg_solution *solution, const trial *setup, double tolerance) {
+static bool covers_unsampled(const kg_solution *solution, const trial *setup, double tolerance) {
     const kg_query query = {.count = setup->targets.points.count, .targets = &setup->targets};
     double prior = 0;
     for (size_t i = 0; i < query.count; i++) {
@@ -54,7 +54,7 @@ static krigo_status run_trial(krigo_context *context, kg_certified *certified, c
     if (*works && setup->partial && extended > 0) {
         const kg_solution *solution = NULL;
         KG_TRY(kg_certified_solution(context, certified, KG_EXTENDED, &solution));
-        *works = covers_unseen(solution, setup, tolerance);
+        *works = covers_unsampled(solution, setup, tolerance);
     }
     return *works && setup->leaving_out ? kg_can_leave_out(context, certified, works) : KRIGO_OK;
 }

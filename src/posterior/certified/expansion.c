@@ -10,6 +10,8 @@ enum { NODES = 24, CHUNK = 64 };
 _Static_assert(KG_EXPANSION_SCRATCH == 2 * CHUNK * NODES * NODES, "two grids for each chunk");
 
 #define LEBESGUE 3.1 /* ≥ 1 + (2/π)·log NODES */
+
+/* Here the interpolant's error, about 8⁻²³, is below round-off; wider ellipses gain nothing. */
 #define MOST_CLEARANCE 4.0
 
 bool kg_smoothness_of(const kg_covariance *covariance, kg_smoothness *smoothness) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+/* Targets, and rows of V, at a time: enough for matrix products to run at their full rate. */
 enum { GROUP = 128, BAND = 256 };
 
 /* The share of the tolerance that the series may use up. */
@@ -26,6 +27,7 @@ typedef struct {
 /* A kernel entry and its part in the mean take as long as 150 operations of a matrix product. */
 double kg_direct_cost(size_t n, size_t t) { return (double)n * ((double)n + 150) * (double)t; }
 
+/* In the same operations. Expanding a reading takes 24² kernel entries and two transforms. */
 double kg_patch_cost(size_t n, size_t length, size_t near, size_t t) {
     const double readings = (double)n;
     const double rank = (double)(length + near);

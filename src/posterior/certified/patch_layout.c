@@ -2,7 +2,12 @@
 
 #include "base/tasks.h"
 
-enum { SMALLEST_PATCH = 300, TYPICAL_DEGREE = 13 };
+/* A series of the middle degree has 105 terms, each of which costs as much as a target computed
+ * directly. So a patch needs a few times that many targets to pay. */
+enum { SMALLEST_PATCH = 300, TYPICAL_DEGREE = (KG_LOWEST_DEGREE + KG_HIGHEST_DEGREE) / 2 };
+
+/* The costs are rough, so the shortcut must promise to take under this share of the direct one. */
+#define WORTHWHILE 0.8
 
 /* Readings with less clearance than this usually turn out to be near. */
 #define TYPICAL_CLEARANCE 1.25
@@ -10,6 +15,7 @@ enum { SMALLEST_PATCH = 300, TYPICAL_DEGREE = 13 };
 /* Beyond this clearance a reading must do as a far one, or the patch is given up. */
 #define AMPLE_CLEARANCE 2.0
 
+/* Unit vectors solved for at a time: enough to repay packing L. */
 enum { UNIT_PANEL = 128 };
 
 /* Bytes for each n² that are not the patches' to use: 8 for the factor, up to 4 for the units, and
@@ -89,7 +95,7 @@ static double lay_out(layout *plan, size_t *indices, size_t count, int depth) {
         parts += lay_out(plan, indices + below, count - below, depth + 1);
     }
     const double together = likely_cost(&plan->work, &whole);
-    if (together > fmin(parts, 0.8 * direct)) {
+    if (together > fmin(parts, WORTHWHILE * direct)) {
         return parts;
     }
     plan->count = before;
@@ -185,7 +191,7 @@ static krigo_status lay_out_and_answer(krigo_context *context, kg_arena *scratch
     KG_TRY(kg_allocated(context, scratch));
     const double cost = lay_out(plan, indices, count, 0) + n * n * n / 3;
     const double room = (double)context->settings.memory_limit - RESERVED * n * n;
-    if (cost > 0.8 * kg_direct_cost(plan->work.solution->factor.n, count) || room <= 0) {
+    if (cost > WORTHWHILE * kg_direct_cost(plan->work.solution->factor.n, count) || room <= 0) {
         return KRIGO_OK;
     }
     KG_TRY(kg_solve_units(context, scratch, plan->patches, plan->count, &plan->work));

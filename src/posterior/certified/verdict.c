@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-/* Weights whose sizes sum to more than this draw a warning. */
+/* Weights whose sizes sum to more than this draw a warning: they cost the readings a digit. */
 #define SENSITIVE 10.0
 
 /* A bound below this is underflow's allowance alone, as where the prior variance is zero. */
