@@ -139,7 +139,7 @@ krigo_status kg_scaffold_add(krigo_context *context, kg_arena *arena, const kg_m
                              kg_points *all) {
     const size_t d = sites->dimensions;
     *all = *sites;
-    if (d > MAX_AXES || !kg_metric_is_linear(metric)) {
+    if (d == 0 || d > MAX_AXES || !kg_metric_is_linear(metric)) {
         return KRIGO_OK;
     }
     const size_t room = 2 * sites->count + ALLOWANCE;
