@@ -1,41 +1,48 @@
-/* Whether the trials ask as much of the model as a map does.
- *
- * Without targets, the map is taken to be the paths between near pairs of a few evenly spread
- * sites. Those cross the spaces between survey lines or plots, but follow a winding plain, and do
- * not bridge two distant areas. */
+/* Whether the trials ask as much of the model as a map does. */
 #include "analysis/validate/validation.h"
 
-#include "base/sort.h"
+#include "analysis/validate/area.h"
 #include "covariance/metric.h"
-#include "geometry/ordering.h"
 
-/* With these, parallel lines are seen from four up if their spacing is a dozen times the readings'
- * along them, while scattered real surveys and plains of up to three meanders stay below FAR. */
-enum { CORNERS = 24, LINKS = 4, STEPS = 8, SAMPLE = CORNERS * LINKS * STEPS };
-#define QUANTILE 0.7
+/* Parallel lines are seen if their spacing is a dozen times the readings' along them, while
+ * scattered real surveys and plains of up to three meanders stay below this. */
 #define FAR 3.0
 
 /* Where noise rules the error, distance does not matter. Surveys of ocean floats and of house
  * prices are as clustered as lines are, and their errors differ by less than this factor. */
 #define MUCH_WORSE 2.0
 
+/* Finds the reading that is nearest in the kernel's terms, which count depth and direction too. */
 typedef struct {
-    size_t count;
-    double distances[SAMPLE]; /* from a place to the nearest reading that it may use */
-    double error;             /* the sum of the variances of a new reading there, given that one */
-} places;
+    const kg_validation *v;
+    bool has_kernel;
+    kg_metric metric;
+    kg_tree tree;
+} surveyor;
 
-static void add_place(const kg_validation *v, const double *place, const bool *hidden, places *p) {
-    const kg_tree *tree = &v->trials.tree;
-    const size_t d = tree->dimensions;
+/* Means over some places, and the readings that they may use. */
+typedef struct {
+    double distance; /* to the nearest */
+    double error;    /* the variance of a new reading there, given the most telling one */
+} difficulty;
+
+static void add_place(const surveyor *s, const double *place, const bool *hidden, size_t count,
+                      difficulty *sum) {
+    const kg_validation *v = s->v;
+    const size_t n = v->trials.points.count;
+    const size_t d = v->trials.points.dimensions;
     kg_index reading = 0;
     double square = 0;
     kg_nearest nearest = {.wanted = 1, .labels = &reading, .squares = &square, .hidden = hidden};
-    kg_tree_nearest(tree, place, tree->count, &nearest);
-    p->distances[p->count++] = sqrt(square);
-    if (v->model->covariance->ops->by_pairs) {
+    kg_tree_nearest(&v->trials.tree, place, n, &nearest);
+    sum->distance += sqrt(square) / (double)count;
+    if (s->has_kernel) {
+        double image[KG_MAX_SEARCH_DIMENSIONS] = {0};
         double x[2 * KRIGO_MAX_DIMENSIONS];
         double k[4];
+        kg_metric_map(&s->metric, place, image);
+        nearest.count = 0;
+        kg_tree_nearest(&s->tree, image, n, &nearest);
         for (size_t axis = 0; axis < d; axis++) {
             x[2 * axis] = place[axis];
             x[2 * axis + 1] = kg_axis(&v->trials.points, axis)[reading];
@@ -43,14 +50,15 @@ static void add_place(const kg_validation *v, const double *place, const bool *h
         const kg_points pair = {.count = 2, .dimensions = d, .stride = 2, .x = x};
         kg_covariance_block(v->model->covariance, &pair, &pair, k, NULL, 2);
         const double total = k[0] + pow(v->noise_sd[reading], 2);
-        p->error += total - k[1] / total * k[1];
+        sum->error += (total - k[1] / total * k[1]) / (double)count;
     }
 }
 
-static krigo_status survey_trials(const kg_validation *v, kg_arena *arena, places *p) {
+static krigo_status survey_trials(const surveyor *s, kg_arena *arena, difficulty *tested) {
+    const kg_validation *v = s->v;
     const kg_holdouts *trials = &v->trials;
     const size_t n = trials->points.count;
-    const size_t count = kg_min(n, SAMPLE);
+    const size_t count = kg_min(n, KG_AREA_PLACES);
     kg_trial trial = kg_trial_new(arena, trials);
     KG_TRY(kg_allocated(v->context, arena));
     for (size_t k = 0, next = 0; k < count; k++) {
@@ -63,59 +71,19 @@ static krigo_status survey_trials(const kg_validation *v, kg_arena *arena, place
         }
         double place[KRIGO_MAX_DIMENSIONS] = {0};
         kg_copy_place(&trials->points, trials->scored[position], place);
-        add_place(v, place, trial.is_hidden, p);
+        add_place(s, place, trial.is_hidden, count, tested);
     }
     return KRIGO_OK;
 }
 
-static krigo_status survey_probes(const kg_validation *v, kg_arena *arena, places *p) {
-    kg_points points;
-    KG_TRY(kg_points_embed(v->context, arena, v->model->spec.geometry, v->options.probes, &points));
-    const size_t count = kg_min(points.count, SAMPLE);
-    for (size_t k = 0; k < count; k++) {
-        double place[KRIGO_MAX_DIMENSIONS] = {0};
-        kg_copy_place(&points, k * points.count / count, place);
-        add_place(v, place, NULL, p);
+static krigo_status find_area(const kg_validation *v, kg_arena *arena, kg_area *area) {
+    const krigo_geometry geometry = v->model->spec.geometry;
+    if (!v->options.probes || !v->options.probes->count) {
+        return kg_area_of_sites(v->context, arena, geometry, &v->trials, area);
     }
-    return KRIGO_OK;
-}
-
-static void survey_path(const kg_validation *v, const double *from, const double *to, places *p) {
-    const size_t d = v->trials.points.dimensions;
-    for (size_t step = 0; step < STEPS; step++) {
-        const double way = ((double)step + 0.5) / STEPS;
-        double place[KRIGO_MAX_DIMENSIONS] = {0};
-        for (size_t axis = 0; axis < d; axis++) {
-            place[axis] = from[axis] + way * (to[axis] - from[axis]);
-        }
-        if (v->model->spec.geometry == KRIGO_SPHERE) {
-            kg_onto_sphere(place, 1);
-        }
-        add_place(v, place, NULL, p);
-    }
-}
-
-static krigo_status survey_area(const kg_validation *v, kg_arena *arena, places *p) {
-    const kg_points *points = &v->trials.points;
-    const size_t count = kg_min(CORNERS, v->trials.site_count);
-    size_t *order = KG_NEW(arena, size_t, points->count);
-    kg_tree tree;
-    KG_TRY(kg_tree_new(v->context, arena, points, 16, &tree));
-    KG_TRY(kg_order_maxmin(v->context, &tree, order, NULL));
-    for (size_t corner = 0; corner < count; corner++) {
-        double from[KRIGO_MAX_DIMENSIONS] = {0};
-        kg_index ranks[LINKS + 1];
-        double squares[LINKS + 1];
-        kg_nearest nearest = {.wanted = LINKS + 1, .labels = ranks, .squares = squares};
-        kg_copy_place(points, order[corner], from);
-        kg_tree_nearest(&tree, from, count, &nearest);
-        for (size_t link = 1; link < nearest.count; link++) {
-            double to[KRIGO_MAX_DIMENSIONS] = {0};
-            kg_copy_place(points, order[ranks[link]], to);
-            survey_path(v, from, to, p);
-        }
-    }
-    return KRIGO_OK;
+    kg_points targets;
+    KG_TRY(kg_points_embed(v->context, arena, geometry, v->options.probes, &targets));
+    return kg_area_of_targets(v->context, arena, &v->trials, &targets, area);
 }
 
 /* To two digits, and on the sphere along the surface. */
@@ -129,26 +97,28 @@ static double shown(const kg_validation *v, double chord) {
 }
 
 static krigo_status compare(const kg_validation *v, kg_arena *arena) {
-    places *tested = KG_NEW(arena, places, 1);
-    places *map = KG_NEW(arena, places, 1);
+    const kg_covariance *covariance = v->model->covariance;
+    surveyor s = {.v = v, .has_kernel = covariance->ops->by_pairs != NULL};
+    kg_area *area = KG_NEW(arena, kg_area, 1);
     KG_TRY(kg_allocated(v->context, arena));
-    KG_TRY(survey_trials(v, arena, tested));
-    KG_TRY(v->options.probes && v->options.probes->count ? survey_probes(v, arena, map)
-                                                         : survey_area(v, arena, map));
-    const size_t *rising = kg_rising_order(arena, map->distances, map->count);
-    KG_TRY(kg_allocated(v->context, arena));
-    const double far = map->distances[rising[(size_t)(QUANTILE * (double)map->count)]];
-    double mean = 0;
-    for (size_t k = 0; k < tested->count; k++) {
-        mean += tested->distances[k] / (double)tested->count;
+    if (s.has_kernel) {
+        kg_covariance_metric(covariance, &v->trials.points, &s.metric);
+        KG_TRY(kg_metric_tree(v->context, arena, &s.metric, &v->trials.points, 16, &s.tree));
     }
+    difficulty tested = {0};
+    difficulty map = {0};
+    KG_TRY(survey_trials(&s, arena, &tested));
+    KG_TRY(find_area(v, arena, area));
+    for (size_t k = 0; k < area->count; k++) {
+        add_place(&s, area->places[k], NULL, area->count, &map);
+    }
+    const double far = area->far;
     const char *unit = v->model->spec.geometry == KRIGO_SPHERE ? " km" : "";
     kg_note(v->context, "validation_distances",
             "A reading left out is on average %g%s from the nearest one used, and about a third of "
             "the map is over %g%s from any reading.",
-            shown(v, mean), unit, shown(v, far), unit);
-    const double worse = map->error / (double)map->count / (tested->error / (double)tested->count);
-    if (far > FAR * mean && !(worse < MUCH_WORSE * MUCH_WORSE)) {
+            shown(v, tested.distance), unit, shown(v, far), unit);
+    if (far > FAR * tested.distance && !(map.error / tested.error < MUCH_WORSE * MUCH_WORSE)) {
         kg_note(
             v->context, "validation_too_easy",
             "So the scores are far better than the map will be. Validate with --gap %g to hide "

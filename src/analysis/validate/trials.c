@@ -135,7 +135,8 @@ krigo_status kg_holdouts_new(krigo_context *context, kg_arena *arena, krigo_geom
         units = number_units(n, unit_of);
     }
     KG_TRY(check_units(context, trials, units, holdout->folds));
-    KG_TRY(kg_tree_new(context, arena, &trials->points, 16, &trials->tree));
+    const kg_points ground = kg_ground_of(geometry, &trials->points);
+    KG_TRY(kg_tree_new(context, arena, &ground, 16, &trials->tree));
     return deal(context, arena, unit_of, units, holdout->folds, trials);
 }
 

@@ -14,11 +14,18 @@ typedef struct {
     const size_t *starts; /* trial t scores scored[starts[t]] up to scored[starts[t + 1]] */
     const size_t *scored;
     kg_points points;   /* of the readings */
-    kg_tree tree;       /* of those points */
+    kg_tree tree;       /* of their ground */
     const size_t *site; /* for each reading, the first at its place */
     size_t site_count;
     double reach; /* the gap as a straight line */
 } kg_holdouts;
+
+/* The axes along which gaps are measured: all, but on the sphere only the globe's. */
+static inline kg_points kg_ground_of(krigo_geometry geometry, const kg_points *points) {
+    kg_points ground = *points;
+    ground.dimensions = geometry == KRIGO_SPHERE ? 3 : points->dimensions;
+    return ground;
+}
 
 /* Refuses a scheme that these sites cannot serve. */
 krigo_status kg_holdouts_new(krigo_context *context, kg_arena *arena, krigo_geometry geometry,
