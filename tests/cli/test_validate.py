@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import EXAMPLES, krigo, write_matrix, write_points, write_table
+from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 
 
@@ -159,6 +160,19 @@ def test_a_gap_on_the_sphere_is_in_km_along_the_surface():
         assert results(run) == pytest.approx(want, abs=1e-9)
 
 
+def test_a_gap_on_the_sphere_hides_every_depth():
+    site, level = np.mgrid[0:12, 0:10].reshape(2, -1)
+    lon, lat, depth = 2.0 * (site // 3), 2.0 * (site % 3), 500.0 * level
+    write_table(
+        "obs.csv", lon=lon, lat=lat, depth=depth, site=site, v=np.sin(lon + lat) + level / 9
+    )
+    model = ["--kernel", "matern32(variance=1, length=[200, 9000])", "--noise-sd", 0.02]
+    model += ["--coords", "lon,lat,depth", "--geometry", "sphere"]
+    by_profile = results(validate(*model, "--group", "site"))
+    assert results(validate(*model, "--gap", 1)) == pytest.approx(by_profile, abs=1e-9)
+    assert 60 < float(validate(*model).warnings.split("--gap ")[1].split()[0]) < 160
+
+
 @pytest.mark.parametrize(("noise_sd", "extended"), [(1e-2, False), (1e-6, True)])
 def test_round_off_is_held_to_the_tolerance(noise_sd, extended):
     """Against predict, whose bounds are proven."""
@@ -196,8 +210,47 @@ def test_an_approximate_engine_states_its_distance(engine, noise_sd, scheme):
     for column in ["mean", "sd"]:
         actual = rms(run[column] - exact[column])
         assert actual / 1.5 <= run.summary["approximation"][column] <= 6 * actual
+    assert run.summary["engine"] == "vecchia"
     far = rms((run["mean"] - exact["mean"]) / exact["sd"]) > 0.1
     assert far == ("--neighbors" in scheme) == (verdict(run, "approximation") == "warn")
+
+
+def test_auto_turns_to_the_exact_engine_where_neighbours_fall_short():
+    """Ten repeats a site pass the size at which auto approximates, and pool into a small system."""
+    sites = np.random.default_rng(0).random((1001, 2))
+    k = np.exp(-cdist(sites, sites, "sqeuclidean") / 0.18)
+    v = draw(k, 0) + 0.3 * np.random.default_rng(1).normal(size=(10, 1001))
+    write_points("obs.csv", np.tile(sites, (10, 1)), v=v.ravel())
+    run = validate("--kernel", "gaussian(variance=1, length=0.3)", "--noise-sd", 0.3, "--gap", 0.05)
+    assert run.summary["engine"] == "exact" and "took over" in run.stderr
+    assert "exact engine" not in run.warnings
+    rows, noise = [0, 500, 1000], 0.009 * np.eye(1001)
+    want = dense(k, noise, np.ones((1001, 1)), v.mean(0), hidden_by(sites, gap=0.05), rows)
+    assert results(run)[:, rows] == pytest.approx(want, abs=1e-6)
+
+
+@pytest.mark.parametrize("case", ["smooth", "remote sites"])
+def test_neighbours_do_not_understate_their_error(case):
+    rng = np.random.default_rng(12)
+    if case == "smooth":
+        xy, noise_sd, gap = rng.random((1000, 2)), 0.001, 0.1
+        k, stated = np.exp(-cdist(xy, xy, "sqeuclidean") / 0.18), "gaussian(variance=1, length=0.3)"
+    else:
+        xy = np.r_[0.4 + 0.03 * rng.normal(size=(1180, 2)), rng.random((20, 2))]
+        k, stated, noise_sd, gap = matern(xy, 0.1), kernel(0.1)[1], 0.03, 0.004
+    write_points("obs.csv", xy, v=draw(k, noise_sd))
+    model = ["--kernel", stated, "--noise-sd", noise_sd, "--gap", gap]
+    exact, run = validate(*model), validate(*model, "--neighbors", 64 if case == "smooth" else 128)
+    claimed, off = run.summary["approximation"], run["mean"] - exact["mean"]
+    actual = {
+        "mean": rms(off),
+        "sd": rms(run["sd"] - exact["sd"]),
+        "worst": max(abs(off) / exact["sd"]),
+        "worst_sd": max(abs(run["sd"] / exact["sd"] - 1)),
+    }
+    for name, error in actual.items():
+        assert 0.9 * error <= claimed[name] <= 4 * error, name
+    assert case != "smooth" or "Use the exact engine" in run.warnings
 
 
 @pytest.mark.parametrize("engine", ["exact", "vecchia"])
@@ -226,7 +279,20 @@ def layouts():
     lines = np.mgrid[0:1:6j, 0:1:100j].reshape(2, -1).T
     plain = np.c_[along, 0.15 * np.sin(4 * np.pi * along)] + 0.02 * rng.random((600, 2))
     plots = np.repeat(scatter[:20], 15, axis=0) + 0.005 * rng.normal(size=(300, 2))
+    few = {k: np.mgrid[0 : 1 : k * 1j, 0:1:100j].reshape(2, -1).T for k in (2, 3)}
+    blot = 0.01 * rng.normal(size=(300, 2))
+    holes = np.c_[np.repeat(scatter[:12], 40, axis=0), np.tile(np.linspace(0, 1, 40), 12)]
     return {
+        "two lines": (few[2], 0.02, True),
+        "three wobbly lines": (few[3] + 0.3 * blot, 0.02, True),
+        "one joined track": (np.r_[few[2], few[2][1:99, ::-1]], 0.02, True),
+        "drill holes": (holes, 0.02, True),
+        **{
+            f"{k} plots": (np.repeat(scatter[:k], 240 // k, axis=0) + blot[:240], 0.02, True)
+            for k in (4, 6, 8)
+        },
+        "one bent transect": (np.c_[along, 0.3 * np.sin(np.pi * along)][:200], 0.02, False),
+        "a remote site": (np.r_[scatter, [[5, 3]]], 0.02, False),
         "lines": (lines, 0.02, True),
         "lines under much noise": (lines, 1, False),
         "plots": (plots, 0.02, True),
@@ -240,12 +306,17 @@ def layouts():
 @pytest.mark.parametrize("name", layouts())
 def test_it_warns_where_the_map_is_much_harder_than_the_test(name):
     xy, noise_sd, flattered = layouts()[name]
-    write_points("obs.csv", xy, v=draw(matern(xy, 0.15), noise_sd))
-    model = [*kernel(0.15), "--noise-sd", noise_sd]
+    columns = dict(zip("xyz", xy.T, strict=False))
+    write_table("obs.csv", **columns, v=draw(matern(xy, 0.15), noise_sd))
+    model = [*kernel(0.15), "--noise-sd", noise_sd, "--coords", ",".join(columns)]
     run = validate(*model, "--report", "r.html")
     assert ("--gap" in run.warnings) == flattered == ("--gap" in Path("r.html").read_text())
     if flattered:
-        cured = validate(*model, "--gap", run.warnings.split("--gap ")[1].split()[0])
+        gap = float(run.warnings.split("--gap ")[1].split()[0])
+        box = np.random.default_rng(0).uniform(xy.min(0), xy.max(0), (4000, xy.shape[1]))
+        inside = box[Delaunay(xy).find_simplex(box) >= 0]
+        assert 0.7 < gap / np.quantile(cdist(inside, xy).min(1), 0.7) < 1.5
+        cured = validate(*model, "--gap", gap)
         assert verdict(cured, "distances") == "pass"
         assert cured.summary["scores"]["rmse"] > 2 * run.summary["scores"]["rmse"]
 

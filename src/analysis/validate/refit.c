@@ -151,5 +151,5 @@ void kg_note_refits(const kg_validation *v) {
     kg_note(v->context, "engine_measured",
             "In every trial the %s engine was measured against a finer solution.",
             krigo_engine_name(v->options.engine));
-    kg_note_discrepancy(v->context, tally, "Ask for more neighbours, or use the exact engine.");
+    kg_note_discrepancy(v->context, tally, kg_approximation_cure(v));
 }

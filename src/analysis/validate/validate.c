@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+#include <float.h>
+#include <string.h>
+
 enum { SAMPLED_TRIALS = 100 };
 
 /* Beyond these, a job is refused before it starts: the exact engine's operations as a multiple of
@@ -10,6 +13,11 @@ enum { SAMPLED_TRIALS = 100 };
  * which take a minute or two. */
 static const double most_exact_cubes = 10;
 static const double most_hiding = 5e10;
+
+/* The exact engine is taken to need extended precision where the bound on the condition number,
+ * times so many units of round-off, exceeds the tolerance. Each operation then costs about 25. */
+static const double roundoff_units = 10;
+static const double extended_cost = 25;
 
 static void fill_noise(const kg_validation *v) {
     const krigo_model_spec *spec = &v->model->spec;
@@ -50,6 +58,55 @@ static krigo_status estimate_work(const kg_validation *v, kg_arena *arena, workl
         work->refits += weight * rest * rest * (rest / 3 + 2 * s + 300); /* 300 for the kernel */
     }
     return KRIGO_OK;
+}
+
+/* `cost` is that of an operation. */
+static bool is_within_exact_reach(const kg_validation *v, const workload *work, double cost) {
+    const double n = (double)v->posterior->problem.system.points.count;
+    const double least =
+        v->trials.scheme == KG_BY_FOLD ? work->refits : fmin(work->blocks, work->refits);
+    return cost * least <= fmax(KG_MOST_EXACT_WORK, most_exact_cubes * n * n * n);
+}
+
+/* The condition number is at most the covariance's trace over the least noise variance. */
+static bool needs_extended_precision(const kg_validation *v) {
+    const kg_system *system = &v->posterior->problem.system;
+    const kg_points first = kg_points_slice(&system->points, 0, 1);
+    double variance = 0;
+    double least = INFINITY;
+    kg_covariance_block(system->covariance, &first, &first, &variance, NULL, 1);
+    for (size_t i = 0; i < system->points.count; i++) {
+        least = fmin(least, kg_noise_variance(&system->noise, i));
+    }
+    return roundoff_units * DBL_EPSILON * (double)system->points.count * variance >
+           v->context->settings.tolerance * least;
+}
+
+/* For an approximate engine: whether the exact one could do the job, and whether it may unasked. */
+static krigo_status look_for_successor(kg_validation *v, kg_arena *arena) {
+    workload work;
+    KG_TRY(estimate_work(v, arena, &work));
+    v->exact_would_serve = !v->exact_refused && is_within_exact_reach(v, &work, 1);
+    bool listed = false;
+    for (const kg_engine *const *next = v->posterior->conditioned.untried; *next; next++) {
+        listed |= (*next)->id == KRIGO_ENGINE_EXACT;
+    }
+    v->has_successor =
+        listed && v->exact_would_serve &&
+        is_within_exact_reach(v, &work, needs_extended_precision(v) ? extended_cost : 1);
+    return KRIGO_OK;
+}
+
+bool kg_falls_short(const kg_validation *v) {
+    const krigo_tally *t = v->tally;
+    const kg_discrepancy left = {.typical = {t->approximation_typical, t->approximation_typical_sd},
+                                 .worst = {t->approximation_worst, t->approximation_worst_sd}};
+    return kg_larger_error(kg_discrepancy_excess(left)) > 1;
+}
+
+const char *kg_approximation_cure(const kg_validation *v) {
+    return v->exact_would_serve ? "Use the exact engine, or ask for more neighbours."
+                                : "Ask for more neighbours, or leave out a few large groups.";
 }
 
 static krigo_status refuse_work(const kg_validation *v, const workload *work) {
@@ -105,10 +162,8 @@ static krigo_status predict_together(kg_validation *v, kg_arena *arena, const kg
     }
     workload work;
     KG_TRY(estimate_work(v, arena, &work));
-    const double n = (double)v->posterior->problem.system.points.count;
     const double p = (double)v->posterior->problem.trend.count;
-    if (exact &&
-        fmin(work.blocks, work.refits) <= fmax(KG_MOST_EXACT_WORK, most_exact_cubes * n * n * n)) {
+    if (exact && is_within_exact_reach(v, &work, 1)) {
         *tried = work.blocks <= work.refits;
         return *tried ? kg_predict_by_blocks(v, out) : KRIGO_OK;
     }
@@ -119,7 +174,7 @@ static krigo_status predict_together(kg_validation *v, kg_arena *arena, const kg
         v->options.engine = KRIGO_ENGINE_VECCHIA;
         KG_TRY(kg_condition_on_pooled(v));
     }
-    *tried = true;
+    *tried = v->from_neighbours = true;
     return kg_predict_locally(v, out);
 }
 
@@ -166,8 +221,12 @@ static krigo_status predict_trials(kg_validation *v, kg_arena *arena) {
     KG_TRY(predict_together(v, arena, &moments, &tried));
     krigo_posterior_free(v->posterior);
     v->posterior = NULL;
+    if (v->has_successor && kg_falls_short(v)) {
+        return KRIGO_OK;
+    }
     const size_t pending = kg_pending_count(v);
     if (pending == v->trials.count) {
+        v->from_neighbours = false;
         *v->tally = (krigo_tally){0};
         KG_TRY(refit_pending(v, pending, !tried, v->tally));
         kg_note_refits(v);
@@ -236,9 +295,71 @@ static krigo_status validate(kg_validation *v, kg_arena *arena, krigo_model **pl
     KG_TRY(kg_allocated(v->context, arena));
     fill_noise(v);
     KG_TRY(kg_find_repeats(v));
+    if (v->options.engine != KRIGO_ENGINE_EXACT) {
+        KG_TRY(look_for_successor(v, arena));
+    }
     KG_TRY(predict_trials(v, arena));
     note_scheme(v);
     return kg_note_distances(v);
+}
+
+/* Runs a copy of the `job`, and leaves in *v what is known of it afterwards. */
+static krigo_status attempt(kg_validation job, kg_validation *v) {
+    kg_arena scratch = {0};
+    krigo_model *plain = NULL;
+    *v = job;
+    *v->tally = (krigo_tally){0};
+    const krigo_status status = validate(v, &scratch, &plain);
+    krigo_posterior_free(v->posterior);
+    krigo_model_free(plain);
+    kg_arena_free(&scratch);
+    return status;
+}
+
+/* Kriging from neighbours is Vecchia's method, whichever engine gave the trend. */
+static krigo_engine engine_of(const kg_validation *v) {
+    return v->from_neighbours ? KRIGO_ENGINE_VECCHIA : v->options.engine;
+}
+
+/* The audit as it stood. Its statements point into the context, where alone they are valid. */
+typedef struct {
+    size_t count;
+    kg_finding findings[KG_MAX_FINDINGS];
+} saved_audit;
+
+static void restore(krigo_context *context, const saved_audit *saved) {
+    context->finding_count = saved->count;
+    memcpy(context->findings, saved->findings, sizeof saved->findings);
+}
+
+/* Where an approximate engine falls short the exact one starts afresh, with an audit of its own.
+ * If it refuses, the approximation stands with its warning. */
+static krigo_status take_best(kg_validation job, kg_arena *arena, kg_validation *v) {
+    krigo_context *context = job.context;
+    saved_audit *before = KG_NEW(arena, saved_audit, 1);
+    KG_TRY(kg_allocated(context, arena));
+    before->count = context->finding_count;
+    memcpy(before->findings, context->findings, sizeof before->findings);
+    krigo_status status = attempt(job, v);
+    const bool refused = status == KRIGO_INVALID_INPUT || status == KRIGO_UNRELIABLE;
+    if (!v->has_successor || !(status == KRIGO_OK ? kg_falls_short(v) : refused)) {
+        return status;
+    }
+    const krigo_engine first = engine_of(v);
+    kg_validation exact = job;
+    exact.options.engine = KRIGO_ENGINE_EXACT;
+    exact.automatic = false;
+    restore(context, before);
+    kg_note(context, "engine_replaced",
+            "The %s engine fell short in these trials, so the exact engine took over.",
+            krigo_engine_name(first));
+    status = attempt(exact, v);
+    if (status == KRIGO_OK || status == KRIGO_CANCELLED) {
+        return status;
+    }
+    restore(context, before);
+    job.exact_refused = true;
+    return attempt(job, v);
 }
 
 krigo_status krigo_validate(krigo_context *context, const krigo_model *model,
@@ -246,25 +367,23 @@ krigo_status krigo_validate(krigo_context *context, const krigo_model *model,
                             const krigo_holdout *holdout, const krigo_predictions *out,
                             krigo_tally *tally, krigo_engine *engine) {
     krigo_tally own = {0};
-    kg_validation v = {.context = context,
-                       .model = model,
-                       .readings = readings,
-                       .options = options ? *options : (krigo_engine_options){0},
-                       .holdout = holdout ? *holdout : (krigo_holdout){0},
-                       .out = out,
-                       .tally = &own};
+    kg_validation job = {.context = context,
+                         .model = model,
+                         .readings = readings,
+                         .options = options ? *options : (krigo_engine_options){0},
+                         .holdout = holdout ? *holdout : (krigo_holdout){0},
+                         .out = out,
+                         .tally = &own};
+    job.automatic = job.options.engine == KRIGO_ENGINE_AUTO;
+    kg_validation v = job;
     kg_arena scratch = {0};
-    krigo_model *plain = NULL;
-    v.automatic = v.options.engine == KRIGO_ENGINE_AUTO;
-    const krigo_status status = validate(&v, &scratch, &plain);
-    krigo_posterior_free(v.posterior);
-    krigo_model_free(plain);
+    const krigo_status status = take_best(job, &scratch, &v);
     kg_arena_free(&scratch);
     if (tally) {
         *tally = own;
     }
     if (engine) {
-        *engine = v.options.engine;
+        *engine = engine_of(&v);
     }
     return status;
 }

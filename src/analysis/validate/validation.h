@@ -19,6 +19,10 @@ typedef struct {
     const krigo_readings *readings;
     krigo_engine_options options; /* with the engine that all readings took */
     bool automatic;               /* the caller left the engine open */
+    bool has_successor;           /* and the exact engine can take over if this one falls short */
+    bool exact_would_serve;       /* it would not refuse the job as too long */
+    bool exact_refused;           /* it has been tried */
+    bool from_neighbours;         /* the results are kg_predict_locally()'s */
     krigo_holdout holdout;
     kg_holdouts trials;
     const krigo_predictions *out;
@@ -59,9 +63,16 @@ krigo_status kg_condition_on_pooled(kg_validation *v);
 krigo_status kg_pool_repeats(kg_validation *v);
 
 /* These two write the field's moments at the readings of the pending trials, as far as they can,
- * and clear those trials' flags: from the exact engine, and from an approximate one. */
+ * and clear those trials' flags: from the exact engine, and from an approximate one. Where that
+ * has a successor and falls short, it sets the tally and may write nothing. */
 krigo_status kg_predict_by_blocks(const kg_validation *v, const kg_moments *out);
 krigo_status kg_predict_locally(const kg_validation *v, const kg_moments *out);
+
+/* Whether the tally's approximation draws a warning. */
+bool kg_falls_short(const kg_validation *v);
+
+/* What to do about that. */
+const char *kg_approximation_cure(const kg_validation *v);
 
 /* Conditions anew for one trial, and writes its part of v->out. Refuses in its name. */
 krigo_status kg_refit(const kg_validation *v, size_t trial, krigo_tally *tally);
