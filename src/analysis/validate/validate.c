@@ -281,7 +281,9 @@ static krigo_status validate(kg_validation *v, kg_arena *arena, krigo_model **pl
     const size_t n = sites->count;
     KG_TRY(check_call(v));
     KG_TRY(kg_model_require_complete(v->context, v->model));
-    KG_TRY(krigo_posterior_new(v->context, v->model, v->readings, &v->options, &v->posterior));
+    krigo_posterior *posterior = NULL;
+    KG_TRY(krigo_posterior_new(v->context, v->model, v->readings, &v->options, &posterior));
+    v->posterior = posterior;
     KG_TRY(kg_holdouts_new(v->context, arena, v->model->spec.geometry, sites, &v->holdout,
                            &v->trials));
     KG_TRY(kg_model_of_learned(v->context, &v->model->spec, v->model->learned, plain));
