@@ -29,7 +29,7 @@ static krigo_status read_points(krigo_context *context, kg_arena *arena, const c
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL, "%s has under %zu points.", path, n);
     }
     system->points = (kg_points){.count = n, .dimensions = 2, .stride = n, .x = x};
-    *z = (kg_columns){1, x + 2 * n};
+    *z = (kg_columns){.width = 1, .values = x + 2 * n};
     return KRIGO_OK;
 }
 

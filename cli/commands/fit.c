@@ -13,7 +13,7 @@ static krigo_status run(cli_job *job) {
     const krigo_engine_options engine = cli_engine(job, NULL);
     krigo_model *fitted = NULL;
     krigo_fit_summary fit = {0};
-    CLI_TRY(krigo_fit(job->context, model.model, &data.readings, &engine, &fitted, &fit));
+    CLI_TRY(krigo_fit_audited(job->context, model.model, &data.readings, &engine, &fitted, &fit));
     cli_own_model(job, fitted);
 
     const char *method = model.spec.method == KRIGO_ML ? "ml" : "reml";

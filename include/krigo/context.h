@@ -72,7 +72,7 @@ typedef struct krigo_context krigo_context;
 KRIGO_API krigo_context *krigo_context_new(const krigo_settings *settings);
 KRIGO_API void krigo_context_free(krigo_context *context);
 
-/* Forgets the audit, the message and the witness; keeps the settings. */
+/* Forgets the audit, the message, the witness and the trend; keeps the settings. */
 KRIGO_API void krigo_context_clear(krigo_context *context);
 
 /* The most threads that its calls use: as the settings ask, but no more than 64, nor than OpenMP
@@ -104,6 +104,19 @@ KRIGO_API void krigo_note(krigo_context *context, const char *name, krigo_verdic
 /* After a matrix K was refused as invalid: a vector v with vᵀKv < 0, owned by the context.
  * Otherwise NULL, and *length is 0. */
 KRIGO_API const double *krigo_witness(const krigo_context *context, size_t *length);
+
+/* A term of the trend, on the model's scale: "constant", the trend where every other term is 0; a
+ * slope for each unit of a coordinate or covariate, under its name; or "NAME=LEVEL", a class's
+ * offset from that of the first reading. */
+typedef struct {
+    const char *name;
+    double value;
+    double sd;
+} krigo_coefficient;
+
+/* The trend that krigo_posterior_new(), krigo_fit_audited() or a validation last estimated with
+ * this context, which owns it until its next use. *count is 0 if there was none. */
+KRIGO_API const krigo_coefficient *krigo_trend(const krigo_context *context, size_t *count);
 
 /* Static strings: "ok", "failed", "invalid_input", …; "pass", "warn", …; "0.2.0". */
 KRIGO_API const char *krigo_status_name(krigo_status status);

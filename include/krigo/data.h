@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     size_t count;
     size_t dimensions;
-    const double *coordinates; /* count × dimensions; on the sphere, lon and lat in degrees */
+    const double *coordinates; /* count × dimensions; on the sphere, first lon and lat in degrees */
     size_t covariate_count;    /* those of the model, in its order */
     const krigo_covariate *covariates;
     const double *noise_sd; /* of a reading at each site, or NULL; at a target, NaN means unknown */

@@ -19,13 +19,18 @@ typedef struct {
  * likeliest, which readings without noise can make far too small. A complete model is copied and
  * scored. Where the noise is fitted, rows that were pasted twice count once, here and wherever
  * *fitted is used, and "input" warns of them. The caller frees *fitted.
- *
- * With a `summary` the fit is a result of its own, and gets all five checks. Pass NULL where
- * krigo_posterior_new() follows, which makes them anyway. */
+ * `summary` may be NULL. */
 KRIGO_API krigo_status krigo_fit(krigo_context *context, const krigo_model *model,
                                  const krigo_readings *readings,
                                  const krigo_engine_options *options, krigo_model **fitted,
                                  krigo_fit_summary *summary);
+
+/* The same as a result of its own, with all five checks and the trend, for the price of one more
+ * factoring. Where krigo_posterior_new() follows, that makes them anyway. */
+KRIGO_API krigo_status krigo_fit_audited(krigo_context *context, const krigo_model *model,
+                                         const krigo_readings *readings,
+                                         const krigo_engine_options *options, krigo_model **fitted,
+                                         krigo_fit_summary *summary);
 
 /* Sets counted[i] to whether reading i counts under `model`, as a repeat that is merged or a row
  * that was pasted twice does not. */

@@ -15,11 +15,12 @@ typedef enum {
 
 typedef enum { KRIGO_MEAN_CONSTANT, KRIGO_MEAN_LINEAR, KRIGO_MEAN_KNOWN } krigo_mean;
 typedef enum { KRIGO_TRANSFORM_NONE, KRIGO_TRANSFORM_LOG } krigo_transform;
+typedef enum { KRIGO_FAMILY_GAUSSIAN } krigo_family; /* of a reading, given the field */
 typedef enum { KRIGO_REML, KRIGO_ML } krigo_method;
 
 /* What is stated is fixed; what is left out is for krigo_fit(). */
 typedef struct {
-    size_t dimensions;  /* required; 2 on the sphere */
+    size_t dimensions;  /* required; on the sphere, longitude and latitude come first */
     const char *kernel; /* an expression such as "matern32(length=300)"; NULL: choose one */
     krigo_geometry geometry;
     krigo_noise noise;
@@ -31,10 +32,17 @@ typedef struct {
     size_t covariate_count;
     const char *const *covariate_names;
 
-    /* Column names, kept only to apply the model to another table. Each may be NULL. */
+    /* Column names, to apply the model to another table, and for `on` in the kernel. Each may be
+     * NULL. */
     const char *value_name;
     const char *const *coordinate_names;
     const char *noise_name;
+
+    /* On the plane, the unit of the first two coordinates and its size; NULL and 0 if unknown. */
+    const char *unit_name;
+    double unit_metres;
+
+    krigo_family family;
 } krigo_model_spec;
 
 typedef struct krigo_model krigo_model;
@@ -55,11 +63,28 @@ KRIGO_API bool krigo_model_is_complete(const krigo_model *model);
 KRIGO_API bool krigo_model_is_learned(const krigo_model *model);
 
 /* Whether its noise sd came from krigo_fit(). Rows that were pasted twice then count once, as they
- * did in the fit. The model file does not keep this; the second call gives it back to a copy of the
- * model, which the caller frees. */
+ * did in the fit. */
 KRIGO_API bool krigo_model_noise_was_fitted(const krigo_model *model);
-KRIGO_API krigo_status krigo_model_with_fitted_noise(krigo_context *context,
-                                                     const krigo_model *model, krigo_model **copy);
+
+/* A parameter of the kernel or the noise, such as "matern32.length", "matern32#2.length[depth]" or
+ * "noise.sd", on the model's scale. */
+typedef struct {
+    const char *name;
+    double value; /* NaN while it is still to be fitted */
+    double lower; /* the 95% limits of one that krigo_fit() estimated; else NaN */
+    double upper;
+} krigo_parameter;
+
+/* They belong to the model. A learned one has only its noise. */
+KRIGO_API const krigo_parameter *krigo_model_parameters(const krigo_model *model, size_t *count);
+
+/* Refuses coordinates in a unit of this name and size, if the model is known to be for another. */
+KRIGO_API krigo_status krigo_model_require_unit(krigo_context *context, const krigo_model *model,
+                                                const char *name, double metres);
+
+/* Static strings: "none", "log"; "gaussian". */
+KRIGO_API const char *krigo_transform_name(krigo_transform transform);
+KRIGO_API const char *krigo_family_name(krigo_family family);
 
 /* The model file: versioned JSON in UTF-8, which reads back to the same model, bit for bit.
  * The caller frees *json with krigo_free(). */

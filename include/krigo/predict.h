@@ -54,32 +54,15 @@ typedef struct {
     double roundoff_variance;
 
     /* Estimated distances from the exact answer, due to an engine or to the rule for blocks; else
-     * 0. Two are root mean squares in the units of the columns `mean` and `sd`. The others are in
-     * each target's own sds, on the model's scale: root mean squares, and the largest found. */
+     * 0. Two are root mean squares, in the units of the columns `mean` and `sd`. Two are the
+     * largest found, in each target's own sds. */
     double approximation_mean;
     double approximation_sd;
-    double approximation_typical;
-    double approximation_typical_sd;
     double approximation_worst;
     double approximation_worst_sd;
-    size_t approximation_samples;
+    bool blocks; /* whether any batch was of blocks */
 
-    size_t extended; /* targets computed in extended precision */
-    size_t zeroed;   /* variances set to 0 because they were negative by less than their bound */
-    size_t unknown_noise; /* targets with no sd_obs */
-    size_t handed_over;   /* targets that another engine took, where this one fell short */
-    size_t block_nodes;   /* the most that any block took */
-    bool blocks;
-    double smallest_sd; /* on the model's scale */
-    double largest_sd;
-    double sum_variance;
-
-    /* The most sensitive target examined: the sum of its weights' sizes, and its largest weight. */
-    double amplification;
-    double largest_weight;
-    size_t sensitive_target; /* its line, or its number from 1 among all batches */
-    bool sensitive_has_line;
-    size_t sensitive_reading; /* index of the reading that has the largest weight */
+    uint64_t reserved[32]; /* the library's own */
 } krigo_tally;
 
 /* Predicts at `targets`. From the exact engine, success guarantees that each mean and variance lies

@@ -9,7 +9,8 @@
 typedef struct {
     const char *const *groups; /* one label a reading, or NULL: leave out a group at a time */
     size_t folds; /* unless 0, sites or groups are dealt into so many parts by the context's seed */
-    double gap;   /* hide all within this distance of a reading left out; on the sphere, in km */
+    double gap;   /* hide all within this distance of a reading left out; on the sphere, km over the
+                     globe */
 } krigo_holdout;
 
 /* Predicts each reading without those that `holdout` hides with it, under a complete model. `out`

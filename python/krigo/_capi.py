@@ -100,7 +100,9 @@ ModelSpec = _struct(
     (texts, "covariate_names"),
     (text, "value_name"),
     (texts, "coordinate_names"),
-    (text, "noise_name"),
+    (text, "noise_name unit_name"),
+    (double, "unit_metres"),
+    (int_, "family"),
 )
 EngineOptions = _struct(
     "krigo_engine_options", (int_, "engine"), (size, "neighbors"), (POINTER(Sites), "probes")
@@ -122,15 +124,9 @@ Tally = _struct(
     "krigo_tally",
     (size, "targets"),
     (double, "roundoff_mean roundoff_variance approximation_mean approximation_sd"),
-    (double, "approximation_typical approximation_typical_sd"),
     (double, "approximation_worst approximation_worst_sd"),
-    (size, "approximation_samples extended zeroed unknown_noise"),
-    (size, "handed_over block_nodes"),
     (bool_, "blocks"),
-    (double, "smallest_sd largest_sd sum_variance amplification largest_weight"),
-    (size, "sensitive_target"),
-    (bool_, "sensitive_has_line"),
-    (size, "sensitive_reading"),
+    (ctypes.c_uint64 * 32, "reserved"),
 )
 MatrixSummary = _struct(
     "krigo_matrix_summary", (int_, "kind"), (size, "rank"), (double, "condition")
@@ -238,7 +234,6 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_model_describe": (_P(ModelSpec), address),
     "krigo_model_is_complete": (bool_, address),
     "krigo_model_noise_was_fitted": (bool_, address),
-    "krigo_model_with_fitted_noise": (int_, address, address, _made),
     "krigo_model_to_json": (int_, address, address, _made),
     "krigo_model_from_json": (int_, address, text, size, _made),
     "krigo_covariance": (int_, address, address, _P(Sites), _P(Sites), doubles),

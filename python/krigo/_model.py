@@ -95,7 +95,7 @@ class Model:
         Path(path).write_text(self.to_json(), "utf-8")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self.to_json(), lib.krigo_model_noise_was_fitted(self._native))
+        return _unpickle, (self.to_json(),)
 
     def __repr__(self) -> str:
         return f"Model({self.kernel!r}, noise_sd={self.noise_sd!r})"
@@ -170,14 +170,9 @@ class Model:
         return out
 
 
-def _unpickle(json: str, noise_was_fitted: bool = False) -> Model:
+def _unpickle(json: str) -> Model:
     # cloudpickle would try to copy a class method's code, and the library with it.
-    model = Model.from_json(json)
-    if not noise_was_fitted:
-        return model
-    marked = Model._empty()
-    Context().call(lib.krigo_model_with_fitted_noise, model._native, marked._native.slot)
-    return marked
+    return Model.from_json(json)
 
 
 def as_model(source: Any) -> Model:

@@ -34,6 +34,7 @@ krigo_context *krigo_context_new(const krigo_settings *settings) {
 void krigo_context_free(krigo_context *context) {
     if (context) {
         free(context->witness);
+        free(context->trend);
     }
     free(context);
 }
@@ -42,6 +43,9 @@ void krigo_context_clear(krigo_context *context) {
     free(context->witness);
     context->witness = NULL;
     context->witness_length = 0;
+    free(context->trend);
+    context->trend = NULL;
+    context->trend_count = 0;
     context->message[0] = '\0';
     kg_clear_findings(context);
 }
@@ -83,6 +87,36 @@ krigo_status kg_set_witness(krigo_context *context, const double *v, size_t leng
 const double *krigo_witness(const krigo_context *context, size_t *length) {
     *length = context->witness_length;
     return context->witness;
+}
+
+krigo_status kg_set_trend(krigo_context *context, const krigo_coefficient *terms, size_t count) {
+    if (context->muted) {
+        return KRIGO_OK;
+    }
+    size_t bytes = count * sizeof *terms + 1;
+    for (size_t j = 0; j < count; j++) {
+        bytes += strlen(terms[j].name) + 1;
+    }
+    krigo_coefficient *copy = malloc(bytes);
+    if (!copy) {
+        return kg_out_of_memory(context);
+    }
+    char *name = (char *)(copy + count);
+    for (size_t j = 0; j < count; j++) {
+        const size_t size = strlen(terms[j].name) + 1;
+        copy[j] =
+            (krigo_coefficient){memcpy(name, terms[j].name, size), terms[j].value, terms[j].sd};
+        name += size;
+    }
+    free(context->trend);
+    context->trend = copy;
+    context->trend_count = count;
+    return KRIGO_OK;
+}
+
+const krigo_coefficient *krigo_trend(const krigo_context *context, size_t *count) {
+    *count = context->trend_count;
+    return context->trend;
 }
 
 krigo_status kg_progress(krigo_context *context, const char *stage, double fraction) {

@@ -46,6 +46,8 @@ struct krigo_context {
     kg_finding findings[KG_MAX_FINDINGS];
     double *witness;
     size_t witness_length;
+    krigo_coefficient *trend; /* with the names after them, in one block */
+    size_t trend_count;
 };
 
 /* Sets the message and, unless `check` is NULL, fails that check with it, coded as `status`. */
@@ -70,6 +72,9 @@ static inline void kg_unmute(krigo_context *context) { context->muted--; }
 
 /* Copies v for krigo_witness(). */
 krigo_status kg_set_witness(krigo_context *context, const double *v, size_t length);
+
+/* Copies the terms for krigo_trend(), unless this is a trial run. */
+krigo_status kg_set_trend(krigo_context *context, const krigo_coefficient *terms, size_t count);
 
 static inline int kg_threads(const krigo_context *context) { return context->settings.threads; }
 

@@ -57,24 +57,3 @@ krigo_status kg_tasks_run(krigo_context *context, const kg_tasks *tasks) {
     kg_arena_free(&scratch);
     return status;
 }
-
-typedef struct {
-    bool (*task)(const void *data, size_t index, size_t thread);
-    const void *data;
-} numbered;
-
-static bool run_numbered(const void *data, size_t index, void *workspace) {
-    (void)workspace;
-    const numbered *job = data;
-    return job->task(job->data, index, (size_t)omp_get_thread_num());
-}
-
-krigo_status kg_run_tasks(krigo_context *context, const char *stage, size_t threads, size_t count,
-                          bool (*task)(const void *data, size_t index, size_t thread),
-                          const void *data) {
-    return kg_tasks_run(context, &(kg_tasks){.stage = stage,
-                                             .count = count,
-                                             .threads = threads,
-                                             .run = run_numbered,
-                                             .data = &(numbered){task, data}});
-}

@@ -28,9 +28,4 @@ typedef struct {
  * cancelled or out of memory. Progress is reported from the calling thread only. */
 krigo_status kg_tasks_run(krigo_context *context, const kg_tasks *tasks);
 
-/* The same for callers that keep their own workspaces: `thread` is below `threads`. */
-krigo_status kg_run_tasks(krigo_context *context, const char *stage, size_t threads, size_t count,
-                          bool (*task)(const void *data, size_t index, size_t thread),
-                          const void *data);
-
 #endif

@@ -22,7 +22,7 @@ typedef struct {
  */
 typedef struct {
     /* Unless it is NULL, derivatives[j·derivative_stride + i] gets ∂k/∂θⱼ at pair i for the j-th
-     * free parameter, with θ as kg_link() gives it. */
+     * free parameter, with θ as in kg_roles. */
     void (*pairs)(const kg_covariance *self, const kg_pairs *pairs, double *values,
                   double *derivatives, size_t derivative_stride);
 

@@ -1,5 +1,6 @@
 /* The audit of a design, in words. */
 #include "design/job.h"
+#include "model/model.h"
 
 #include <math.h>
 
@@ -57,9 +58,9 @@ static void explain_target(krigo_context *context, const kg_job *job) {
                                                                   : " over all sites";
     kg_note(context, "criterion", "The criterion is %s%s.", aims[options->criterion], place);
     for (size_t m = 0; network->given->models && m < network->model_count; m++) {
-        if (krigo_model_describe(network->given->models[m])->transform == KRIGO_TRANSFORM_LOG) {
-            kg_note(context, "criterion_of_logarithm",
-                    "Variances and sds are those of the logarithm.");
+        const char *scale = network->given->models[m]->observation->scale;
+        if (scale) {
+            kg_note(context, "criterion_transformed", "Variances and sds are those of %s.", scale);
         }
     }
     if (network->model_count > 1) {

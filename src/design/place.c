@@ -1,11 +1,9 @@
 #include "design/job.h"
 
 #include "design/bound.h"
+#include "engine/policy.h"
 
 #include <math.h>
-
-/* Up to here the exact engine steps in where Vecchia does badly. */
-enum { MOST_SITES_IN_NEED = 10000 };
 
 /* Sites times neighbours cubed. */
 static const double most_vecchia_work = 6e10;
@@ -193,9 +191,10 @@ static krigo_status settle(krigo_context *context, kg_arena *scratch, const krig
             (double)sites * pow((double)engine.neighbors, 3) > most_vecchia_work) {
             return KRIGO_OK;
         }
-        if (engine.engine == KRIGO_ENGINE_AUTO && sites <= MOST_SITES_IN_NEED) {
-            engine.engine = KRIGO_ENGINE_EXACT;
-        }
+        bool sparse = true;
+        KG_TRY(kg_engine_for_precision(context, &job->network.fields[0].system, sites,
+                                       engine.engine, true, &sparse));
+        engine.engine = sparse ? engine.engine : KRIGO_ENGINE_EXACT;
         kg_arena_free(scratch);
     }
 }

@@ -3,10 +3,11 @@
 #include "base/sort.h"
 #include "design/bound.h"
 #include "design/shortlist.h"
+#include "engine/policy.h"
 
 #include <math.h>
 
-enum { MOST_EXACT_SITES = 6000, SHORTLIST_SPREAD = 2000 };
+enum { SHORTLIST_SPREAD = 2000 };
 
 /* Candidates times targets, up to which the variance is searched among all of them. */
 static const double most_pairs = 4e7;
@@ -75,24 +76,12 @@ static krigo_status choose_size(krigo_context *context, kg_arena *arena, kg_job 
 
 static krigo_status choose_engine(krigo_context *context, const krigo_engine_options *asked,
                                   kg_job *job) {
-    const bool large = job->network.count > MOST_EXACT_SITES;
-    if (job->options->criterion != KRIGO_MUTUAL_INFORMATION ||
-        asked->engine == KRIGO_ENGINE_EXACT || (asked->engine == KRIGO_ENGINE_AUTO && !large)) {
-        return KRIGO_OK;
+    bool sparse = job->options->criterion == KRIGO_MUTUAL_INFORMATION;
+    for (size_t m = 0; sparse && m < job->network.model_count; m++) {
+        KG_TRY(kg_engine_for_precision(context, &job->network.fields[m].system, job->network.count,
+                                       asked->engine, false, &sparse));
     }
-    for (size_t m = 0; m < job->network.model_count; m++) {
-        const char *objection = kg_vecchia_engine.objection(&job->network.fields[m].system);
-        if (objection && asked->engine == KRIGO_ENGINE_VECCHIA) {
-            return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
-                             "The vecchia engine cannot represent this model: %s. Use the exact "
-                             "engine.",
-                             objection);
-        }
-        if (objection) {
-            return KRIGO_OK;
-        }
-    }
-    job->demand.engine = KRIGO_ENGINE_VECCHIA;
+    job->demand.engine = sparse ? KRIGO_ENGINE_VECCHIA : KRIGO_ENGINE_EXACT;
     return KRIGO_OK;
 }
 

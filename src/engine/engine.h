@@ -2,25 +2,13 @@
  *
  * An engine knows nothing of trends, likelihoods or verdicts. It is given columns Z = [F y]
  * (n × width, column-major, in the order of the system's points) and returns quadratic forms in
- * them, from which infer/ builds the rest. Whatever a step returns lives in the arena it was given,
- * may borrow from its inputs, and does not change afterwards. */
+ * them, from which gls.h and likelihood.h build the rest. Whatever a step returns lives in the
+ * arena it was given, may borrow from its inputs, and does not change afterwards. */
 #ifndef KG_ENGINE_ENGINE_H
 #define KG_ENGINE_ENGINE_H
 
-#include "covariance/covariance.h"
 #include "krigo/engine.h"
-#include "model/noise.h"
-
-typedef struct {
-    const kg_covariance *covariance;
-    kg_points points;
-    kg_noise noise;
-} kg_system;
-
-typedef struct {
-    size_t width;
-    const double *values;
-} kg_columns;
+#include "model/system.h"
 
 typedef struct {
     size_t neighbors; /* as the user asked; 0: the engine's choice */
@@ -42,6 +30,7 @@ typedef struct {
     double *d_log_det; /* one a parameter */
     double *d_gram;    /* one width × width matrix a parameter */
     double *information; /* ½ tr(C⁻¹ ∂ᵢC C⁻¹ ∂ⱼC), or a positive semidefinite estimate of it */
+    double inverse_norm; /* ‖C⁻¹‖₁; only from a scatter */
 } kg_score;
 
 /* Simple kriging of each column of Z at t targets. The caller allocates the arrays. */
@@ -57,6 +46,11 @@ typedef struct {
 
 typedef struct {
     krigo_engine id;
+    bool exact;
+
+    /* Whether a plan fixes a basis. One that misses the field's detail takes it for noise, whereas
+     * ill-suited neighbours are only less sharp. */
+    bool has_basis;
 
     /* Why the engine cannot represent this system, as a phrase; NULL if it can. */
     const char *(*objection)(const kg_system *system);
@@ -109,18 +103,5 @@ typedef struct {
 extern const kg_engine kg_exact_engine;
 extern const kg_engine kg_vecchia_engine;
 extern const kg_engine kg_hilbert_engine;
-
-bool kg_exact_is_affordable(const krigo_context *context, size_t n);
-
-/* The engine asked for, refused by name if it objects; or for AUTO the exact one where it is
- * affordable and else the cheapest. `options` may be NULL. */
-krigo_status kg_engine_choose(krigo_context *context, const kg_system *system,
-                              const krigo_engine_options *options, const kg_engine **engine);
-
-/* That engine, and where the choice is krigo's, those to try if it falls short. Ends with NULL. */
-enum { KG_ENGINE_LIST = 4 };
-krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
-                            const krigo_engine_options *options,
-                            const kg_engine *engines[KG_ENGINE_LIST]);
 
 #endif

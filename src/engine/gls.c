@@ -1,5 +1,6 @@
 #include "engine/gls.h"
 
+#include "audit/plausibility.h"
 #include "base/text.h"
 #include "numeric/dense.h"
 
@@ -20,7 +21,7 @@ krigo_status kg_detrend(krigo_context *context, kg_arena *arena, size_t count, c
     double *step = KG_NEW(arena, double, terms);
     double *normal = KG_NEW(arena, double, (terms * terms));
     KG_TRY(kg_allocated(context, arena));
-    *data = (kg_detrended){count, {z->width, values}, offset, 0};
+    *data = (kg_detrended){count, {z->width, values, z->scatter}, offset, 0};
     if (terms == 0) {
         return KRIGO_OK;
     }
@@ -64,6 +65,43 @@ krigo_status kg_gls_new(krigo_context *context, kg_arena *arena, const kg_detren
                     .log_det = kg_cholesky_log_det(terms, factor, terms),
                     .misfit = misfit < 0 ? 0 : misfit}; /* a sum of squares, but for round-off */
     return KRIGO_OK;
+}
+
+/* The eigenvalues of K + R lie between the least noise variance and the trace. */
+static void note_validity(krigo_context *context, krigo_engine engine, const kg_system *system) {
+    kg_note(
+        context, "system_solved",
+        "The kernel is a valid covariance by construction, and the %s engine solved its system.",
+        krigo_engine_name(engine));
+    double trace = (double)system->points.count * system->covariance->traits.variance;
+    double least = INFINITY;
+    for (size_t i = 0; i < system->points.count; i++) {
+        trace += kg_noise_variance(&system->noise, i);
+        least = fmin(least, kg_noise_variance(&system->noise, i));
+    }
+    if (isfinite(trace / least)) {
+        kg_note(context, "condition_bounded",
+                "The noise keeps the condition number of K + R below about %.2g.", trace / least);
+    }
+}
+
+krigo_status kg_gls_describe(krigo_context *context, const kg_gls *gls, krigo_engine engine,
+                             const kg_problem *problem) {
+    const size_t terms = gls->terms;
+    note_validity(context, engine, &problem->system);
+    kg_audit_plausibility(context, gls->misfit, problem->system.points.count - terms);
+    kg_arena scratch = {0};
+    double *root = KG_NEW(&scratch, double, (terms * terms));
+    KG_TRY(kg_allocated(context, &scratch));
+    double beta[KRIGO_MAX_TREND_TERMS];
+    for (size_t j = 0; j < terms; j++) {
+        beta[j] = gls->offset[j] + gls->shift[j];
+        root[j + j * terms] = 1;
+    }
+    kg_trsm(1, KG_LEFT, KG_TRANSPOSED, terms, terms, gls->factor, terms, root, terms);
+    const krigo_status status = kg_trend_report(context, &problem->trend, beta, root);
+    kg_arena_free(&scratch);
+    return status;
 }
 
 /* With u = f − FᵀC⁻¹k, the mean is kᵀC⁻¹(y − Fβ₀) + uᵀ(β − β₀) + fᵀβ₀, and the trend adds ‖L⁻¹u‖²

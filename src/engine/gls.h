@@ -7,6 +7,7 @@
 #ifndef KG_ENGINE_GLS_H
 #define KG_ENGINE_GLS_H
 
+#include "engine/engine.h"
 #include "model/problem.h"
 
 /* A trend that is large beside the field would cancel the digits of ZᵀC⁻¹Z. So engines are given
@@ -33,6 +34,11 @@ typedef struct {
 /* `gram` is an engine's for data->z. KRIGO_UNRELIABLE if FᵀC⁻¹F cannot be factored. */
 krigo_status kg_gls_new(krigo_context *context, kg_arena *arena, const kg_detrended *data,
                         const double *gram, kg_gls *gls);
+
+/* Notes the checks "validity" and "output" of a problem that an approximate engine has solved, and
+ * reports its trend. */
+krigo_status kg_gls_describe(krigo_context *context, const kg_gls *gls, krigo_engine engine,
+                             const kg_problem *problem);
 
 /* Writes out->mean (known mean included) and out->variance (the trend's uncertainty included).
  * Overwrites kriged->columns; kriged->variance may be out->variance. */

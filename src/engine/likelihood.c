@@ -49,6 +49,10 @@ static krigo_status evaluate(krigo_context *context, kg_arena *arena, const kg_e
     likelihood->misfit = gls.misfit / likelihood->scale;
     likelihood->value = -0.5 * (freedom * log(2 * M_PI * likelihood->scale) + score.log_det +
                                 restriction + likelihood->misfit);
+    likelihood->inverse_norm = score.inverse_norm / likelihood->scale;
+    for (size_t k = 0; likelihood->gram && k < square; k++) {
+        likelihood->gram[k] = score.gram[k] / likelihood->scale;
+    }
     bool finite = isfinite(likelihood->value);
     gram_weights(&gls, likelihood, weights);
     for (size_t k = 0; k < count; k++) {

@@ -20,6 +20,8 @@ typedef struct {
     double misfit;       /* rᵀC⁻¹r, at that scale */
     double *gradient;    /* the caller's, one a parameter */
     double *information; /* the caller's; the engine's estimate */
+    double *gram;        /* the caller's, or NULL; ZᵀC⁻¹Z at that scale */
+    double inverse_norm; /* as in kg_score */
 } kg_likelihood;
 
 /* How many numbers the likelihood is the density of: n, or n − p. */

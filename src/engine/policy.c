@@ -1,11 +1,20 @@
-/* Which engine computes a system. */
-#include "engine/engine.h"
+#include "engine/policy.h"
 
 /* Up to here a dense factorisation takes seconds, and buys proven bounds. */
 enum { EXACT_READINGS = 10000 };
 
 /* Up to here it takes a minute or two, which is better than an answer that is off, or none. */
 enum { LAST_RESORT_READINGS = 20000 };
+
+/* A fit takes a dozen times the work of conditioning, so it leaves the exact engine sooner. Up to
+ * the second size one exact likelihood costs next to nothing. */
+enum { EXACT_FIT_READINGS = 3000, REFEREE_READINGS = 1000 };
+
+/* The samples on which a fit tries its starts and kernels. */
+enum { EXACT_SAMPLE = 512, VECCHIA_SAMPLE = 16384 };
+
+/* Placement inverts the whole matrix: by choice, and where the sparse inverse is too far off. */
+enum { EXACT_SITES = 6000, EXACT_SITES_IN_NEED = 10000 };
 
 /* With every reading a neighbour, Vecchia's method is the exact one at n times the work. */
 enum { ALL_NEIGHBORS_READINGS = 400 };
@@ -25,6 +34,10 @@ static bool fits_in_memory(const krigo_context *context, size_t n) {
 
 bool kg_exact_is_affordable(const krigo_context *context, size_t n) {
     return n <= EXACT_READINGS && fits_in_memory(context, n);
+}
+
+static bool is_automatic(const krigo_engine_options *options) {
+    return options->engine == KRIGO_ENGINE_AUTO && options->neighbors == 0;
 }
 
 static const kg_engine *cheapest(const krigo_context *context, const kg_system *system) {
@@ -90,8 +103,7 @@ krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
     KG_TRY(kg_engine_choose(context, system, options, &engines[0]));
     size_t count = 1;
     const size_t n = system->points.count;
-    const bool automatic = options->engine == KRIGO_ENGINE_AUTO && options->neighbors == 0;
-    if (automatic && engines[0] != &kg_exact_engine) {
+    if (is_automatic(options) && engines[0] != &kg_exact_engine) {
         const kg_engine *other =
             engines[0] == &kg_vecchia_engine ? &kg_hilbert_engine : &kg_vecchia_engine;
         if (!other->objection(system)) {
@@ -102,5 +114,42 @@ krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
         }
     }
     engines[count] = NULL;
+    return KRIGO_OK;
+}
+
+krigo_status kg_engines_for_fit(krigo_context *context, const kg_system *system,
+                                const krigo_engine_options *options, kg_fit_engines *engines) {
+    const size_t n = system->points.count;
+    const kg_engine *conditions = NULL;
+    KG_TRY(kg_engine_choose(context, system, options, &conditions));
+    /* Near neighbours say little about a period. */
+    const bool by_neighbors =
+        !system->covariance->traits.periodic && !kg_vecchia_engine.objection(system);
+    const kg_engine *whole = is_automatic(options) && n > EXACT_FIT_READINGS && by_neighbors
+                                 ? &kg_vecchia_engine
+                                 : conditions;
+    const bool exact_sample = n <= EXACT_SAMPLE || !by_neighbors;
+    *engines = (kg_fit_engines){.whole = whole,
+                                .sample = exact_sample ? &kg_exact_engine : &kg_vecchia_engine,
+                                .sample_size = exact_sample ? EXACT_SAMPLE : VECCHIA_SAMPLE,
+                                .conditions = conditions,
+                                .fallback = whole->has_basis ? &kg_vecchia_engine : NULL,
+                                .referee = n <= REFEREE_READINGS ? &kg_exact_engine : NULL};
+    return whole->exact ? kg_require_memory(context, 8 * (double)n * (double)n,
+                                            "Fitting with the exact engine",
+                                            "Use the vecchia engine, or fewer readings.")
+                        : KRIGO_OK;
+}
+
+krigo_status kg_engine_for_precision(krigo_context *context, const kg_system *system, size_t sites,
+                                     krigo_engine asked, bool in_need, bool *sparse) {
+    const char *objection = kg_vecchia_engine.objection(system);
+    if (objection && asked == KRIGO_ENGINE_VECCHIA) {
+        return KG_REFUSE(
+            context, KRIGO_INVALID_INPUT, KG_TARGET,
+            "The vecchia engine cannot represent this model: %s. Use the exact engine.", objection);
+    }
+    const bool large = sites > (in_need ? EXACT_SITES_IN_NEED : EXACT_SITES);
+    *sparse = !objection && (asked == KRIGO_ENGINE_AUTO ? large : asked == KRIGO_ENGINE_VECCHIA);
     return KRIGO_OK;
 }

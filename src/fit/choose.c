@@ -85,10 +85,10 @@ static void copy_term(const kg_kernel *from, const kg_term *source, kg_kernel *t
 }
 
 /* Gives the guess's terms the values of their like in `known`; a new long term is made longer. */
-static void inherit(const candidate *known, const kg_survey *survey, kg_guess *guess) {
+static void inherit(const candidate *known, const kg_survey *survey, kg_parameters *guess) {
     const kg_kernel *from = &known->fit.guess.kernel;
     kg_kernel *to = &guess->kernel;
-    guess->noise_sd = known->fit.guess.noise_sd;
+    guess->noise.value = known->fit.guess.noise.value;
     for (size_t t = 0; t < to->term_count; t++) {
         const kg_term *term = &to->terms[t];
         const bool nugget = term->family == KG_NUGGET;
@@ -106,7 +106,8 @@ static void inherit(const candidate *known, const kg_survey *survey, kg_guess *g
 }
 
 /* Whether the engine for all the readings can represent the guess, and at a finite cost. */
-static krigo_status ask_engine(const chooser *c, const kg_guess *guess, bool *able, bool *usable) {
+static krigo_status ask_engine(const chooser *c, const kg_parameters *guess, bool *able,
+                               bool *usable) {
     const kg_engine *engine = c->contest->whole->engine;
     kg_arena scratch = {0};
     kg_system system;
@@ -136,7 +137,7 @@ static krigo_status enter(chooser *c, form f, bool warm) {
     bool able = false;
     bool usable = false;
     KG_TRY(parse_form(c, f, &kernel));
-    kg_start(sample->survey, NULL, &kernel, 0, &rival->fit.guess);
+    kg_start(sample, NULL, &kernel, 0, &rival->fit.guess);
     KG_TRY(ask_engine(c, &rival->fit.guess, &able, &usable));
     if (!able) {
         return KRIGO_OK;
@@ -216,7 +217,7 @@ static krigo_status choose_shape(chooser *c) {
 /* Up the orders, while each is likelier than the best and has under `margin` times its error. */
 static krigo_status choose_family(chooser *c) {
     static const kg_family families[] = {KG_MATERN32, KG_MATERN52, KG_GAUSSIAN};
-    const bool many = c->contest->sample->engine->id != KRIGO_ENGINE_EXACT;
+    const bool many = !c->contest->sample->engine->exact;
     /* Where each reading has a twin, all errors lie far below the least noise and tell nothing. */
     const double negligible =
         sqrt(c->contest->whole->noise_floor * c->contest->whole->survey->variance) / 10;
@@ -266,8 +267,7 @@ static krigo_status try_without_nugget(chooser *c) {
 
 static krigo_status hold_contest(chooser *c) {
     const kg_contest *contest = c->contest;
-    const bool nugget =
-        !contest->sample->noise_is_free && contest->whole->engine->id != KRIGO_ENGINE_HILBERT;
+    const bool nugget = !contest->sample->noise_is_free && !contest->whole->engine->has_basis;
     KG_TRY(enter(c, (form){.family = KG_EXPONENTIAL, .nugget = nugget}, false));
     c->best = c->rival;
     KG_TRY(choose_shape(c));
@@ -310,9 +310,10 @@ static void explain(const chooser *c) {
     } else if (c->tested_shape) {
         kg_note(c->context, "anisotropy_not_shown", "The readings do not show anisotropy clearly.");
     }
-    if (c->contest->whole->engine->id == KRIGO_ENGINE_HILBERT) {
+    if (c->contest->whole->engine->has_basis) {
         kg_note(c->context, "rough_kernels_passed_over",
-                "Kernels too rough for the hilbert engine are passed over.");
+                "Kernels too rough for the %s engine are passed over.",
+                krigo_engine_name(c->contest->whole->engine->id));
     }
     if (f->nugget) {
         kg_note(c->context, "nugget_included",

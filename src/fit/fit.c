@@ -1,21 +1,15 @@
 /* A fit searches widely on a cheap task, then climbs the last few steps on the real one. */
 #include "krigo/fit.h"
 
-#include "audit/plausibility.h"
 #include "base/text.h"
 #include "engine/likelihood.h"
+#include "engine/policy.h"
 #include "fit/choose.h"
 #include "fit/sample.h"
 #include "fit/starts.h"
 #include "fit/verdict.h"
 #include "numeric/dense.h"
 #include "posterior/certified/certified.h"
-
-/* A fit takes a dozen times the work of conditioning, so it leaves the exact engine sooner. */
-enum { EXACT_FIT_READINGS = 3000 };
-
-/* Up to here one exact likelihood costs next to nothing. */
-enum { EXACT_CHECK_READINGS = 1000 };
 
 #define SMALLEST_SPREAD 1e-100
 #define SHRUNKEN 3.0         /* no field's readings vary this many times more than the field */
@@ -26,7 +20,8 @@ typedef struct {
     kg_arena *arena;
     const krigo_model *model;
     const krigo_engine_options *options;
-    bool is_result; /* no conditioning follows, which would do the audit */
+    bool audited;
+    kg_fit_engines engines;
     kg_problem problem;
     kg_tree tree;
     kg_survey survey;
@@ -34,23 +29,11 @@ typedef struct {
     kg_fit_task sample;
 } fitter;
 
-/* Sets the engine that fits the system, and *conditions_exactly by the one that will predict. */
-static krigo_status choose_engine(fitter *f, const kg_system *system, bool *conditions_exactly) {
-    const kg_engine *engine = NULL;
-    KG_TRY(kg_engine_choose(f->context, system, f->options, &engine));
-    *conditions_exactly = engine->id == KRIGO_ENGINE_EXACT;
-    const bool left_to_us = f->options->engine == KRIGO_ENGINE_AUTO && f->options->neighbors == 0;
-    if (left_to_us && system->points.count > EXACT_FIT_READINGS && kg_suits_vecchia(system)) {
-        engine = &kg_vecchia_engine;
-    }
-    f->whole.engine = engine;
+static krigo_status choose_engines(fitter *f, const kg_system *system) {
+    KG_TRY(kg_engines_for_fit(f->context, system, f->options, &f->engines));
+    f->whole.engine = f->engines.whole;
     f->whole.neighbors = f->options->neighbors;
-    if (engine->id != KRIGO_ENGINE_EXACT) {
-        return KRIGO_OK;
-    }
-    const double n = (double)system->points.count;
-    return kg_require_memory(f->context, 8 * n * n, "Fitting with the exact engine",
-                             "Use the vecchia engine, or fewer readings.");
+    return KRIGO_OK;
 }
 
 /* The round-off bounds of a dense solve grow as n²·ε·variance/noise², and must stay far below 1.
@@ -129,15 +112,15 @@ static krigo_status take_survey(fitter *f) {
 static krigo_status set_tasks(fitter *f) {
     const krigo_model_spec *spec = &f->model->spec;
     kg_kernel kernel;
-    kg_guess guess;
+    kg_parameters guess;
     kg_system system;
-    bool conditions_exactly = false;
     KG_TRY(kg_kernel_parse(f->context, "matern52", spec->geometry, spec->dimensions, &kernel));
-    kg_start(&f->survey, NULL, f->model->kernel ? f->model->kernel : &kernel, 0, &guess);
+    kg_start(&f->whole, NULL, f->model->kernel ? f->model->kernel : &kernel, 0, &guess);
     KG_TRY(kg_task_system(f->context, f->arena, &f->whole, &guess, &system));
-    KG_TRY(choose_engine(f, &system, &conditions_exactly));
-    f->whole.noise_floor = noise_floor(f->whole.data.count, conditions_exactly);
-    return kg_task_sample(f->context, f->arena, &f->whole, &f->tree, &system, &f->sample);
+    KG_TRY(choose_engines(f, &system));
+    f->whole.noise_floor = noise_floor(f->whole.data.count, f->engines.conditions->exact);
+    return kg_task_sample(f->context, &f->whole, &f->tree, f->engines.sample,
+                          f->engines.sample_size, &f->sample);
 }
 
 static krigo_status choose_kernel(fitter *f, kg_fitted *fit) {
@@ -151,14 +134,15 @@ static krigo_status choose_kernel(fitter *f, kg_fitted *fit) {
     return kg_choose_kernel(f->context, &contest, fit);
 }
 
-/* The likelihood of all the readings under `system`, by one engine. */
+/* The likelihood of all the readings under `system`, by one engine. Keeps likelihood->gram. */
 static krigo_status likelihood_by(const fitter *f, const kg_engine *engine, const kg_system *system,
                                   kg_likelihood *likelihood) {
     const kg_fit_task *task = &f->whole;
     const kg_effort effort = {.neighbors = task->neighbors, .columns = &task->data.z};
     kg_arena scratch = {0};
     const void *plan = NULL;
-    *likelihood = (kg_likelihood){.method = task->method, .value = -INFINITY};
+    *likelihood =
+        (kg_likelihood){.method = task->method, .value = -INFINITY, .gram = likelihood->gram};
     krigo_status status = engine->plan(f->context, &scratch, system, &effort, &plan);
     if (status == KRIGO_OK) {
         status = kg_likelihood_at(f->context, engine, plan, system, &task->data, likelihood);
@@ -168,24 +152,24 @@ static krigo_status likelihood_by(const fitter *f, const kg_engine *engine, cons
 }
 
 /* A basis that misses the field's detail takes it for noise, and so would fit a wrong model. */
-static krigo_status check_basis(fitter *f, const kg_guess *guess) {
+static krigo_status check_basis(fitter *f, const kg_parameters *guess) {
     kg_system system;
     kg_likelihood by_basis = {0};
     kg_likelihood by_neighbors = {0};
     KG_TRY(kg_task_system(f->context, f->arena, &f->whole, guess, &system));
     kg_mute(f->context);
-    krigo_status status = likelihood_by(f, &kg_hilbert_engine, &system, &by_basis);
+    krigo_status status = likelihood_by(f, f->whole.engine, &system, &by_basis);
     if (status == KRIGO_OK || status == KRIGO_UNRELIABLE) {
-        status = likelihood_by(f, &kg_vecchia_engine, &system, &by_neighbors);
+        status = likelihood_by(f, f->engines.fallback, &system, &by_neighbors);
     }
     kg_unmute(f->context);
     KG_TRY(status == KRIGO_UNRELIABLE ? KRIGO_OK : status);
     if (by_neighbors.value - by_basis.value > BASIS_SHORTFALL * (double)f->whole.data.count) {
-        f->whole.engine = &kg_vecchia_engine;
         kg_note(f->context, "fit_handed_over",
-                "The field has more detail than the hilbert engine's basis can hold while "
-                "fitting, so the vecchia engine did the fit. It may suit the predictions better "
-                "too.");
+                "The field has more detail than the %s engine's basis can hold while fitting, so "
+                "the %s engine did the fit. It may suit the predictions better too.",
+                krigo_engine_name(f->whole.engine->id), krigo_engine_name(f->engines.fallback->id));
+        f->whole.engine = f->engines.fallback;
     }
     return KRIGO_OK;
 }
@@ -194,17 +178,17 @@ static krigo_status check_basis(fitter *f, const kg_guess *guess) {
 static krigo_status check_likelihood(const fitter *f, const kg_system *system, double value) {
     const krigo_engine engine = f->whole.engine->id;
     const size_t n = f->whole.data.count;
-    if (engine == KRIGO_ENGINE_EXACT) {
+    if (f->whole.engine->exact) {
         return KRIGO_OK;
     }
     kg_note(f->context, "likelihood_approximate",
             "The log-likelihood is the %s engine's approximation.", krigo_engine_name(engine));
-    if (n > EXACT_CHECK_READINGS) {
+    if (!f->engines.referee) {
         return KRIGO_OK;
     }
-    kg_likelihood exact;
+    kg_likelihood exact = {0};
     kg_mute(f->context);
-    const krigo_status status = likelihood_by(f, &kg_exact_engine, system, &exact);
+    const krigo_status status = likelihood_by(f, f->engines.referee, system, &exact);
     kg_unmute(f->context);
     if (status != KRIGO_OK) {
         return status == KRIGO_FAILED || status == KRIGO_CANCELLED ? status : KRIGO_OK;
@@ -217,23 +201,23 @@ static krigo_status check_likelihood(const fitter *f, const kg_system *system, d
 }
 
 /* The exact engine's audit costs one more factoring; another's, nothing beyond the likelihood. */
-static krigo_status audit(const fitter *f, const kg_system *system, double misfit) {
-    if (!f->is_result) {
+static krigo_status audit(const fitter *f, const kg_system *system, const double *gram) {
+    if (!f->audited) {
         return KRIGO_OK;
     }
     kg_note(f->context, "kernel_of_field",
             "The kernel describes the field; the noise is that of a reading.");
     kg_problem problem = f->problem;
     problem.system = *system;
-    if (f->whole.engine->id == KRIGO_ENGINE_EXACT) {
+    if (f->whole.engine->exact) {
         kg_certified *certified = NULL;
         const krigo_status status = kg_certified_new(f->context, &problem, NULL, &certified);
         kg_certified_free(certified);
         return status;
     }
-    kg_note_approximate_validity(f->context, f->whole.engine->id, system);
-    kg_audit_plausibility(f->context, misfit, system->points.count - problem.trend.count);
-    return KRIGO_OK;
+    kg_gls gls;
+    KG_TRY(kg_gls_new(f->context, f->arena, &f->whole.data, gram, &gls));
+    return kg_gls_describe(f->context, &gls, f->whole.engine->id, &problem);
 }
 
 static krigo_status maximise(fitter *f, kg_fitted *fit) {
@@ -241,7 +225,7 @@ static krigo_status maximise(fitter *f, kg_fitted *fit) {
     const kg_fit_task *sample = &f->sample;
     KG_TRY(f->model->kernel ? kg_search_widely(f->context, sample, f->model->kernel, fit)
                             : choose_kernel(f, fit));
-    if (whole->engine->id == KRIGO_ENGINE_HILBERT) {
+    if (f->engines.fallback) {
         KG_TRY(check_basis(f, &fit->guess));
     }
     if (sample->engine == whole->engine && sample->data.count == whole->data.count &&
@@ -258,34 +242,39 @@ static void restore_variance(const fitter *f, kg_fitted *fit) {
     const krigo_model_spec *spec = &f->model->spec;
     const bool exact = spec->noise == KRIGO_NOISE_SD && spec->noise_sd == 0;
     const double factor = f->survey.variance / kg_kernel_variance(&fit->guess.kernel);
-    if (f->model->kernel || !(fit->noise_at_floor || exact) || factor < SHRUNKEN) {
+    if (f->model->kernel || !(kg_noise_is_at_floor(fit) || exact) || factor < SHRUNKEN) {
         return;
     }
     const double freedom = (double)kg_likelihood_freedom(spec->method, &f->whole.data);
-    kg_guess_rescale(&fit->guess, factor);
+    kg_rescale(&fit->guess, factor);
     fit->log_likelihood -= (freedom * log(factor) + fit->misfit * (1 / factor - 1)) / 2;
-    fit->misfit /= factor;
+    for (size_t k = 0; k < f->whole.data.z.width * f->whole.data.z.width; k++) {
+        fit->gram[k] /= factor;
+    }
     kg_note(f->context, "variance_raised",
             "The likeliest variance is %.3g times smaller than the readings' own, so it was raised "
             "to theirs, lest the sd be too small away from them.",
             factor);
 }
 
-static krigo_status complete_model(const fitter *f, kg_guess guess, krigo_model **fitted) {
+static krigo_status complete_model(const fitter *f, const kg_fitted *fit, krigo_model **fitted) {
     krigo_model_spec spec = f->model->spec;
-    for (size_t p = 0; p < guess.kernel.parameter_count; p++) {
-        guess.kernel.parameters[p].free = false;
+    kg_parameters guess = fit->guess;
+    kg_estimate estimate = {.count = kg_free_row_count(&guess),
+                            .information = fit->information,
+                            .kernel_chosen = !f->model->kernel};
+    for (size_t row = 0; row < kg_row_count(&guess); row++) {
+        estimate.fitted[row] = kg_row(&guess, row)->free;
+        kg_row(&guess, row)->free = false;
     }
     spec.kernel = kg_kernel_format(f->arena, &guess.kernel);
     KG_TRY(kg_allocated(f->context, f->arena));
     if (spec.noise == KRIGO_NOISE_FIT) {
         spec.noise = KRIGO_NOISE_SD;
-        spec.noise_sd = guess.noise_sd;
+        spec.noise_sd = guess.noise.value;
         kg_note_common_noise(f->context, spec.noise_sd);
     }
-    KG_TRY(krigo_model_new(f->context, &spec, fitted));
-    (*fitted)->noise_was_fitted = f->whole.noise_is_free;
-    return KRIGO_OK;
+    return kg_model_of_fit(f->context, &spec, &estimate, fitted);
 }
 
 static krigo_status fit_model(fitter *f, krigo_model **fitted, krigo_fit_summary *summary) {
@@ -301,29 +290,31 @@ static krigo_status fit_model(fitter *f, krigo_model **fitted, krigo_fit_summary
     kg_system system;
     KG_TRY(kg_task_system(f->context, f->arena, &f->whole, &fit.guess, &system));
     KG_TRY(check_likelihood(f, &system, fit.log_likelihood));
-    KG_TRY(audit(f, &system, fit.misfit));
+    KG_TRY(audit(f, &system, fit.gram));
     kg_report_search(f->context, &f->whole, &fit);
     KG_TRY(kg_report_skill(f->context, &f->sample, &fit.guess));
-    if (f->model->spec.transform == KRIGO_TRANSFORM_LOG) {
-        kg_note(f->context, "fit_of_logarithm", "These figures are those of the logarithm.");
+    if (f->model->observation->scale) {
+        kg_note(f->context, "fit_transformed", "These figures are those of %s.",
+                f->model->observation->scale);
     }
     *summary = (krigo_fit_summary){.log_likelihood = fit.log_likelihood,
                                    .engine = f->whole.engine->id,
                                    .iterations = fit.evaluations,
                                    .converged = fit.ending == KG_CONVERGED};
-    return complete_model(f, fit.guess, fitted);
+    return complete_model(f, &fit, fitted);
 }
 
 static krigo_status score_model(fitter *f, krigo_model **fitted, krigo_fit_summary *summary) {
     const kg_system *system = &f->problem.system;
     const kg_fit_task *task = &f->whole;
-    bool conditions_exactly = false;
-    KG_TRY(choose_engine(f, system, &conditions_exactly));
-    kg_likelihood likelihood;
+    KG_TRY(choose_engines(f, system));
+    const size_t width = task->data.z.width;
+    kg_likelihood likelihood = {.gram = KG_NEW(f->arena, double, (width * width))};
+    KG_TRY(kg_allocated(f->context, f->arena));
     KG_TRY(likelihood_by(f, task->engine, system, &likelihood));
     const double value = likelihood.value;
     KG_TRY(check_likelihood(f, system, value));
-    KG_TRY(audit(f, system, likelihood.misfit));
+    KG_TRY(audit(f, system, likelihood.gram));
     kg_note(f->context, "nothing_fitted",
             "The model is stated in full, so nothing was fitted; its log-likelihood is %.8g.",
             value);
@@ -339,16 +330,17 @@ static krigo_status fit_or_score(fitter *f, const krigo_readings *readings, krig
     f->whole = (kg_fit_task){.system = f->problem.system,
                              .survey = &f->survey,
                              .method = spec->method,
-                             .noise_is_free = spec->noise == KRIGO_NOISE_FIT};
+                             .noise_is_free = spec->noise == KRIGO_NOISE_FIT,
+                             .arena = f->arena};
     KG_TRY(kg_detrend(f->context, f->arena, f->problem.system.points.count, &f->problem.z,
                       &f->whole.data));
     return krigo_model_is_complete(f->model) ? score_model(f, fitted, summary)
                                              : fit_model(f, fitted, summary);
 }
 
-krigo_status krigo_fit(krigo_context *context, const krigo_model *model,
-                       const krigo_readings *readings, const krigo_engine_options *options,
-                       krigo_model **fitted, krigo_fit_summary *summary) {
+static krigo_status run(krigo_context *context, bool audited, const krigo_model *model,
+                        const krigo_readings *readings, const krigo_engine_options *options,
+                        krigo_model **fitted, krigo_fit_summary *summary) {
     const krigo_engine_options defaults = {0};
     krigo_fit_summary unwanted;
     kg_arena scratch = {0};
@@ -356,9 +348,21 @@ krigo_status krigo_fit(krigo_context *context, const krigo_model *model,
                 .arena = &scratch,
                 .model = model,
                 .options = options ? options : &defaults,
-                .is_result = summary != NULL};
+                .audited = audited};
     *fitted = NULL;
     const krigo_status status = fit_or_score(&f, readings, fitted, summary ? summary : &unwanted);
     kg_arena_free(&scratch);
     return status;
+}
+
+krigo_status krigo_fit(krigo_context *context, const krigo_model *model,
+                       const krigo_readings *readings, const krigo_engine_options *options,
+                       krigo_model **fitted, krigo_fit_summary *summary) {
+    return run(context, false, model, readings, options, fitted, summary);
+}
+
+krigo_status krigo_fit_audited(krigo_context *context, const krigo_model *model,
+                               const krigo_readings *readings, const krigo_engine_options *options,
+                               krigo_model **fitted, krigo_fit_summary *summary) {
+    return run(context, true, model, readings, options, fitted, summary);
 }

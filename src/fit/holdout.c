@@ -73,7 +73,7 @@ static bool run_some_trials(const void *data, size_t index, void *work) {
 }
 
 static krigo_status run_trials(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
-                               const kg_trials *trials, const kg_guess *guess, double *error) {
+                               const kg_trials *trials, const kg_parameters *guess, double *error) {
     const size_t size = trials->size;
     const size_t work_size = size * (size + 1 + task->system.points.dimensions);
     double *errors = KG_NEW(arena, double, trials->count);
@@ -91,7 +91,7 @@ static krigo_status run_trials(krigo_context *context, kg_arena *arena, const kg
 }
 
 krigo_status kg_trials_error(krigo_context *context, const kg_fit_task *task,
-                             const kg_trials *trials, const kg_guess *guess, double *error) {
+                             const kg_trials *trials, const kg_parameters *guess, double *error) {
     kg_arena scratch = {0};
     const krigo_status status = run_trials(context, &scratch, task, trials, guess, error);
     kg_arena_free(&scratch);
@@ -139,7 +139,7 @@ static void hide_site(const size_t *next, size_t reading, bool hide, bool *hidde
 }
 
 static krigo_status near_error(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
-                               const kg_guess *guess, const size_t *next, double *error) {
+                               const kg_parameters *guess, const size_t *next, double *error) {
     kg_points points = task->system.points;
     kg_tree tree;
     KG_TRY(stretch(context, arena, &guess->kernel, &points));
@@ -194,7 +194,7 @@ static size_t site_errors(size_t n, size_t terms, const double *inverse, const d
 }
 
 static krigo_status exact_error(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
-                                const kg_guess *guess, const size_t *next, double *error) {
+                                const kg_parameters *guess, const size_t *next, double *error) {
     const size_t n = task->data.count;
     const size_t width = task->data.z.width;
     const int threads = kg_threads(context);
@@ -237,7 +237,7 @@ static krigo_status exact_error(krigo_context *context, kg_arena *arena, const k
 }
 
 krigo_status kg_leave_one_out_error(krigo_context *context, const kg_fit_task *task,
-                                    const kg_guess *guess, double *error) {
+                                    const kg_parameters *guess, double *error) {
     kg_arena scratch = {0};
     *error = INFINITY;
     kg_mute(context);

@@ -15,7 +15,7 @@ typedef struct {
 /* The root-mean-square error with each site left out in turn; of a sample, if there are many.
  * Infinite if it cannot be found. */
 krigo_status kg_leave_one_out_error(krigo_context *context, const kg_fit_task *task,
-                                    const kg_guess *guess, double *error);
+                                    const kg_parameters *guess, double *error);
 
 /* Trials that lie as deep in gaps as `probes` do. There are none if the probes lie among the
  * readings, or the readings are too few to cut gaps into. `tree` holds the task's points. */
@@ -24,6 +24,6 @@ krigo_status kg_gap_trials(krigo_context *context, kg_arena *arena, const kg_fit
 
 /* Their root-mean-square error; infinite if the guess cannot be solved. */
 krigo_status kg_trials_error(krigo_context *context, const kg_fit_task *task,
-                             const kg_trials *trials, const kg_guess *guess, double *error);
+                             const kg_trials *trials, const kg_parameters *guess, double *error);
 
 #endif

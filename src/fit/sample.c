@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 
-enum { EXACT_SAMPLE = 512, VECCHIA_SAMPLE = 16384, PATCHES = 128 };
+enum { PATCHES = 128 };
 
 /* Thinning the readings would lose the short distances, which weigh most in the likelihood. So
  * this takes compact patches, one from each of PATCHES equal parts of the tree. */
@@ -49,21 +49,16 @@ static krigo_status thin(krigo_context *context, kg_arena *arena, const kg_fit_t
     sample->system.noise = (kg_noise){noise->sd, sds, matrix, matrix ? size : 0};
     KG_TRY(kg_points_gather(context, arena, &whole->system.points, picked, size,
                             &sample->system.points));
-    return kg_detrend(context, arena, size, &(kg_columns){width, z}, &sample->data);
+    return kg_detrend(context, arena, size, &(kg_columns){.width = width, .values = z},
+                      &sample->data);
 }
 
-/* Near neighbours say little about a period. */
-bool kg_suits_vecchia(const kg_system *system) {
-    return !system->covariance->traits.periodic && !kg_vecchia_engine.objection(system);
-}
-
-krigo_status kg_task_sample(krigo_context *context, kg_arena *arena, const kg_fit_task *whole,
-                            const kg_tree *tree, const kg_system *start, kg_fit_task *sample) {
-    const size_t n = whole->data.count;
-    const bool exact = n <= EXACT_SAMPLE || !kg_suits_vecchia(start);
-    const size_t size = exact ? EXACT_SAMPLE : VECCHIA_SAMPLE;
+krigo_status kg_task_sample(krigo_context *context, const kg_fit_task *whole, const kg_tree *tree,
+                            const kg_engine *engine, size_t size, kg_fit_task *sample) {
     *sample = *whole;
-    sample->engine = exact ? &kg_exact_engine : &kg_vecchia_engine;
+    sample->engine = engine;
     sample->neighbors = 0;
-    return n <= size + size / 2 ? KRIGO_OK : thin(context, arena, whole, tree, size, sample);
+    return whole->data.count <= size + size / 2
+               ? KRIGO_OK
+               : thin(context, whole->arena, whole, tree, size, sample);
 }

@@ -3,6 +3,8 @@
 #include "engine/likelihood.h"
 #include "fit/starts.h"
 
+#include <string.h>
+
 enum { MAX_PLANS = 12, MAX_RETREATS = 12, PATIENT_STEPS = 4, MAX_STARTS = 128, FEW_READINGS = 500 };
 
 typedef struct {
@@ -11,36 +13,37 @@ typedef struct {
     kg_arena plan_arena;
     const void *plan;
     kg_space space;
-    double x[KG_MAX_COORDINATES];
+    double x[KG_MAX_ROWS];
 
     /* The parameters evaluated last, and the highest likelihood in this space. */
-    kg_guess guess;
+    kg_parameters guess;
     kg_likelihood best;
     bool plan_suits_best;
+    double *gram;     /* of the last evaluation; NULL while only values are compared */
+    kg_fitted *climb; /* gets the matrices of the best */
     size_t calls, calls_on_plan;
 } searcher;
 
 krigo_status kg_task_system(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
-                            const kg_guess *guess, kg_system *system) {
+                            const kg_parameters *guess, kg_system *system) {
     *system = task->system;
-    if (task->noise_is_free) {
-        system->noise.sd = guess->noise_sd;
+    if (guess->noise.free) {
+        system->noise.sd = guess->noise.value;
     }
     return kg_covariance_of_kernel(context, arena, &guess->kernel, &system->covariance);
 }
 
-static void enter_space(searcher *s, const kg_guess *start) {
+static void enter_space(searcher *s, const kg_parameters *start) {
     const kg_fit_task *task = s->task;
     const kg_noise *noise = &task->system.noise;
     const bool noise_scales =
-        task->noise_is_free || (!noise->sds && !noise->matrix && noise->sd == 0);
+        start->noise.free || (!noise->sds && !noise->matrix && noise->sd == 0);
     const double *y = task->data.z.values + (task->data.z.width - 1) * task->data.count;
     bool varies = false;
     for (size_t i = 0; !varies && i < task->data.count; i++) {
         varies = y[i] != 0;
     }
     const kg_rules rules = {.survey = task->survey,
-                            .noise_is_free = task->noise_is_free,
                             .noise_floor = task->noise_floor,
                             .profiled = varies && noise_scales && kg_scale_is_free(&start->kernel)};
     kg_space_init(&s->space, &rules, start, s->x);
@@ -69,10 +72,11 @@ static krigo_status evaluate(void *data, kg_iterate *at) {
     kg_space_decode(&s->space, at->x, &s->guess);
     kg_likelihood likelihood = {.method = task->method,
                                 .parameter_count = at->gradient ? s->space.count : 0,
-                                .noise_is_free = task->noise_is_free,
+                                .noise_is_free = s->guess.noise.free,
                                 .profiled = s->space.rules.profiled,
                                 .gradient = at->gradient,
-                                .information = at->information};
+                                .information = at->information,
+                                .gram = s->gram};
     kg_arena scratch = {0};
     kg_system system;
     bool plan_suits = true;
@@ -88,6 +92,11 @@ static krigo_status evaluate(void *data, kg_iterate *at) {
     if (likelihood.value > s->best.value) {
         s->best = likelihood;
         s->plan_suits_best = plan_suits;
+        if (at->gradient) {
+            const size_t count = s->space.count, width = task->data.z.width;
+            memcpy(s->climb->information, at->information, count * count * sizeof(double));
+            memcpy(s->climb->gram, s->gram, width * width * sizeof(double));
+        }
     }
     if (at->gradient) {
         kg_space_pull_back(&s->space, &s->guess, at);
@@ -99,31 +108,27 @@ static krigo_status evaluate(void *data, kg_iterate *at) {
  * sharp, and a new plan would cost the curvature that the last steps have found. */
 static bool plan_is_stale(void *data) {
     const searcher *s = data;
-    const bool patient = s->task->engine->id == KRIGO_ENGINE_VECCHIA;
-    return !s->plan_suits_best && (!patient || s->calls_on_plan > PATIENT_STEPS);
+    return !s->plan_suits_best && (s->task->engine->has_basis || s->calls_on_plan > PATIENT_STEPS);
 }
 
 /* The likelihood varies by about ½ a parameter from one sample to the next. An exact fit stops far
  * inside that; an approximate one, inside the engine's own error. */
 static double tolerance(const kg_fit_task *task) {
     const double n = (double)task->data.count;
-    return task->engine->id == KRIGO_ENGINE_EXACT ? fmax(1e-6, 1e-10 * n * n)
-                                                  : fmin(0.01 + 1e-5 * n, 2);
+    return task->engine->exact ? fmax(1e-6, 1e-10 * n * n) : fmin(0.01 + 1e-5 * n, 2);
 }
 
 static void record(const searcher *s, kg_fitted *fit) {
     const kg_space *space = &s->space;
     kg_space_decode(space, s->x, &fit->guess);
-    kg_guess_rescale(&fit->guess, s->best.scale);
+    kg_rescale(&fit->guess, s->best.scale);
     fit->log_likelihood = s->best.value;
     fit->misfit = s->best.misfit;
-    for (size_t p = 0; p < fit->guess.kernel.parameter_count; p++) {
-        const size_t i = space->coordinate[p];
-        const bool free = fit->guess.kernel.parameters[p].free;
-        fit->limit[p] = free ? (s->x[i] >= space->upper[i]) - (s->x[i] <= space->lower[i]) : 0;
+    for (size_t row = 0; row < kg_row_count(&fit->guess); row++) {
+        const size_t i = space->coordinate[row];
+        const bool free = kg_row(&fit->guess, row)->free;
+        fit->limit[row] = free ? (s->x[i] >= space->upper[i]) - (s->x[i] <= space->lower[i]) : 0;
     }
-    const size_t last = space->count - 1;
-    fit->noise_at_floor = space->rules.noise_is_free && s->x[last] <= space->lower[last];
 }
 
 static krigo_status climb_on_one_plan(searcher *s, bool last, kg_fitted *fit) {
@@ -144,17 +149,23 @@ static krigo_status climb_on_one_plan(searcher *s, bool last, kg_fitted *fit) {
 }
 
 /* Toward a covariance that is easier to factor. */
-static void retreat(kg_guess *guess) {
+static void retreat(kg_parameters *guess) {
     for (size_t p = 0; p < guess->kernel.parameter_count; p++) {
         kg_parameter *parameter = &guess->kernel.parameters[p];
         if (parameter->free && (parameter->role == KG_LENGTH || parameter->role == KG_NU)) {
             parameter->value /= 2;
         }
     }
-    guess->noise_sd *= 2;
+    guess->noise.value *= 2;
 }
 
 static krigo_status climb(searcher *s, kg_fitted *fit) {
+    const size_t count = kg_free_row_count(&fit->guess), width = s->task->data.z.width;
+    fit->information = KG_NEW(s->task->arena, double, (count * count));
+    fit->gram = KG_NEW(s->task->arena, double, (width * width));
+    s->gram = KG_NEW(s->task->arena, double, (width * width));
+    s->climb = fit;
+    KG_TRY(kg_allocated(s->context, s->task->arena));
     size_t retreats = 0;
     for (size_t plans = 1;;) {
         const krigo_status status = climb_on_one_plan(s, plans == MAX_PLANS, fit);
@@ -172,7 +183,7 @@ static krigo_status climb(searcher *s, kg_fitted *fit) {
 static krigo_status screen(searcher *s, const kg_periods *periods, const kg_kernel *kernel,
                            size_t count, double *values) {
     for (size_t index = 0; index < count; index++) {
-        kg_start(s->task->survey, periods, kernel, index, &s->guess);
+        kg_start(s->task, periods, kernel, index, &s->guess);
         enter_space(s, &s->guess);
         if (index == 0) {
             KG_TRY(plan(s));
@@ -226,7 +237,7 @@ static krigo_status search(searcher *s, const kg_kernel *kernel, kg_fitted *fit)
     size_t evaluations = starts;
     for (size_t i = 0; i < climbs; i++) {
         kg_fitted trial = {0};
-        kg_start(task->survey, &periods, kernel, take_highest(starts, values), &trial.guess);
+        kg_start(task, &periods, kernel, take_highest(starts, values), &trial.guess);
         const krigo_status status = climb(s, &trial);
         KG_TRY(status == KRIGO_UNRELIABLE ? KRIGO_OK : status);
         evaluations += trial.evaluations;

@@ -14,23 +14,28 @@ typedef struct {
     double noise_floor; /* as in kg_rules */
     const kg_engine *engine;
     size_t neighbors;
+    kg_arena *arena; /* keeps the matrices of each kg_fitted */
 } kg_fit_task;
 
 typedef struct {
-    kg_guess guess;
+    kg_parameters guess;
     double log_likelihood;
     double misfit; /* as in kg_likelihood */
     kg_ending ending;
     size_t evaluations;
 
-    /* For each parameter, −1 or 1 if it ended at its lower or upper limit. */
-    int limit[KG_MAX_PARAMETERS];
-    bool noise_at_floor;
+    int limit[KG_MAX_ROWS]; /* −1 or 1 if the row ended at its lower or upper limit */
+    double *information;    /* as in kg_estimate */
+    double *gram;           /* ZᵀC⁻¹Z */
 } kg_fitted;
+
+static inline bool kg_noise_is_at_floor(const kg_fitted *fit) {
+    return fit->limit[fit->guess.kernel.parameter_count] < 0;
+}
 
 /* The task's system at a guess. */
 krigo_status kg_task_system(krigo_context *context, kg_arena *arena, const kg_fit_task *task,
-                            const kg_guess *guess, kg_system *system);
+                            const kg_parameters *guess, kg_system *system);
 
 /* Climbs from fit->guess to the nearest maximum; from a start that cannot be evaluated, it first
  * retreats to shorter lengths. Adds to fit->evaluations, and sets the other fields. */

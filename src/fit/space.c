@@ -31,12 +31,12 @@ bool kg_scale_is_free(const kg_kernel *kernel) {
     return free == products;
 }
 
-void kg_guess_rescale(kg_guess *guess, double scale) {
+void kg_rescale(kg_parameters *guess, double scale) {
     for (size_t t = 0; t < guess->kernel.term_count; t++) {
         kg_parameter *variance = &guess->kernel.parameters[guess->kernel.terms[t].variance];
         variance->value *= variance->free ? scale : 1;
     }
-    guess->noise_sd *= sqrt(scale);
+    guess->noise.value *= sqrt(scale);
 }
 
 static bool is_polar(const kg_kernel *kernel, const kg_term *term) {
@@ -88,11 +88,19 @@ static void set_variance_range(kg_space *space, size_t i, size_t term) {
     space->is_variance[i] = true;
 }
 
+static void set_noise_range(kg_space *space, size_t i) {
+    const double share = space->rules.survey->variance / noise_unit(space, &space->start.kernel);
+    set_range(space, i, 1, space->rules.noise_floor,
+              1e6 * (space->rules.profiled ? 1 : fmax(1, share)));
+    space->is_variance[i] = true;
+}
+
 static void set_limits(kg_space *space, size_t i, const kg_parameter *parameter) {
     const kg_survey *survey = space->rules.survey;
     const kg_term *term = &space->start.kernel.terms[parameter->term];
     space->is_variance[i] = false;
-    if (parameter->role >= KG_RATIO && is_polar(&space->start.kernel, term)) {
+    if ((parameter->role == KG_RATIO || parameter->role == KG_AZIMUTH) &&
+        is_polar(&space->start.kernel, term)) {
         set_range(space, i, 1, SMALLEST_RATIO, 1 / SMALLEST_RATIO);
         return;
     }
@@ -116,6 +124,9 @@ static void set_limits(kg_space *space, size_t i, const kg_parameter *parameter)
         break;
     case KG_AZIMUTH:
         set_range(space, i, 1, 0, INFINITY);
+        break;
+    case KG_NOISE_SD:
+        set_noise_range(space, i);
         break;
     }
 }
@@ -147,7 +158,7 @@ static void encode_polar(const kg_space *space, const kg_term *term, double *x) 
     x[space->coordinate[term->azimuth]] = stretch * sin(angle);
 }
 
-void kg_space_init(kg_space *space, const kg_rules *rules, const kg_guess *start, double *x) {
+void kg_space_init(kg_space *space, const kg_rules *rules, const kg_parameters *start, double *x) {
     const kg_kernel *kernel = &start->kernel;
     space->rules = *rules;
     space->start = *start;
@@ -169,13 +180,10 @@ void kg_space_init(kg_space *space, const kg_rules *rules, const kg_guess *start
     if (rules->profiled) {
         hold_scale(space, x);
     }
-    if (rules->noise_is_free) {
-        const size_t i = space->count++;
-        const double unit = noise_unit(space, kernel);
-        const double most = 1e6 * (rules->profiled ? 1 : fmax(1, rules->survey->variance / unit));
-        set_range(space, i, 1, rules->noise_floor, most);
-        space->is_variance[i] = true;
-        x[i] = log(start->noise_sd * start->noise_sd / unit);
+    if (start->noise.free) {
+        const size_t i = space->coordinate[kernel->parameter_count] = space->count++;
+        set_limits(space, i, &start->noise);
+        x[i] = log(start->noise.value * start->noise.value / noise_unit(space, kernel));
     }
     for (size_t i = 0; i < space->count; i++) {
         x[i] = fmin(fmax(x[i], space->lower[i]), space->upper[i]);
@@ -187,7 +195,7 @@ static double half_turn_degrees(double radians) {
     return degrees < 180 ? degrees : 0;
 }
 
-void kg_space_decode(const kg_space *space, const double *x, kg_guess *guess) {
+void kg_space_decode(const kg_space *space, const double *x, kg_parameters *guess) {
     *guess = space->start;
     kg_kernel *kernel = &guess->kernel;
     kg_parameter *parameters = kernel->parameters;
@@ -209,15 +217,15 @@ void kg_space_decode(const kg_space *space, const double *x, kg_guess *guess) {
             parameters[term->azimuth].value = half_turn_degrees(atan2(b, a) / 2);
         }
     }
-    if (space->rules.noise_is_free) {
-        guess->noise_sd = sqrt(noise_unit(space, kernel)) * exp(x[space->count - 1] / 2);
+    if (space->start.noise.free) {
+        guess->noise.value = sqrt(noise_unit(space, kernel)) * exp(x[space->count - 1] / 2);
     }
 }
 
 /* v ← Jᵀv with J = ∂θ/∂x, for a vector whose entries are `stride` apart. */
 static void apply_jacobian(const kg_space *space, const kg_kernel *kernel, double *v,
                            size_t stride) {
-    double *noise = space->rules.noise_is_free ? &v[(space->count - 1) * stride] : NULL;
+    double *noise = space->start.noise.free ? &v[(space->count - 1) * stride] : NULL;
     const double total = noise_unit(space, kernel);
     if (noise) {
         *noise /= 2;
@@ -243,8 +251,8 @@ static void apply_jacobian(const kg_space *space, const kg_kernel *kernel, doubl
 /* The information that is left once the overall scale u is fitted too: I − Iu·uᵀI/uᵀIu. */
 static void profile_out_scale(const kg_space *space, double *information) {
     const size_t count = space->count;
-    const size_t kernel_count = count - space->rules.noise_is_free;
-    double along[KG_MAX_COORDINATES] = {0};
+    const size_t kernel_count = count - space->start.noise.free;
+    double along[KG_MAX_ROWS] = {0};
     double total = 0;
     for (size_t j = 0; j < kernel_count; j++) {
         for (size_t i = 0; space->is_variance[j] && i < count; i++) {
@@ -259,7 +267,7 @@ static void profile_out_scale(const kg_space *space, double *information) {
     }
 }
 
-void kg_space_pull_back(const kg_space *space, const kg_guess *guess, kg_iterate *at) {
+void kg_space_pull_back(const kg_space *space, const kg_parameters *guess, kg_iterate *at) {
     const size_t count = space->count;
     apply_jacobian(space, &guess->kernel, at->gradient, 1);
     for (size_t j = 0; j < count; j++) {

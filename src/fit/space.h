@@ -7,50 +7,41 @@
 #ifndef KG_FIT_SPACE_H
 #define KG_FIT_SPACE_H
 
-#include "covariance/stationary/kernel.h"
 #include "fit/maximise.h"
 #include "fit/survey.h"
-
-enum { KG_MAX_COORDINATES = KG_MAX_PARAMETERS + 1 };
-
-/* Values for all parameters; those to be fitted stay marked free. */
-typedef struct {
-    kg_kernel kernel;
-    double noise_sd;
-} kg_guess;
+#include "model/parameters.h"
 
 typedef struct {
     const kg_survey *survey;
-    bool noise_is_free;
     double noise_floor; /* the least variance of a free noise or nugget, over the field's */
     bool profiled; /* the likelihood finds the overall scale, so one variance is held where it is */
 } kg_rules;
 
 typedef struct {
     kg_rules rules;
-    kg_guess start;
+    kg_parameters start;
     size_t count;
-    size_t coordinate[KG_MAX_PARAMETERS]; /* of each free parameter; the noise's is the last */
-    double unit[KG_MAX_COORDINATES];
-    double lower[KG_MAX_COORDINATES];
-    double upper[KG_MAX_COORDINATES];
-    bool is_variance[KG_MAX_COORDINATES];
+    size_t coordinate[KG_MAX_ROWS]; /* of each free row */
+    double unit[KG_MAX_ROWS];
+    double lower[KG_MAX_ROWS];
+    double upper[KG_MAX_ROWS];
+    bool is_variance[KG_MAX_ROWS];
 } kg_space;
 
 /* Sets up the space, and writes the x within its limits that is nearest to `start`. */
-void kg_space_init(kg_space *space, const kg_rules *rules, const kg_guess *start, double *x);
+void kg_space_init(kg_space *space, const kg_rules *rules, const kg_parameters *start, double *x);
 
 /* The parameters at x, with a free ratio at most 1 and a free azimuth in [0, 180). */
-void kg_space_decode(const kg_space *space, const double *x, kg_guess *guess);
+void kg_space_decode(const kg_space *space, const double *x, kg_parameters *guess);
 
 /* Turns the iterate's gradient and information from those in θ into those in x. `guess` is its x,
  * decoded. */
-void kg_space_pull_back(const kg_space *space, const kg_guess *guess, kg_iterate *at);
+void kg_space_pull_back(const kg_space *space, const kg_parameters *guess, kg_iterate *at);
 
 /* Whether each product has a free variance, so that the kernel's overall scale is free. */
 bool kg_scale_is_free(const kg_kernel *kernel);
 
 /* Multiplies the covariance that such a guess stands for by `scale`. */
-void kg_guess_rescale(kg_guess *guess, double scale);
+void kg_rescale(kg_parameters *guess, double scale);
 
 #endif

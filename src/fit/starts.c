@@ -65,11 +65,14 @@ static double start_value(const kg_survey *survey, const kg_periods *periods,
     }
 }
 
-void kg_start(const kg_survey *survey, const kg_periods *periods, const kg_kernel *kernel,
-              size_t index, kg_guess *start) {
+void kg_start(const kg_fit_task *task, const kg_periods *periods, const kg_kernel *kernel,
+              size_t index, kg_parameters *start) {
+    const kg_survey *survey = task->survey;
     const double noise_share = between(1e-3, 1, spread(index, 1));
     start->kernel = *kernel;
-    start->noise_sd = sqrt(survey->variance * noise_share);
+    start->noise = kg_noise_parameter(task->noise_is_free ? sqrt(survey->variance * noise_share)
+                                                          : task->system.noise.sd,
+                                      task->noise_is_free);
     kg_parameter *parameters = start->kernel.parameters;
     size_t products = 0;
     for (size_t p = 0; p < kernel->parameter_count; p++) {

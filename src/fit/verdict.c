@@ -60,7 +60,7 @@ static void report_idle_axes(krigo_context *context, const kg_fitted *fit, size_
 
 static void report_limits(krigo_context *context, const kg_fit_task *task, const kg_fitted *fit) {
     const kg_kernel *kernel = &fit->guess.kernel;
-    const double noise = task->noise_is_free ? fit->guess.noise_sd * fit->guess.noise_sd : 0;
+    const double noise = task->noise_is_free ? fit->guess.noise.value * fit->guess.noise.value : 0;
     const double total = fmin(kg_kernel_variance(kernel) + noise, task->survey->variance);
     for (size_t p = 0; p < kernel->parameter_count; p++) {
         const kg_parameter *parameter = &kernel->parameters[p];
@@ -90,11 +90,11 @@ static void report_limits(krigo_context *context, const kg_fit_task *task, const
                     meaning_of_limit(kernel, shown, upper));
         }
     }
-    if (fit->noise_at_floor) {
+    if (kg_noise_is_at_floor(fit)) {
         kg_note(context, "noise_at_floor",
                 "The noise sd is at its lower limit, %.3g, which keeps the system solvable: the "
                 "readings show no noise. If you know it, or they are exact, state it.",
-                fit->guess.noise_sd);
+                fit->guess.noise.value);
     }
 }
 
@@ -109,7 +109,7 @@ static bool has_free_nugget(const kg_kernel *kernel) {
 }
 
 void kg_report_search(krigo_context *context, const kg_fit_task *task, const kg_fitted *fit) {
-    const size_t count = kg_kernel_free_count(&fit->guess.kernel) + task->noise_is_free;
+    const size_t count = kg_free_row_count(&fit->guess);
     const size_t freedom = task->data.count - (task->data.z.width - 1);
     if (fit->ending == KG_BLOCKED) {
         kg_note(context, "fit_stopped_singular",
@@ -140,7 +140,7 @@ void kg_report_search(krigo_context *context, const kg_fit_task *task, const kg_
 }
 
 krigo_status kg_report_skill(krigo_context *context, const kg_fit_task *task,
-                             const kg_guess *guess) {
+                             const kg_parameters *guess) {
     const size_t terms = task->data.z.width - 1;
     const double n = (double)task->data.count;
     const double *y = task->data.z.values + terms * task->data.count;

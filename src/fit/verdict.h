@@ -9,6 +9,6 @@ void kg_report_search(krigo_context *context, const kg_fit_task *task, const kg_
 
 /* Notes under "fit" whether the guess predicts the task's readings better than the trend alone. */
 krigo_status kg_report_skill(krigo_context *context, const kg_fit_task *task,
-                             const kg_guess *guess);
+                             const kg_parameters *guess);
 
 #endif

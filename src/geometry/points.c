@@ -1,5 +1,7 @@
 #include "geometry/points.h"
 
+#include <string.h>
+
 #include "base/gather.h"
 #include "base/text.h"
 #include "numeric/dd.h"
@@ -215,5 +217,23 @@ krigo_status kg_points_first_alike(krigo_context *context, const kg_points *poin
         first[sorted[i].index] = repeats ? first[sorted[i - 1].index] : sorted[i].index;
     }
     kg_arena_free(&scratch);
+    return KRIGO_OK;
+}
+
+krigo_status kg_points_join(krigo_context *context, kg_arena *arena, size_t count,
+                            const kg_points *parts, kg_points *joined) {
+    size_t total = 0;
+    for (size_t p = 0; p < count; p++) {
+        total += parts[p].count;
+    }
+    double *x = KG_NEW(arena, double, (total * parts->dimensions));
+    KG_TRY(kg_allocated(context, arena));
+    *joined = (kg_points){.count = total, .dimensions = parts->dimensions, .stride = total, .x = x};
+    for (size_t a = 0; a < parts->dimensions; a++) {
+        for (size_t p = 0; p < count; p++) {
+            memcpy(x, kg_axis(&parts[p], a), parts[p].count * sizeof *x);
+            x += parts[p].count;
+        }
+    }
     return KRIGO_OK;
 }

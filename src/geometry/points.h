@@ -90,4 +90,8 @@ void kg_points_extent(const kg_points *points, double *lowest, double *highest);
 /* Sets first[i] to the lowest index whose point is identical to point i, in O(n log n). */
 krigo_status kg_points_first_alike(krigo_context *context, const kg_points *points, size_t *first);
 
+/* The coordinates of `count` sets of points, one after another. */
+krigo_status kg_points_join(krigo_context *context, kg_arena *arena, size_t count,
+                            const kg_points *parts, kg_points *joined);
+
 #endif

@@ -25,7 +25,7 @@ typedef struct {
 } problem;
 
 static double noise_variance(const kg_scatter_fit *fit) {
-    return fit->guess.noise_sd * fit->guess.noise_sd;
+    return fit->guess.noise.value * fit->guess.noise.value;
 }
 
 bool kg_scatter_fit_is_noiseless(const kg_scatter_fit *fit) {
@@ -138,10 +138,8 @@ static krigo_status evaluate(void *data, kg_iterate *at) {
 
 static krigo_status climb(problem *p) {
     kg_scatter_fit *fit = p->fit;
-    const kg_rules rules = {.survey = &fit->survey,
-                            .noise_is_free = p->count > p->kernel_count,
-                            .noise_floor = NOISE_FLOOR};
-    double x[KG_MAX_COORDINATES];
+    const kg_rules rules = {.survey = &fit->survey, .noise_floor = NOISE_FLOOR};
+    double x[KG_MAX_ROWS];
     kg_space_init(&p->space, &rules, &fit->guess, x);
     const kg_objective objective = {.count = p->count,
                                     .lower = p->space.lower,
@@ -164,7 +162,7 @@ krigo_status kg_scatter_fit_improve(krigo_context *context, const kg_points *poi
     problem p = {
         .context = context, .points = points, .scatter = scatter, .fit = fit, .best = -HUGE_VAL};
     p.kernel_count = kg_kernel_free_count(&fit->guess.kernel);
-    p.count = p.kernel_count + (fit->guess.noise_sd > 0);
+    p.count = p.kernel_count + (fit->guess.noise.value > 0);
     kg_arena scratch = {0};
     p.lags = KG_NEW(&scratch, double, (n * points->dimensions));
     p.precision = KG_NEW(&scratch, double, (n * n));
@@ -181,8 +179,9 @@ krigo_status kg_scatter_fit_improve(krigo_context *context, const kg_points *poi
 krigo_status kg_scatter_fit_start(krigo_context *context, const kg_record *record,
                                   const char *expression, double variance, bool noisy,
                                   kg_scatter_fit *fit) {
-    *fit = (kg_scatter_fit){.guess.noise_sd = noisy ? sqrt(variance / 20) : 0,
-                            .survey = record->survey};
+    *fit =
+        (kg_scatter_fit){.guess.noise = kg_noise_parameter(noisy ? sqrt(variance / 20) : 0, noisy),
+                         .survey = record->survey};
     fit->survey.variance = variance;
     /* What all sites share, such as the seasons, calls for lengths far beyond the network's. */
     fit->survey.diameter *= 50;

@@ -7,7 +7,7 @@
 #include "learn/record.h"
 
 typedef struct {
-    kg_guess guess;        /* a noise of 0 stays 0 */
+    kg_parameters guess;   /* a noise of 0 stays 0 */
     kg_survey survey;      /* sets the limits */
     double log_likelihood; /* of one time, less the constant; −∞ if there is no fit */
 } kg_scatter_fit;

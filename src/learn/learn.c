@@ -261,7 +261,7 @@ static krigo_status build(krigo_context *context, kg_arena *arena, const estimat
     const char *kernel = kg_scatter_fit_text(arena, &e->stationary);
     double *g = KG_NEW(arena, double, (n * n));
     KG_TRY(kg_allocated(context, arena));
-    base->noise_sd = e->stationary.guess.noise_sd;
+    base->noise_sd = e->stationary.guess.noise.value;
     kg_note(context, "stationary_fit", "The stationary fit is %s with noise sd %.4g.", kernel,
             base->noise_sd);
     if (kg_scatter_fit_is_noiseless(&e->stationary)) {

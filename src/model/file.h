@@ -1,5 +1,6 @@
 /* What the writer and the reader of the model file share. The format is in docs/model-file.md;
- * every later release must read it, so add to it only under a new version. */
+ * every later release must read it. A key that is added must be one whose absence means what a
+ * file meant before; any other change needs a new version. */
 #ifndef KG_MODEL_FILE_H
 #define KG_MODEL_FILE_H
 
@@ -10,7 +11,7 @@
 
 #define KG_FILE_FORMAT "krigo-model"
 
-enum { KG_FILE_VERSION = 1, KG_MAX_WORDS = 4 };
+enum { KG_FILE_VERSION = 2, KG_MAX_WORDS = 4 };
 
 /* A key whose value is a word, indexed by an enumeration. A stated noise sd or mean, which has no
  * word, is written as that number. */
@@ -20,6 +21,6 @@ typedef struct {
 } kg_file_choice;
 
 extern const kg_file_choice kg_file_geometry, kg_file_noise, kg_file_mean, kg_file_transform,
-    kg_file_method;
+    kg_file_family, kg_file_method;
 
 #endif

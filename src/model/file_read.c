@@ -53,7 +53,9 @@ static void expect_keys(reader *r, json_t *object, const char *name, const char 
         while (*match && strcmp(*match, key) != 0) {
             match++;
         }
-        expect(r, *match != NULL, key, "left out, since this kind of model has no such key");
+        expect(
+            r, *match != NULL, key,
+            "left out, since this kind of model has no such key here; a newer krigo may know it");
     }
 }
 
@@ -75,6 +77,12 @@ static const char *text(reader *r, const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     expect(r, json_is_string(value), key, "text");
     return json_string_value(value);
+}
+
+/* A key that version 2 added. */
+static json_t *optional(const json_t *object, const char *key) {
+    json_t *value = json_object_get(object, key);
+    return json_is_null(value) ? NULL : value;
 }
 
 static const char *text_or_null(reader *r, const json_t *object, const char *key) {
@@ -198,9 +206,13 @@ static krigo_status read_learned(reader *r, json_t *part, const krigo_model_spec
 
 static void read_common(reader *r, const json_t *root, krigo_model_spec *spec) {
     spec->geometry = (krigo_geometry)choose(r, root, &kg_file_geometry, NULL);
-    spec->dimensions = spec->geometry == KRIGO_SPHERE
-                           ? whole(r, root, "dimensions", 2, 2)
-                           : whole(r, root, "dimensions", 1, KRIGO_MAX_DIMENSIONS);
+    spec->dimensions = whole(r, root, "dimensions", 1, KRIGO_MAX_DIMENSIONS);
+    json_t *unit = optional(root, "unit");
+    if (unit) {
+        expect_keys(r, unit, "unit", (const char *[]){"name", "metres", NULL});
+        spec->unit_name = text(r, unit, "name");
+        spec->unit_metres = number(r, unit, "metres");
+    }
     spec->noise = (krigo_noise)choose(r, root, &kg_file_noise, &spec->noise_sd);
     json_t *columns = json_object_get(root, "columns");
     expect_keys(r, columns, "columns", (const char *[]){"value", "noise", "coordinates", NULL});
@@ -213,6 +225,30 @@ static void read_common(reader *r, const json_t *root, krigo_model_spec *spec) {
     }
 }
 
+/* `stated` is the model that the other keys give. */
+static void read_fit(reader *r, json_t *part, const krigo_model *stated, kg_estimate *estimate) {
+    expect_keys(r, part, "fit", (const char *[]){"chosen", "parameters", "information", NULL});
+    expect(r, krigo_model_is_complete(stated), "fit", "null while there is something left to fit");
+    const json_t *chosen = json_object_get(part, "chosen");
+    const char *const *choices = names(r, chosen, "chosen", 0, 1);
+    estimate->kernel_chosen = choices && json_array_size(chosen) > 0;
+    expect(r, !estimate->kernel_chosen || (choices[0] && !strcmp(choices[0], "kernel")), "chosen",
+           "empty or [\"kernel\"]");
+    const json_t *list = json_object_get(part, "parameters");
+    size_t rows = 0;
+    const krigo_parameter *known = krigo_model_parameters(stated, &rows);
+    const char *const *fitted = names(r, list, "parameters", 1, rows);
+    for (size_t row = 0; fitted && row < rows && estimate->count < json_array_size(list); row++) {
+        const char *next = fitted[estimate->count];
+        estimate->fitted[row] = next && !strcmp(next, known[row].name);
+        estimate->count += estimate->fitted[row];
+    }
+    expect(r, estimate->count == json_array_size(list), "parameters",
+           "names of the model's parameters, in their order");
+    estimate->information = matrix(r, json_object_get(part, "information"), "information",
+                                   estimate->count, estimate->count);
+}
+
 static krigo_status read_stated(reader *r, const json_t *root, krigo_model_spec *spec,
                                 krigo_model **model) {
     spec->kernel = text_or_null(r, root, "kernel");
@@ -222,8 +258,20 @@ static krigo_status read_stated(reader *r, const json_t *root, krigo_model_spec 
     spec->covariate_names = names(r, covariates, "covariates", 0, KRIGO_MAX_TREND_TERMS);
     spec->transform = (krigo_transform)choose(r, root, &kg_file_transform, NULL);
     spec->method = (krigo_method)choose(r, root, &kg_file_method, NULL);
+    if (optional(root, "family")) {
+        spec->family = (krigo_family)choose(r, root, &kg_file_family, NULL);
+    }
     KG_TRY(r->status);
-    return located(r, krigo_model_new(r->context, spec, model));
+    KG_TRY(located(r, krigo_model_new(r->context, spec, model)));
+    if (!optional(root, "fit")) {
+        return KRIGO_OK;
+    }
+    kg_estimate estimate = {0};
+    read_fit(r, optional(root, "fit"), *model, &estimate);
+    krigo_model_free(*model);
+    *model = NULL;
+    KG_TRY(r->status);
+    return kg_model_of_fit(r->context, spec, &estimate, model);
 }
 
 static krigo_status read_document(reader *r, json_t *root, krigo_model **model) {
@@ -245,10 +293,10 @@ static krigo_status read_document(reader *r, json_t *root, krigo_model **model) 
     json_t *learned = json_object_get(root, "learned");
     expect_keys(r, root, "the model",
                 learned ? (const char *[]){"format", "version", "geometry", "dimensions", "columns",
-                                           "noise", "learned", NULL}
+                                           "noise", "unit", "learned", NULL}
                         : (const char *[]){"format", "version", "geometry", "dimensions", "columns",
                                            "noise", "kernel", "mean", "covariates", "transform",
-                                           "method", NULL});
+                                           "method", "unit", "family", "fit", NULL});
     krigo_model_spec spec = {0};
     read_common(r, root, &spec);
     return learned ? read_learned(r, learned, &spec, model) : read_stated(r, root, &spec, model);

@@ -16,6 +16,7 @@ const kg_file_choice kg_file_mean = {
     "mean", {[KRIGO_MEAN_CONSTANT] = "constant", [KRIGO_MEAN_LINEAR] = "linear"}};
 const kg_file_choice kg_file_transform = {
     "transform", {[KRIGO_TRANSFORM_NONE] = "none", [KRIGO_TRANSFORM_LOG] = "log"}};
+const kg_file_choice kg_file_family = {"family", {[KRIGO_FAMILY_GAUSSIAN] = "gaussian"}};
 const kg_file_choice kg_file_method = {"method", {[KRIGO_REML] = "reml", [KRIGO_ML] = "ml"}};
 
 static json_t *appended(json_t *list, json_t *item) {
@@ -73,12 +74,35 @@ static json_t *column_names(const krigo_model_spec *spec) {
                                        : json_null());
 }
 
-static json_t *with_stated(json_t *root, const krigo_model_spec *spec) {
+static json_t *unit(const krigo_model_spec *spec) {
+    return spec->unit_name ? with(with(json_object(), "name", text(spec->unit_name)), "metres",
+                                  json_real(spec->unit_metres))
+                           : json_null();
+}
+
+static json_t *fit_part(const krigo_model *model) {
+    const kg_estimate *estimate = &model->estimate;
+    json_t *fitted = json_array();
+    for (size_t row = 0; row < kg_row_count(&model->table); row++) {
+        fitted =
+            estimate->fitted[row] ? appended(fitted, text(model->parameters[row].name)) : fitted;
+    }
+    static const char *const chosen[] = {"kernel"};
+    json_t *part = with(json_object(), "chosen", texts(chosen, estimate->kernel_chosen));
+    part = with(part, "parameters", fitted);
+    return with(part, "information",
+                matrix(estimate->information, estimate->count, estimate->count));
+}
+
+static json_t *with_stated(json_t *root, const krigo_model *model) {
+    const krigo_model_spec *spec = &model->spec;
     root = with(root, "kernel", text(spec->kernel));
     root = with_choice(root, &kg_file_mean, (int)spec->mean, spec->known_mean);
     root = with(root, "covariates", texts(spec->covariate_names, spec->covariate_count));
     root = with_choice(root, &kg_file_transform, (int)spec->transform, 0);
-    return with_choice(root, &kg_file_method, (int)spec->method, 0);
+    root = with_choice(root, &kg_file_family, (int)spec->family, 0);
+    root = with_choice(root, &kg_file_method, (int)spec->method, 0);
+    return with(root, "fit", model->estimate.count > 0 ? fit_part(model) : json_null());
 }
 
 static json_t *learned_part(const kg_learned_spec *spec) {
@@ -110,10 +134,11 @@ static json_t *document(const krigo_model *model) {
     root = with(root, "version", json_integer(KG_FILE_VERSION));
     root = with_choice(root, &kg_file_geometry, (int)spec->geometry, 0);
     root = with(root, "dimensions", json_integer((json_int_t)spec->dimensions));
+    root = with(root, "unit", unit(spec));
     root = with(root, "columns", column_names(spec));
     root = with_choice(root, &kg_file_noise, (int)spec->noise, spec->noise_sd);
     return model->learned ? with(root, "learned", learned_part(kg_learned_describe(model->learned)))
-                          : with_stated(root, spec);
+                          : with_stated(root, model);
 }
 
 krigo_status krigo_model_to_json(krigo_context *context, const krigo_model *model, char **json) {

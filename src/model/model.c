@@ -7,10 +7,11 @@
 static krigo_status check_shape(krigo_context *context, const krigo_model_spec *spec) {
     if ((unsigned)spec->geometry > KRIGO_SPHERE || (unsigned)spec->noise > KRIGO_NOISE_MATRIX ||
         (unsigned)spec->mean > KRIGO_MEAN_KNOWN || (unsigned)spec->method > KRIGO_ML ||
-        (unsigned)spec->transform > KRIGO_TRANSFORM_LOG) {
-        return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
-                         "The model's geometry, noise, mean, transform or method is none of the "
-                         "listed ones. Start from a spec filled with zeros.");
+        !kg_observation_of(spec)) {
+        return KG_REFUSE(
+            context, KRIGO_INVALID_INPUT, NULL,
+            "The model's geometry, noise, mean, transform, family or method is none of the "
+            "listed ones. Start from a spec filled with zeros.");
     }
     if (spec->dimensions == 0 || spec->dimensions > KRIGO_MAX_DIMENSIONS) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
@@ -46,6 +47,11 @@ static krigo_status check_values(krigo_context *context, const krigo_model_spec 
                          "number above 0, or 0 for exact readings.",
                          spec->noise_sd);
     }
+    if (!(spec->unit_metres >= 0 && isfinite(spec->unit_metres)) ||
+        !spec->unit_name != !(spec->unit_metres > 0)) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
+                         "The coordinates' unit needs both a name and a size above 0, or neither.");
+    }
     if (spec->mean == KRIGO_MEAN_KNOWN && !isfinite(spec->known_mean)) {
         return KG_REFUSE(context, KRIGO_INVALID_MODEL, NULL,
                          "The known mean is %g. Give a finite number.", spec->known_mean);
@@ -67,8 +73,7 @@ static const char *const *copy_names(kg_arena *arena, const char *const *names, 
 }
 
 static krigo_status take_kernel(krigo_context *context, const char *text, krigo_model *model) {
-    kg_kernel *kernel = KG_NEW(&model->arena, kg_kernel, 1);
-    KG_TRY(kg_allocated(context, &model->arena));
+    kg_kernel *kernel = &model->table.kernel;
     KG_TRY(kg_kernel_parse_for(context, text, &model->spec, kernel));
     model->kernel = kernel;
     model->spec.kernel = kg_kernel_format(&model->arena, kernel);
@@ -90,6 +95,10 @@ static krigo_status fill(krigo_context *context, const krigo_model_spec *spec,
     own->coordinate_names = copy_names(arena, spec->coordinate_names, spec->dimensions);
     own->value_name = kg_copy_text(arena, spec->value_name);
     own->noise_name = kg_copy_text(arena, spec->noise_name);
+    own->unit_name = kg_copy_text(arena, spec->unit_name);
+    model->observation = kg_observation_of(spec);
+    model->table.noise = kg_noise_parameter(spec->noise == KRIGO_NOISE_SD ? spec->noise_sd : NAN,
+                                            spec->noise == KRIGO_NOISE_FIT);
     own->kernel = learned ? kg_copy_text(arena, spec->kernel) : NULL;
     KG_TRY(kg_allocated(context, arena));
     if (learned) {
@@ -100,8 +109,21 @@ static krigo_status fill(krigo_context *context, const krigo_model_spec *spec,
     return spec->kernel ? take_kernel(context, spec->kernel, model) : KRIGO_OK;
 }
 
-krigo_status kg_model_of_learned(krigo_context *context, const krigo_model_spec *spec,
-                                 const struct kg_learned *learned, krigo_model **model) {
+static krigo_status take_estimate(krigo_context *context, const kg_estimate *estimate,
+                                  krigo_model *model) {
+    if (estimate) {
+        model->estimate = *estimate;
+        model->estimate.information = KG_COPY(&model->arena, double, estimate->information,
+                                              (estimate->count * estimate->count));
+        KG_TRY(kg_allocated(context, &model->arena));
+    }
+    return kg_parameters_list(context, &model->arena, &model->table, &model->estimate,
+                              &model->parameters);
+}
+
+static krigo_status build(krigo_context *context, const krigo_model_spec *spec,
+                          const struct kg_learned *learned, const kg_estimate *estimate,
+                          krigo_model **model) {
     *model = NULL;
     KG_TRY(check_shape(context, spec));
     KG_TRY(check_values(context, spec));
@@ -109,7 +131,10 @@ krigo_status kg_model_of_learned(krigo_context *context, const krigo_model_spec 
     krigo_model *built = KG_NEW(&arena, krigo_model, 1);
     KG_TRY(kg_allocated(context, &arena));
     built->arena = arena;
-    const krigo_status status = fill(context, spec, learned, built);
+    krigo_status status = fill(context, spec, learned, built);
+    if (status == KRIGO_OK) {
+        status = take_estimate(context, estimate, built);
+    }
     if (status != KRIGO_OK) {
         krigo_model_free(built);
         return status;
@@ -120,22 +145,45 @@ krigo_status kg_model_of_learned(krigo_context *context, const krigo_model_spec 
 
 krigo_status krigo_model_new(krigo_context *context, const krigo_model_spec *spec,
                              krigo_model **model) {
-    return kg_model_of_learned(context, spec, NULL, model);
+    return build(context, spec, NULL, NULL, model);
+}
+
+krigo_status kg_model_of_learned(krigo_context *context, const krigo_model_spec *spec,
+                                 const struct kg_learned *learned, krigo_model **model) {
+    return build(context, spec, learned, NULL, model);
+}
+
+krigo_status kg_model_of_fit(krigo_context *context, const krigo_model_spec *spec,
+                             const kg_estimate *estimate, krigo_model **model) {
+    return build(context, spec, NULL, estimate, model);
 }
 
 krigo_status kg_model_copy(krigo_context *context, const krigo_model *model, krigo_model **copy) {
-    KG_TRY(kg_model_of_learned(context, &model->spec, model->learned, copy));
-    (*copy)->noise_was_fitted = model->noise_was_fitted;
-    return KRIGO_OK;
+    return build(context, &model->spec, model->learned, &model->estimate, copy);
 }
 
-bool krigo_model_noise_was_fitted(const krigo_model *model) { return model->noise_was_fitted; }
+bool krigo_model_noise_was_fitted(const krigo_model *model) {
+    return model->estimate.fitted[model->table.kernel.parameter_count];
+}
 
-krigo_status krigo_model_with_fitted_noise(krigo_context *context, const krigo_model *model,
-                                           krigo_model **copy) {
-    KG_TRY(kg_model_copy(context, model, copy));
-    (*copy)->noise_was_fitted = model->spec.noise == KRIGO_NOISE_SD;
-    return KRIGO_OK;
+const krigo_parameter *krigo_model_parameters(const krigo_model *model, size_t *count) {
+    const bool one_sd = model->spec.noise == KRIGO_NOISE_SD || model->spec.noise == KRIGO_NOISE_FIT;
+    *count = kg_row_count(&model->table) - !one_sd;
+    return model->parameters;
+}
+
+/* The survey foot and the international foot differ by 2e-6, which no length shows. */
+krigo_status krigo_model_require_unit(krigo_context *context, const krigo_model *model,
+                                      const char *name, double metres) {
+    const double own = model->spec.unit_metres;
+    if (own == 0 || !(metres > 0) || fabs(metres / own - 1) < 1e-5) {
+        return KRIGO_OK;
+    }
+    return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                     "The model's lengths are in the unit \"%s\", but these coordinates are in "
+                     "\"%s\". Reproject them into a system with the model's unit, or fit a model "
+                     "to them as they are.",
+                     model->spec.unit_name, name ? name : "");
 }
 
 void krigo_model_free(krigo_model *model) {

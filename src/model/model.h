@@ -3,6 +3,8 @@
 #define KG_MODEL_MODEL_H
 
 #include "covariance/covariance.h"
+#include "model/observation/observation.h"
+#include "model/parameters.h"
 
 struct krigo_model {
     kg_arena arena; /* owns the model and all below */
@@ -10,12 +12,19 @@ struct krigo_model {
     const kg_kernel *kernel;          /* NULL if it is to be chosen, or the model is learned */
     const struct kg_learned *learned; /* NULL unless it came from a pilot deployment */
     const kg_covariance *covariance;  /* NULL while the kernel is incomplete */
-    bool noise_was_fitted;            /* so pasted rows count once; the file does not keep this */
+    const kg_observation *observation;
+    kg_parameters table;
+    kg_estimate estimate;
+    const krigo_parameter *parameters; /* one a row of the table */
 };
 
 /* Copies both `spec`, whose `kernel` is a description, and `learned`. The caller frees *model. */
 krigo_status kg_model_of_learned(krigo_context *context, const krigo_model_spec *spec,
                                  const struct kg_learned *learned, krigo_model **model);
+
+/* The model of `spec`, which is complete, with a copy of what its fit learned. */
+krigo_status kg_model_of_fit(krigo_context *context, const krigo_model_spec *spec,
+                             const kg_estimate *estimate, krigo_model **model);
 
 /* The caller frees *copy. */
 krigo_status kg_model_copy(krigo_context *context, const krigo_model *model, krigo_model **copy);

@@ -65,25 +65,6 @@ void kg_note_common_noise(krigo_context *context, double sd) {
     }
 }
 
-/* The eigenvalues of K + R lie between the least noise variance and the trace. */
-void kg_note_approximate_validity(krigo_context *context, krigo_engine engine,
-                                  const kg_system *system) {
-    kg_note(
-        context, "system_solved",
-        "The kernel is a valid covariance by construction, and the %s engine solved its system.",
-        krigo_engine_name(engine));
-    double trace = (double)system->points.count * system->covariance->traits.variance;
-    double least = INFINITY;
-    for (size_t i = 0; i < system->points.count; i++) {
-        trace += kg_noise_variance(&system->noise, i);
-        least = fmin(least, kg_noise_variance(&system->noise, i));
-    }
-    if (isfinite(trace / least)) {
-        kg_note(context, "condition_bounded",
-                "The noise keeps the condition number of K + R below about %.2g.", trace / least);
-    }
-}
-
 static krigo_status take_noise(krigo_context *context, kg_arena *arena,
                                const krigo_model_spec *spec, const krigo_readings *readings,
                                kg_noise *noise) {
@@ -103,7 +84,7 @@ static krigo_status take_noise(krigo_context *context, kg_arena *arena,
     }
 }
 
-static krigo_status check_value(krigo_context *context, krigo_transform transform,
+static krigo_status check_value(krigo_context *context, const kg_observation *observation,
                                 const krigo_readings *readings, size_t i) {
     const double value = readings->values[i];
     if (!(fabs(value) <= LARGEST_VALUE)) {
@@ -112,11 +93,10 @@ static krigo_status check_value(krigo_context *context, krigo_transform transfor
                          "it out, or use larger units.",
                          kg_row_name(readings->sites.lines, i).text, value);
     }
-    if (transform == KRIGO_TRANSFORM_LOG && !(value > 0)) {
-        return KG_REFUSE(context, KRIGO_INVALID_MODEL, KG_VALIDITY,
-                         "The value on %s is %g, which has no logarithm. Replace it by a positive "
-                         "one, such as half the detection limit, or drop the log transform.",
-                         kg_row_name(readings->sites.lines, i).text, value);
+    if (observation->objection(value)) {
+        return KG_REFUSE(context, KRIGO_INVALID_MODEL, KG_VALIDITY, "The value on %s is %g, %s.",
+                         kg_row_name(readings->sites.lines, i).text, value,
+                         observation->objection(value));
     }
     return KRIGO_OK;
 }
@@ -136,19 +116,17 @@ static krigo_status take_columns(krigo_context *context, kg_arena *arena, const 
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_trend_columns(context, &problem->trend, &readings->sites, points, high, low));
     const double mean_error = kg_model_known_mean(model, points, known_mean);
-    const bool logged = model->spec.transform == KRIGO_TRANSFORM_LOG;
     for (size_t i = 0; i < n; i++) {
-        KG_TRY(check_value(context, model->spec.transform, readings, i));
-        const kg_dd given = kg_dd_of(readings->values[i]);
-        const kg_dd value = logged ? kg_dd_log(given) : given;
+        KG_TRY(check_value(context, model->observation, readings, i));
+        double error = 0;
+        const kg_dd value = model->observation->forward(readings->values[i], &error);
         const kg_dd y = kg_dd_sub(value, kg_dd_of(known_mean[i]));
         high[i + p * n] = y.hi;
         low[i + p * n] = y.lo;
-        const double log_error =
-            logged ? KG_DD_UNIT * (16 * fmax(1, fabs(value.hi)) + fabs(y.hi)) : 0;
-        problem->value_error = fmax(problem->value_error, log_error + mean_error);
+        error += value.lo != 0 ? KG_DD_UNIT * fabs(y.hi) : 0; /* else the difference is exact */
+        problem->value_error = fmax(problem->value_error, error + mean_error);
     }
-    problem->z = (kg_columns){p + 1, high};
+    problem->z = (kg_columns){.width = p + 1, .values = high};
     problem->z_low = low;
     problem->known_mean = known_mean;
     return KRIGO_OK;
@@ -180,7 +158,7 @@ krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo
                          "prior state the kernel in full, the noise and the mean as a number.");
     }
     *problem =
-        (kg_problem){.system.covariance = model->covariance, .transform = model->spec.transform};
+        (kg_problem){.system.covariance = model->covariance, .observation = model->observation};
     KG_TRY(locate(context, arena, model, sites, &problem->system.points));
     KG_TRY(take_noise(context, arena, &model->spec, readings, &problem->system.noise));
     KG_TRY(take_columns(context, arena, model, readings, problem));
@@ -196,7 +174,7 @@ krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo
             sites->dimensions, kg_plural(sites->dimensions),
             model->spec.geometry == KRIGO_SPHERE ? "on the sphere" : "in flat space",
             problem->trend.count, kg_plural(problem->trend.count));
-    KG_TRY(model->spec.noise == KRIGO_NOISE_FIT || model->noise_was_fitted
+    KG_TRY(model->spec.noise == KRIGO_NOISE_FIT || krigo_model_noise_was_fitted(model)
                ? kg_problem_drop_pasted(context, arena, readings->values, problem)
                : kg_problem_merge(context, arena, readings->values, problem));
     return kg_trend_require_rank(context, &problem->trend, problem->system.points.count,

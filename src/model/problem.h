@@ -2,14 +2,14 @@
 #ifndef KG_MODEL_PROBLEM_H
 #define KG_MODEL_PROBLEM_H
 
-#include "engine/engine.h"
 #include "model/model.h"
+#include "model/system.h"
 #include "model/trend.h"
 
 typedef struct kg_problem {
     kg_system system; /* `covariance` is the model's, so NULL while its kernel is incomplete */
     kg_trend trend;
-    krigo_transform transform;
+    const kg_observation *observation;
 
     /* Z = [F y], with y transformed and less its known mean; trend.count + 1 columns. */
     kg_columns z;
@@ -33,10 +33,6 @@ krigo_status kg_problem_new(krigo_context *context, kg_arena *arena, const krigo
 
 /* Notes under the check "noise" that R = sd²·I. */
 void kg_note_common_noise(krigo_context *context, double sd);
-
-/* Notes the check "validity" for a system that an approximate engine has solved. */
-void kg_note_approximate_validity(krigo_context *context, krigo_engine engine,
-                                  const kg_system *system);
 
 typedef struct {
     kg_points points;

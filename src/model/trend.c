@@ -100,6 +100,21 @@ static krigo_status add_factor(krigo_context *context, kg_arena *arena, const ch
     return KRIGO_OK;
 }
 
+/* On the sphere the first three point from the Earth's centre to 0°E, 90°E and the north pole. */
+static const char *axis_name(kg_arena *arena, const krigo_model_spec *spec, size_t axis) {
+    static const char *const globe[] = {"earth_x_km", "earth_y_km", "earth_z_km"};
+    const bool sphere = spec->geometry == KRIGO_SPHERE;
+    if (sphere && axis < KG_COUNT(globe)) {
+        return globe[axis];
+    }
+    if (spec->coordinate_names && spec->coordinate_names[axis - sphere]) {
+        return spec->coordinate_names[axis - sphere];
+    }
+    kg_label label = {""};
+    kg_append(label.text, sizeof label.text, "coordinate %zu", axis - sphere + 1);
+    return kg_copy_text(arena, label.text);
+}
+
 krigo_status kg_trend_new(krigo_context *context, kg_arena *arena, const krigo_model_spec *spec,
                           const krigo_sites *sites, const kg_points *points, kg_trend *trend) {
     *trend = (kg_trend){.covariate_count = spec->covariate_count};
@@ -112,7 +127,9 @@ krigo_status kg_trend_new(krigo_context *context, kg_arena *arena, const krigo_m
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(add_term(context, trend, (kg_trend_term){.name = "constant"}));
     for (size_t a = 0; spec->mean == KRIGO_MEAN_LINEAR && a < points->dimensions; a++) {
-        kg_trend_term term = numeric_term("coordinate", a, points->count, kg_axis(points, a));
+        kg_trend_term term =
+            numeric_term(axis_name(arena, spec, a), a, points->count, kg_axis(points, a));
+        KG_TRY(kg_allocated(context, arena));
         term.is_axis = true;
         term.error = points->low && a < 3 ? SPHERE_ERROR * term.scale : 0;
         KG_TRY(add_term(context, trend, term));
@@ -185,6 +202,50 @@ krigo_status kg_trend_columns(krigo_context *context, const kg_trend *trend,
         }
     }
     return KRIGO_OK;
+}
+
+static const char *title_of(kg_arena *arena, const kg_trend_term *term) {
+    if (!term->level) {
+        return term->name;
+    }
+    const size_t size = strlen(term->name) + strlen(term->level) + 2;
+    char *title = KG_NEW(arena, char, size);
+    if (title) {
+        kg_append(title, size, "%s=%s", term->name, term->level);
+    }
+    return title;
+}
+
+/* Entry j of a vector of F's coefficients, once each column is no longer centred and scaled. */
+static double in_users_units(const kg_trend *trend, const double *v, size_t j) {
+    if (j > 0) {
+        return trend->terms[j].level ? v[j] : v[j] * trend->terms[j].scale;
+    }
+    double constant = v[0];
+    for (size_t k = 1; k < trend->count; k++) {
+        constant -= v[k] * trend->terms[k].scale * trend->terms[k].centre;
+    }
+    return constant;
+}
+
+krigo_status kg_trend_report(krigo_context *context, const kg_trend *trend, const double *beta,
+                             const double *root) {
+    const size_t count = trend->count;
+    krigo_coefficient terms[KRIGO_MAX_TREND_TERMS];
+    kg_arena scratch = {0};
+    for (size_t j = 0; j < count; j++) {
+        terms[j] = (krigo_coefficient){title_of(&scratch, &trend->terms[j]),
+                                       in_users_units(trend, beta, j), 0};
+        for (size_t k = 0; k < count; k++) {
+            terms[j].sd = hypot(terms[j].sd, in_users_units(trend, root + k * count, j));
+        }
+    }
+    krigo_status status = kg_allocated(context, &scratch);
+    if (status == KRIGO_OK) {
+        status = kg_set_trend(context, terms, count);
+    }
+    kg_arena_free(&scratch);
+    return status;
 }
 
 /* Gram–Schmidt with a second pass. */

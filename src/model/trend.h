@@ -31,6 +31,11 @@ krigo_status kg_trend_columns(krigo_context *context, const kg_trend *trend,
                               const krigo_sites *sites, const kg_points *points, double *high,
                               double *low);
 
+/* Hands the context the coefficients in the user's units, from those of F's columns: β, and the
+ * count × count column-major `root` B, with BBᵀ their covariance. */
+krigo_status kg_trend_report(krigo_context *context, const kg_trend *trend, const double *beta,
+                             const double *root);
+
 /* Makes column `count` of the n-row matrix q, which holds that `term`, orthonormal to those before
  * it. Returns the norm that was left of it; 0 if they reproduce it to within the rounding of the
  * user's numbers. */

@@ -15,7 +15,7 @@ typedef struct {
     kg_errors *errors;
     size_t *open; /* the boxes that are not yet good enough */
     size_t open_count;
-    krigo_tally *tally;
+    kg_tally *tally;
     kg_discrepancy *of_engine;
 } job;
 
@@ -39,7 +39,8 @@ static krigo_status answer_first(krigo_context *context, job *j, const kg_suppor
     const double roughness = sqrt(fmax(j->conditioned->misfit / fmax(freedom, 1), 1));
     kg_targets boxes = *j->targets;
     boxes.points.support = rule;
-    KG_TRY(kg_conditioned_moments(context, j->conditioned, &boxes, j->out, j->tally, j->of_engine));
+    KG_TRY(j->conditioned->method->moments(context, j->conditioned->state, &boxes, j->out, j->tally,
+                                           j->of_engine));
     for (size_t i = 0; i < boxes.points.count; i++) {
         j->errors[i] = (kg_errors){roughness * error, error};
     }
@@ -58,9 +59,10 @@ static krigo_status answer_again(krigo_context *context, kg_arena *scratch, job 
     boxes.points.support = rule;
     const kg_moments finer = kg_moments_new(scratch, count);
     KG_TRY(kg_allocated(context, scratch));
-    krigo_tally own = *j->tally; /* which has counted these targets already */
+    kg_tally own = *j->tally; /* which has counted these targets already */
     kg_discrepancy of_engine;
-    KG_TRY(kg_conditioned_moments(context, j->conditioned, &boxes, &finer, &own, &of_engine));
+    KG_TRY(j->conditioned->method->moments(context, j->conditioned->state, &boxes, &finer, &own,
+                                           &of_engine));
     j->tally->roundoff_mean = own.roundoff_mean;
     j->tally->roundoff_variance = own.roundoff_variance;
     const double share = (double)count / (double)j->targets->points.count;
@@ -109,8 +111,7 @@ static krigo_status refine(krigo_context *context, kg_arena *arena, job *j, cons
 
 krigo_status kg_block_moments(krigo_context *context, const kg_conditioned *conditioned,
                               const kg_targets *targets, const double *sides, const kg_moments *out,
-                              krigo_tally *tally, kg_discrepancy *of_engine,
-                              kg_discrepancy *of_rule) {
+                              kg_tally *tally, kg_discrepancy *of_engine, kg_discrepancy *of_rule) {
     job j = {.conditioned = conditioned,
              .targets = targets,
              .out = out,

@@ -4,10 +4,9 @@
 
 #include "posterior/conditioned.h"
 
-/* Like kg_conditioned_moments(), for boxes with these sides about the targets. */
+/* Like the method's `moments`, for boxes with these sides about the targets. */
 krigo_status kg_block_moments(krigo_context *context, const kg_conditioned *conditioned,
                               const kg_targets *targets, const double *sides, const kg_moments *out,
-                              krigo_tally *tally, kg_discrepancy *of_engine,
-                              kg_discrepancy *of_rule);
+                              kg_tally *tally, kg_discrepancy *of_engine, kg_discrepancy *of_rule);
 
 #endif

@@ -1,16 +1,16 @@
 #include "posterior/conditioned.h"
 
-#include "audit/plausibility.h"
 #include "posterior/blocks.h"
-#include "posterior/certified/certified.h"
-#include "posterior/refined/refined.h"
+#include "posterior/probes.h"
 
 #include <string.h>
 
 enum { SUCCESSOR_PROBES = 256 };
 
 void kg_conditioned_free(kg_conditioned *conditioned) {
-    kg_certified_free(conditioned->certified);
+    if (conditioned->state && conditioned->method->close) {
+        conditioned->method->close(conditioned->state);
+    }
     kg_arena_free(&conditioned->arena);
 }
 
@@ -18,19 +18,14 @@ void kg_conditioned_free(kg_conditioned *conditioned) {
 static krigo_status attempt(krigo_context *context, const kg_engine *const *engines,
                             size_t neighbors, const kg_targets *wanted, kg_conditioned *made,
                             kg_discrepancy *left) {
-    made->engine = engines[0]->id;
-    if (made->engine == KRIGO_ENGINE_EXACT) {
-        return kg_certified_new(context, made->problem, wanted, &made->certified);
-    }
+    made->engine = engines[0];
+    made->method = made->engine->exact ? &kg_certified_method : &kg_refined_method;
     const kg_system *system = &made->problem->system;
     const kg_effort effort = {.neighbors = neighbors,
                               .seconds =
                                   engines[1] ? engines[1]->cost(system, system->points.count) : 0};
-    kg_probes *probes = KG_NEW(&made->arena, kg_probes, 1);
-    KG_TRY(kg_allocated(context, &made->arena));
-    KG_TRY(kg_probes_new(context, &made->arena, made->problem, wanted, probes));
-    return kg_refined_new(context, &made->arena, engines[0], made->problem, effort, probes,
-                          &made->approximate, left);
+    return made->method->open(context, &made->arena, made->engine, made->problem, effort, wanted,
+                              &made->state, left);
 }
 
 static double excess_of(kg_discrepancy discrepancy) {
@@ -56,7 +51,7 @@ static krigo_status take_best(krigo_context *context, const kg_engine *const *en
     for (size_t i = 0; engines[i]; i++) {
         best->untried[i] = engines[i];
     }
-    return best->engine == KRIGO_ENGINE_AUTO ? KRIGO_UNRELIABLE : KRIGO_OK;
+    return best->engine ? KRIGO_OK : KRIGO_UNRELIABLE;
 }
 
 /* The last engine's own refusal stands if it is the exact one, whose cure has been tested. */
@@ -64,7 +59,7 @@ static krigo_status refuse_for_all(krigo_context *context, const kg_engine *cons
     while (engines[1]) {
         engines++;
     }
-    if (engines[0]->id == KRIGO_ENGINE_EXACT) {
+    if (engines[0]->exact) {
         return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_VALIDITY, "%s", krigo_message(context));
     }
     return KG_REFUSE(
@@ -72,18 +67,6 @@ static krigo_status refuse_for_all(krigo_context *context, const kg_engine *cons
         "Neither approximate engine can solve this model, because the field is too "
         "smooth for so little noise. State a larger noise, choose a rougher kernel, or "
         "use the exact engine on fewer readings.");
-}
-
-static krigo_status describe(krigo_context *context, kg_conditioned *made) {
-    const kg_problem *problem = made->problem;
-    if (made->certified) {
-        return kg_certified_describe(context, made->certified, &made->misfit);
-    }
-    made->misfit = kg_refined_misfit(made->approximate);
-    kg_note_approximate_validity(context, made->engine, &problem->system);
-    kg_audit_plausibility(context, made->misfit,
-                          problem->system.points.count - problem->trend.count);
-    return KRIGO_OK;
 }
 
 krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *problem,
@@ -95,26 +78,12 @@ krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *proble
     const krigo_status status = take_best(context, engines, neighbors, wanted, conditioned);
     context->muted -= several;
     KG_TRY(several && status == KRIGO_UNRELIABLE ? refuse_for_all(context, engines) : status);
-    if (conditioned->engine != engines[0]->id) {
+    if (conditioned->engine != engines[0]) {
         kg_note(context, "engine_replaced",
                 "The %s engine fell short on this model, so the %s engine took over.",
-                krigo_engine_name(engines[0]->id), krigo_engine_name(conditioned->engine));
+                krigo_engine_name(engines[0]->id), krigo_engine_name(conditioned->engine->id));
     }
-    return describe(context, conditioned);
-}
-
-krigo_status kg_conditioned_moments(krigo_context *context, const kg_conditioned *conditioned,
-                                    const kg_targets *targets, const kg_moments *out,
-                                    krigo_tally *tally, kg_discrepancy *discrepancy) {
-    *discrepancy = (kg_discrepancy){0};
-    if (conditioned->certified) {
-        return kg_certified_predict(context, conditioned->certified, targets, out, tally);
-    }
-    for (size_t i = 0; i < targets->points.count; i++) {
-        out->mean_bound[i] = out->variance_bound[i] = NAN;
-    }
-    tally->roundoff_mean = tally->roundoff_variance = NAN;
-    return kg_refined_predict(context, conditioned->approximate, targets, out, tally, discrepancy);
+    return conditioned->method->describe(context, conditioned->state, &conditioned->misfit);
 }
 
 /* One batch of targets, and the best answer to it so far. */
@@ -122,7 +91,7 @@ typedef struct {
     const kg_targets *targets;
     const double *sides;
     kg_moments moments;
-    krigo_tally tally;
+    kg_tally tally;
     kg_discrepancy of_engine;
     kg_discrepancy of_rule;
 } batch;
@@ -130,8 +99,8 @@ typedef struct {
 static krigo_status answer_by(krigo_context *context, const kg_conditioned *by, batch *b) {
     return b->sides ? kg_block_moments(context, by, b->targets, b->sides, &b->moments, &b->tally,
                                        &b->of_engine, &b->of_rule)
-                    : kg_conditioned_moments(context, by, b->targets, &b->moments, &b->tally,
-                                             &b->of_engine);
+                    : by->method->moments(context, by->state, b->targets, &b->moments, &b->tally,
+                                          &b->of_engine);
 }
 
 static krigo_status answer(krigo_context *context, const kg_conditioned *by, batch *b);
@@ -191,7 +160,7 @@ static krigo_status answer(krigo_context *context, const kg_conditioned *by, bat
 
 krigo_status kg_conditioned_answer(krigo_context *context, const kg_conditioned *conditioned,
                                    const kg_targets *targets, const double *sides,
-                                   const kg_moments *out, krigo_tally *tally) {
+                                   const kg_moments *out, kg_tally *tally) {
     batch b = {targets, sides, *out, .tally = *tally};
     KG_TRY(answer(context, conditioned, &b));
     *tally = b.tally;

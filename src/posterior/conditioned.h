@@ -2,15 +2,16 @@
 #ifndef KG_POSTERIOR_CONDITIONED_H
 #define KG_POSTERIOR_CONDITIONED_H
 
-#include "posterior/discrepancy.h"
+#include "engine/policy.h"
+#include "posterior/method.h"
 
 typedef struct {
     kg_arena arena;
     const kg_problem *problem;
-    krigo_engine engine;
-    struct kg_certified *certified;       /* from the exact engine */
-    const struct kg_refined *approximate; /* from the others */
-    double misfit;                        /* (y − Fβ)ᵀC⁻¹(y − Fβ) */
+    const kg_engine *engine;
+    const kg_posterior_method *method;
+    void *state;
+    double misfit; /* (y − Fβ)ᵀC⁻¹(y − Fβ) */
     const kg_engine *untried[KG_ENGINE_LIST];
 } kg_conditioned;
 
@@ -22,15 +23,11 @@ krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *proble
                                 const kg_targets *wanted, kg_conditioned *conditioned);
 void kg_conditioned_free(kg_conditioned *conditioned);
 
-/* Fills all of `out`, at points or at boxes under one rule, and updates the tally's round-off. */
-krigo_status kg_conditioned_moments(krigo_context *context, const kg_conditioned *conditioned,
-                                    const kg_targets *targets, const kg_moments *out,
-                                    krigo_tally *tally, kg_discrepancy *discrepancy);
-
-/* The same at points, or with `sides` for the true averages over boxes, and with the discrepancy
- * added to the tally. Where the engine falls short at these targets, the untried ones take over. */
+/* The method's moments at points, or with `sides` the true averages over boxes, with the
+ * discrepancy added to the tally. Where the engine falls short at these targets, the untried ones
+ * take over. */
 krigo_status kg_conditioned_answer(krigo_context *context, const kg_conditioned *conditioned,
                                    const kg_targets *targets, const double *sides,
-                                   const kg_moments *out, krigo_tally *tally);
+                                   const kg_moments *out, kg_tally *tally);
 
 #endif

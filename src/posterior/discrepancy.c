@@ -14,16 +14,16 @@ static const kg_errors WORST_ALLOWED = {0.4, 0.25};
 #define MANY_TARGETS 1e7
 #define TYPICAL_MARGIN 0.9
 
-static kg_errors in_data_units(krigo_transform transform, double mean, double sd, kg_errors error) {
-    if (transform == KRIGO_TRANSFORM_NONE) {
+static kg_errors in_data_units(const kg_observation *observation, double mean, double sd,
+                               kg_errors error) {
+    if (!observation->scale) {
         return error;
     }
-    const double variances[2] = {sd * sd, pow(sd + error.sd, 2)};
-    const double means[2] = {exp(mean + variances[0] / 2),
-                             exp(mean + error.mean + variances[1] / 2)};
-    const kg_errors moved = {means[1] - means[0], means[1] * sqrt(expm1(variances[1])) -
-                                                      means[0] * sqrt(expm1(variances[0]))};
-    return isfinite(moved.sd) ? moved : (kg_errors){0}; /* such a result is left empty */
+    const kg_mean_sd own = observation->moments(mean, sd * sd);
+    const kg_mean_sd other = observation->moments(mean + error.mean, pow(sd + error.sd, 2));
+    const kg_errors moved = {other.mean - own.mean, other.sd - own.sd};
+    return isfinite(moved.mean + moved.sd) ? moved
+                                           : (kg_errors){0}; /* such a result is left empty */
 }
 
 static kg_errors in_quadrature(kg_errors a, double weight_a, kg_errors b, double weight_b) {
@@ -52,7 +52,7 @@ kg_discrepancy kg_discrepancy_of(const kg_problem *problem, size_t count, size_t
         if (i < fair && own > 0) {
             const double weight = 1 / sqrt((double)fair);
             const kg_errors stated =
-                in_data_units(problem->transform, answer->mean[i], sd, errors[i]);
+                in_data_units(problem->observation, answer->mean[i], sd, errors[i]);
             d.absolute = in_quadrature(d.absolute, 1, stated, weight);
             d.typical = in_quadrature(d.typical, 1, relative, weight);
         }
@@ -90,38 +90,24 @@ kg_errors kg_discrepancy_excess_of_sample(kg_discrepancy discrepancy) {
     return excess_over(discrepancy, TYPICAL_MARGIN, sqrt(log(count) / log(MANY_TARGETS)));
 }
 
-static kg_discrepancy tallied(const krigo_tally *tally) {
-    return (kg_discrepancy){{tally->approximation_mean, tally->approximation_sd},
-                            {tally->approximation_typical, tally->approximation_typical_sd},
-                            {tally->approximation_worst, tally->approximation_worst_sd},
-                            tally->approximation_samples};
+void kg_tally_discrepancy(kg_tally *tally, kg_discrepancy batch, size_t count) {
+    const double share = (double)count / (double)(tally->targets + count);
+    tally->approximation = kg_discrepancy_pooled(tally->approximation, batch, share);
 }
 
-void kg_tally_discrepancy(krigo_tally *tally, kg_discrepancy batch, size_t count) {
+double kg_batch_excess(const kg_tally *tally, kg_discrepancy batch, size_t count) {
     const double share = (double)count / (double)(tally->targets + count);
-    const kg_discrepancy d = kg_discrepancy_pooled(tallied(tally), batch, share);
-    tally->approximation_mean = d.absolute.mean;
-    tally->approximation_sd = d.absolute.sd;
-    tally->approximation_typical = d.typical.mean;
-    tally->approximation_typical_sd = d.typical.sd;
-    tally->approximation_worst = d.worst.mean;
-    tally->approximation_worst_sd = d.worst.sd;
-    tally->approximation_samples = d.checked;
-}
-
-double kg_batch_excess(const krigo_tally *tally, kg_discrepancy batch, size_t count) {
-    const double share = (double)count / (double)(tally->targets + count);
-    const kg_errors so_far = kg_discrepancy_pooled(tallied(tally), batch, share).typical;
+    const kg_errors so_far = kg_discrepancy_pooled(tally->approximation, batch, share).typical;
     batch.typical =
         (kg_errors){fmin(batch.typical.mean, so_far.mean), fmin(batch.typical.sd, so_far.sd)};
     return kg_larger_error(kg_discrepancy_excess(batch));
 }
 
-void kg_note_discrepancy(krigo_context *context, const krigo_tally *tally, const char *cure) {
-    const kg_discrepancy d = tallied(tally);
+void kg_note_discrepancy(krigo_context *context, const kg_tally *tally, const char *cure) {
+    const kg_discrepancy d = tally->approximation;
     kg_note(context, "approximation_measured",
             "The means lie about %.2g from the exact ones and the sds about %.2g (root mean square "
-            "over %zu place%s). At worst a mean is off by %.2g of its sd, and an sd by %.2g%%.",
+            "over %zu place%s). At worst a mean is off by %.2g of its sd, and an sd by %.3g%%.",
             d.absolute.mean, d.absolute.sd, d.checked, kg_plural(d.checked), d.worst.mean,
             100 * d.worst.sd);
     if (kg_larger_error(d.typical) > KG_NEAR_ENOUGH) {

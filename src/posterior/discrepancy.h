@@ -2,23 +2,11 @@
 #ifndef KG_POSTERIOR_DISCREPANCY_H
 #define KG_POSTERIOR_DISCREPANCY_H
 
-#include "krigo/predict.h"
 #include "model/problem.h"
+#include "posterior/tally.h"
 
 /* The aim for the root mean square of the errors, in sds. */
 #define KG_NEAR_ENOUGH 0.1
-
-/* One estimate for the means and one for the sds. */
-typedef struct {
-    double mean, sd;
-} kg_errors;
-
-typedef struct {
-    kg_errors absolute; /* root mean square, in the data's units */
-    kg_errors typical;  /* root mean square, in each target's own sds */
-    kg_errors worst;    /* likewise, the largest */
-    size_t checked;     /* targets */
-} kg_discrepancy;
 
 /* The sd of answer i, or what round-off lets one resolve if that is more. */
 double kg_judging_sd(const kg_problem *problem, const kg_moments *answer, size_t i);
@@ -43,13 +31,13 @@ kg_errors kg_discrepancy_excess_of_sample(kg_discrepancy discrepancy);
 static inline double kg_larger_error(kg_errors errors) { return fmax(errors.mean, errors.sd); }
 
 /* Takes in a batch of `count` targets that tally->targets does not include yet. */
-void kg_tally_discrepancy(krigo_tally *tally, kg_discrepancy batch, size_t count);
+void kg_tally_discrepancy(kg_tally *tally, kg_discrepancy batch, size_t count);
 
 /* The larger excess of that batch. The rms over a few targets means little, so that over the job so
  * far is taken. */
-double kg_batch_excess(const krigo_tally *tally, kg_discrepancy batch, size_t count);
+double kg_batch_excess(const kg_tally *tally, kg_discrepancy batch, size_t count);
 
 /* Notes the tally's figures under "approximation", and warns with `cure` if they are too large. */
-void kg_note_discrepancy(krigo_context *context, const krigo_tally *tally, const char *cure);
+void kg_note_discrepancy(krigo_context *context, const kg_tally *tally, const char *cure);
 
 #endif

@@ -1,8 +1,5 @@
 #include "posterior/posterior.h"
 
-#include "posterior/certified/certified.h"
-#include "posterior/refined/refined.h"
-
 bool krigo_readings_are_flat(const krigo_model *model, const krigo_readings *readings) {
     const krigo_model_spec *spec = &model->spec;
     const bool has_scale =
@@ -16,8 +13,7 @@ bool krigo_readings_are_flat(const krigo_model *model, const krigo_readings *rea
     if (!flat || spec->mean != KRIGO_MEAN_KNOWN) {
         return flat;
     }
-    const double value = readings->values[0];
-    return spec->known_mean == (spec->transform == KRIGO_TRANSFORM_LOG ? log(value) : value);
+    return spec->known_mean == kg_to_model_scale(model->observation, readings->values[0]);
 }
 
 static krigo_status condition(krigo_context *context, const krigo_engine_options *options,
@@ -48,7 +44,7 @@ static krigo_status build(krigo_context *context, const krigo_model *model,
     }
     posterior->flat = true;
     posterior->flat_value = readings->values[0];
-    posterior->conditioned.engine = KRIGO_ENGINE_EXACT;
+    posterior->conditioned.engine = &kg_exact_engine;
     kg_note(
         context, "readings_constant",
         "Every reading is %.15g, so that is the result everywhere. Such readings say nothing of "
@@ -86,7 +82,7 @@ void krigo_posterior_free(krigo_posterior *posterior) {
 }
 
 krigo_engine krigo_posterior_engine(const krigo_posterior *posterior) {
-    return posterior->conditioned.engine;
+    return posterior->conditioned.engine->id;
 }
 
 krigo_status kg_posterior_require_spread(krigo_context *context, const krigo_posterior *posterior) {
@@ -98,8 +94,7 @@ krigo_status kg_posterior_require_spread(krigo_context *context, const krigo_pos
 }
 
 krigo_status kg_posterior_leave_one_out(krigo_context *context, const krigo_posterior *posterior,
-                                        const kg_moments *out, krigo_tally *tally) {
-    return posterior->conditioned.certified
-               ? kg_certified_leave_one_out(context, posterior->conditioned.certified, out)
-               : kg_refined_leave_one_out(context, posterior->conditioned.approximate, out, tally);
+                                        const kg_moments *out, kg_tally *tally) {
+    const kg_conditioned *by = &posterior->conditioned;
+    return by->method->leave_one_out(context, by->state, out, tally);
 }

@@ -18,12 +18,12 @@ krigo_status kg_posterior_require_spread(krigo_context *context, const krigo_pos
 
 /* Fills the caller's columns from moments on the model's scale: the back-transform, intervals and
  * exceedance. noise_sd[i] is that of a new reading, NaN if unknown. */
-krigo_status kg_write_predictions(krigo_context *context, krigo_transform transform, size_t count,
-                                  const kg_moments *moments, const double *noise_sd,
+krigo_status kg_write_predictions(krigo_context *context, const kg_observation *observation,
+                                  size_t count, const kg_moments *moments, const double *noise_sd,
                                   const krigo_predictions *out);
 
 /* Leave-one-out moments of the field, one for each point of the posterior's problem. */
 krigo_status kg_posterior_leave_one_out(krigo_context *context, const krigo_posterior *posterior,
-                                        const kg_moments *out, krigo_tally *tally);
+                                        const kg_moments *out, kg_tally *tally);
 
 #endif

@@ -1,12 +1,10 @@
 #include "posterior/posterior.h"
 
 #include "base/text.h"
-#include "posterior/certified/certified.h"
-#include "posterior/refined/refined.h"
 
 /* A new reading's noise sd at each target; NaN where the model cannot know it. */
 static krigo_status target_noise(krigo_context *context, const krigo_model_spec *spec,
-                                 const krigo_sites *sites, double *noise_sd, krigo_tally *tally) {
+                                 const krigo_sites *sites, double *noise_sd, kg_tally *tally) {
     for (size_t i = 0; i < sites->count; i++) {
         noise_sd[i] = sites->noise_sd ? sites->noise_sd[i] : NAN;
         if (noise_sd[i] < 0 || isinf(noise_sd[i])) {
@@ -23,7 +21,7 @@ static krigo_status target_noise(krigo_context *context, const krigo_model_spec 
     return KRIGO_OK;
 }
 
-static void tally_variances(size_t count, const double *variance, krigo_tally *tally) {
+static void tally_variances(size_t count, const double *variance, kg_tally *tally) {
     double least = tally->targets ? tally->smallest_sd * tally->smallest_sd : INFINITY;
     double most = tally->largest_sd * tally->largest_sd;
     for (size_t i = 0; i < count; i++) {
@@ -38,7 +36,7 @@ static void tally_variances(size_t count, const double *variance, krigo_tally *t
 
 static krigo_status predict_batch(krigo_context *context, kg_arena *scratch,
                                   const krigo_posterior *posterior, const krigo_sites *sites,
-                                  const krigo_predictions *out, krigo_tally *tally) {
+                                  const krigo_predictions *out, kg_tally *tally) {
     const krigo_model *model = posterior->model;
     const size_t t = sites->count;
     kg_targets targets;
@@ -51,12 +49,12 @@ static krigo_status predict_batch(krigo_context *context, kg_arena *scratch,
     KG_TRY(kg_conditioned_answer(context, &posterior->conditioned, &targets, out->block, &moments,
                                  tally));
     tally_variances(t, moments.variance, tally);
-    return kg_write_predictions(context, model->spec.transform, t, &moments, noise_sd, out);
+    return kg_write_predictions(context, model->observation, t, &moments, noise_sd, out);
 }
 
 static krigo_status predict_flat(krigo_context *context, kg_arena *scratch,
                                  const krigo_posterior *posterior, const krigo_sites *sites,
-                                 const krigo_predictions *out, krigo_tally *tally) {
+                                 const krigo_predictions *out, kg_tally *tally) {
     kg_targets checked;
     KG_TRY(
         kg_targets_new(context, scratch, posterior->model, &posterior->problem, sites, &checked));
@@ -86,7 +84,7 @@ static krigo_predictions predictions_from(krigo_predictions out, size_t first) {
  * no covariates to slice. */
 static krigo_status predict_batches(krigo_context *context, const krigo_posterior *posterior,
                                     const krigo_sites *all, const krigo_predictions *out,
-                                    krigo_tally *tally) {
+                                    kg_tally *tally) {
     const size_t most = posterior->model->learned ? 2048 : all->count;
     for (size_t first = 0; first < all->count; first += most) {
         krigo_sites sites = *all;
@@ -107,23 +105,26 @@ static krigo_status predict_batches(krigo_context *context, const krigo_posterio
 krigo_status krigo_predict(krigo_context *context, const krigo_posterior *posterior,
                            const krigo_sites *targets, const krigo_predictions *out,
                            krigo_tally *tally) {
-    if (out->block && posterior->model->spec.transform == KRIGO_TRANSFORM_LOG) {
+    if (out->block && posterior->model->observation->scale) {
         return KG_REFUSE(
             context, KRIGO_INVALID_INPUT, KG_TARGET,
-            "Under the log transform a block's average would be that of the logarithm, "
-            "which understates the true one. Drop the transform, or simulate on a "
-            "finer grid and average the draws.");
+            "Under the %s transform a block's average would be that of %s, which understates the "
+            "true one. Drop the transform, or simulate on a finer grid and average the draws.",
+            posterior->model->observation->transform, posterior->model->observation->scale);
     }
-    krigo_tally own = {0};
-    KG_TRY(predict_batches(context, posterior, targets, out, tally ? tally : &own));
-    if (!tally) {
-        krigo_predict_finish(context, posterior, &own);
+    kg_tally own = tally ? kg_tally_from(tally) : (kg_tally){0};
+    KG_TRY(predict_batches(context, posterior, targets, out, &own));
+    const krigo_tally shown = kg_tally_shown(&own);
+    if (tally) {
+        *tally = shown;
+    } else {
+        krigo_predict_finish(context, posterior, &shown);
     }
     return KRIGO_OK;
 }
 
 static void note_errors(krigo_context *context, const kg_conditioned *conditioned,
-                        const krigo_tally *tally) {
+                        const kg_tally *tally) {
     if (tally->blocks) {
         kg_note(context, "blocks_integrated",
                 "Each block is averaged over as many Gauss-Legendre nodes as its sd calls for, up "
@@ -135,24 +136,18 @@ static void note_errors(krigo_context *context, const kg_conditioned *conditione
                 "Another engine took %zu target%s, where this one fell short.", tally->handed_over,
                 kg_plural(tally->handed_over));
     }
-    if (conditioned->approximate) {
-        kg_refined_finish(context, conditioned->approximate, tally);
-        return;
-    }
-    kg_certified_finish(context, conditioned->problem, tally);
-    if (tally->blocks) {
-        kg_note_discrepancy(context, tally, "Use smaller blocks.");
-    }
+    conditioned->method->finish(context, conditioned->state, tally);
 }
 
 void krigo_predict_finish(krigo_context *context, const krigo_posterior *posterior,
-                          const krigo_tally *tally) {
-    const bool logged = posterior->model->spec.transform == KRIGO_TRANSFORM_LOG;
+                          const krigo_tally *shown) {
+    const kg_tally own = kg_tally_from(shown);
+    const kg_tally *tally = &own;
+    const char *scale = posterior->model->observation->scale;
     kg_note(context, "predicts_field",
-            "mean and sd describe %s; sd_obs adds the noise of a new reading.%s",
-            tally->blocks ? "the field's average over each cell" : "the field itself",
-            logged ? " The model is of the logarithm, and the results are in the data's units."
-                   : "");
+            "mean and sd describe %s; sd_obs adds the noise of a new reading.",
+            tally->blocks ? "the field's average over each cell" : "the field itself");
+    kg_note_scale(context, posterior->model->observation);
     if (tally->unknown_noise > 0) {
         kg_note(context, "target_noise_unknown",
                 "That noise is not known at %zu target%s, where sd_obs is left empty.",
@@ -163,40 +158,39 @@ void krigo_predict_finish(krigo_context *context, const krigo_posterior *posteri
         return;
     }
     kg_note(context, "variance_range",
-            "The variances are in range: the sd%s runs from %.4g to %.4g.",
-            logged ? " of the logarithm" : "", tally->smallest_sd, tally->largest_sd);
+            "The variances are in range: the sd%s%s runs from %.4g to %.4g.", scale ? " of " : "",
+            scale ? scale : "", tally->smallest_sd, tally->largest_sd);
     note_errors(context, &posterior->conditioned, tally);
 }
 
 static krigo_status predict_joint(krigo_context *context, kg_arena *scratch,
                                   const krigo_posterior *posterior, const krigo_sites *sites,
-                                  kg_joint *joint) {
+                                  double *mean, double *covariance) {
+    const kg_conditioned *by = &posterior->conditioned;
     kg_targets targets;
     KG_TRY(
         kg_targets_new(context, scratch, posterior->model, &posterior->problem, sites, &targets));
-    joint->answers = KG_NEW(scratch, kg_answer, sites->count);
-    KG_TRY(kg_allocated(context, scratch));
-    krigo_tally tally = {0};
-    KG_TRY(kg_certified_joint(context, posterior->conditioned.certified, &targets, joint, &tally));
+    kg_tally tally = {0};
+    KG_TRY(by->method->joint(context, by->state, &targets, mean, covariance, &tally));
     kg_note(context, "predicts_jointly", "The joint distribution is that of the field itself.");
     kg_note(context, "target_count", "%zu target%s.", sites->count, kg_plural(sites->count));
-    kg_certified_finish(context, &posterior->problem, &tally);
+    by->method->finish(context, by->state, &tally);
     return KRIGO_OK;
 }
 
 krigo_status krigo_predict_joint(krigo_context *context, const krigo_posterior *posterior,
                                  const krigo_sites *targets, double *mean, double *covariance) {
     KG_TRY(kg_posterior_require_spread(context, posterior));
-    if (!posterior->conditioned.certified) {
+    if (!posterior->conditioned.method->joint) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
                          "The %s engine does not form the targets' joint covariance. Use the exact "
                          "engine, or simulate.",
-                         krigo_engine_name(posterior->conditioned.engine));
+                         krigo_engine_name(posterior->conditioned.engine->id));
     }
     kg_arena scratch = {0};
-    kg_joint joint = {.mean = mean, .covariance = covariance};
     const krigo_status status =
-        targets->count ? predict_joint(context, &scratch, posterior, targets, &joint) : KRIGO_OK;
+        targets->count ? predict_joint(context, &scratch, posterior, targets, mean, covariance)
+                       : KRIGO_OK;
     kg_arena_free(&scratch);
     return status;
 }

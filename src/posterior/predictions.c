@@ -15,31 +15,29 @@ static double exceedance(double mean, double sd, double threshold) {
     return sd > 0 ? erfc((threshold - mean) / (sd * M_SQRT2)) / 2 : (double)(mean > threshold);
 }
 
-static double lognormal_sd(double m, double v) { return exp(m + v) * sqrt(-expm1(-v)); }
-
-krigo_status kg_write_predictions(krigo_context *context, krigo_transform transform, size_t count,
-                                  const kg_moments *moments, const double *noise_sd,
+krigo_status kg_write_predictions(krigo_context *context, const kg_observation *observation,
+                                  size_t count, const kg_moments *moments, const double *noise_sd,
                                   const krigo_predictions *out) {
     if (out->above && isnan(out->threshold)) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
                          "The threshold is not a number. Give the limit in the data's units.");
     }
-    const bool logged = transform == KRIGO_TRANSFORM_LOG;
-    const double threshold = logged ? log(fmax(out->threshold, 0)) : out->threshold;
+    const double threshold = out->above ? kg_to_model_scale(observation, out->threshold) : 0;
     bool overflowed = false;
     for (size_t i = 0; i < count; i++) {
         const double m = moments->mean[i];
         const double v = moments->variance[i];
         const double sd = sqrt(v);
-        const double v_obs = v + noise_sd[i] * noise_sd[i];
-        overflowed |=
-            logged && isinf(lognormal_sd(m, fmax(v, v_obs)) + exp(m + v / 2) + exp(m + Z95 * sd));
-        put(out->mean, i, logged ? exp(m + v / 2) : m);
-        put(out->sd, i, logged ? lognormal_sd(m, v) : sd);
-        put(out->sd_obs, i, logged ? lognormal_sd(m, v_obs) : sqrt(v_obs));
-        put(out->median, i, logged ? exp(m) : m);
-        put(out->lower, i, logged ? exp(m - Z95 * sd) : m - Z95 * sd);
-        put(out->upper, i, logged ? exp(m + Z95 * sd) : m + Z95 * sd);
+        const kg_mean_sd field = observation->moments(m, v);
+        const double sd_obs = observation->moments(m, v + noise_sd[i] * noise_sd[i]).sd;
+        const double upper = observation->inverse(m + Z95 * sd);
+        overflowed |= isinf(field.mean) || isinf(field.sd) || isinf(sd_obs) || isinf(upper);
+        put(out->mean, i, field.mean);
+        put(out->sd, i, field.sd);
+        put(out->sd_obs, i, sd_obs);
+        put(out->median, i, out->median ? observation->inverse(m) : 0);
+        put(out->lower, i, out->lower ? observation->inverse(m - Z95 * sd) : 0);
+        put(out->upper, i, upper);
         put(out->above, i, out->above ? exceedance(m, sd, threshold) : 0);
         put(out->mean_bound, i, moments->mean_bound ? moments->mean_bound[i] : NAN);
         put(out->variance_bound, i, moments->variance_bound ? moments->variance_bound[i] : NAN);

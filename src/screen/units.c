@@ -193,9 +193,8 @@ static krigo_status gather_evidence(krigo_context *context, kg_arena *arena,
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_points_embed(context, arena, model->spec.geometry, &readings->sites, &points));
     KG_TRY(kg_tree_new(context, arena, &points, 16, &tree));
-    const bool logged = model->spec.transform == KRIGO_TRANSFORM_LOG;
     for (size_t i = 0; i < points.count; i++) {
-        values[i] = logged ? log(readings->values[i]) : readings->values[i];
+        values[i] = kg_to_model_scale(model->observation, readings->values[i]);
     }
     KG_TRY(weigh(context, arena, &tree, values, e));
     const bool plain = model->spec.mean != KRIGO_MEAN_LINEAR && model->spec.covariate_count == 0;

@@ -10,12 +10,6 @@ from conftest import PROGRAM, ROOT
 
 OBJECTS = Path(PROGRAM).parent / "src/CMakeFiles/krigo_objects.dir"
 
-# Calls up to a higher layer that are let pass, as (caller, callee).
-UPWARD = {
-    ("analysis/simulate/at_scale.c", "analysis/simulate/simulate.c"),
-    ("posterior/blocks.c", "posterior/conditioned.c"),
-}
-
 
 def symbols(names, which):
     """Each file's external symbols, from lines that read "FILE.o: SYMBOL TYPE ..."."""
@@ -29,7 +23,7 @@ def symbols(names, which):
 
 def circle(defined, used):
     """The calls round one circle, each with the symbols that make it; empty if there is none."""
-    calls = {a: [b for b in defined if used[a] & defined[b] and (a, b) not in UPWARD] for a in used}
+    calls = {a: [b for b in defined if used[a] & defined[b]] for a in used}
     try:
         graphlib.TopologicalSorter(calls).prepare()
     except graphlib.CycleError as error:

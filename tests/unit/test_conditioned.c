@@ -52,7 +52,7 @@ static void an_engine_that_refuses_gives_way(void **state) {
     tear_down(&j);
     set_up(*state, &j, 3, 300, "exponential(variance=1, length=0.1)", 1e-3);
     assert_ok(*state, condition(*state, &j, &kg_hilbert_engine, &kg_vecchia_engine));
-    assert_int_equal(j.conditioned.engine, KRIGO_ENGINE_VECCHIA);
+    assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_VECCHIA);
     const krigo_finding validity = finding_named(*state, KG_VALIDITY);
     assert_int_equal(validity.verdict, KRIGO_PASS);
     assert_mentions(validity.message, "hilbert engine fell short");
@@ -63,11 +63,11 @@ static void an_engine_that_stays_far_from_exact_gives_way(void **state) {
     job j;
     set_up(*state, &j, 6, 700, "gaussian(variance=1, length=1)", 0.01);
     assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, &kg_exact_engine));
-    assert_int_equal(j.conditioned.engine, KRIGO_ENGINE_EXACT);
+    assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_EXACT);
     tear_down(&j);
 }
 
-static double block_sd(krigo_context *context, job *j, krigo_tally *tally) {
+static double block_sd(krigo_context *context, job *j, kg_tally *tally) {
     const krigo_sites centre = {.count = 1, .dimensions = 1, .coordinates = (double[]){0.5}};
     kg_targets targets;
     const kg_moments out = kg_moments_new(&j->arena, 1);
@@ -81,13 +81,13 @@ static double block_sd(krigo_context *context, job *j, krigo_tally *tally) {
 /* Points are easy here, but no few hundred stand-ins say as much of the average as the readings. */
 static void a_batch_that_one_engine_cannot_do_goes_to_the_next(void **state) {
     job j;
-    krigo_tally exact = {0};
-    krigo_tally handed = {0};
+    kg_tally exact = {0};
+    kg_tally handed = {0};
     set_up(*state, &j, 1, 1200, "exponential(variance=1, length=1)", 1e-3);
     assert_ok(*state, condition(*state, &j, &kg_exact_engine, NULL));
     const double sd = block_sd(*state, &j, &exact);
     assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, &kg_exact_engine));
-    assert_int_equal(j.conditioned.engine, KRIGO_ENGINE_VECCHIA);
+    assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_VECCHIA);
     assert_near(block_sd(*state, &j, &handed), sd, 1e-6 * sd);
     assert_int_equal(handed.handed_over, 1);
     tear_down(&j);

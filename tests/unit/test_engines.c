@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "covariance/stationary/support.h"
 #include "engine/engine.h"
+#include "engine/policy.h"
 #include "numeric/dense.h"
 
 enum { N = 240, TARGETS = 25, WIDTH = 3, SQUARE = WIDTH * WIDTH, PARAMETERS = 4 };
@@ -84,7 +85,7 @@ static void set_up(krigo_context *context, scene *s, bool noise_by_row) {
     const kg_points all = {.count = N + TARGETS, .dimensions = 2, .stride = N + TARGETS, .x = x};
     s->system.points = kg_points_slice(&all, 0, N);
     s->targets = kg_points_slice(&all, N, TARGETS);
-    s->z = (kg_columns){WIDTH, z};
+    s->z = (kg_columns){.width = WIDTH, .values = z};
     assert_ok(context,
               kg_kernel_parse(context, "matern52(length=[fit,fit])", KRIGO_PLANE, 2, &s->kernel));
     assert_int_equal(s->kernel.parameter_count, PARAMETERS - 1);
@@ -177,7 +178,7 @@ typedef struct {
 static scored score(krigo_context *context, const scene *s, const kg_engine *engine,
                     const void *plan, kg_system system, size_t parameters) {
     scored r = {0};
-    kg_score out = {parameters, parameters > 0, 0, r.gram, r.d_log_det, r.d_gram, r.information};
+    kg_score out = {parameters, parameters > 0, 0, r.gram, r.d_log_det, r.d_gram, r.information, 0};
     assert_ok(context, engine->score(context, plan, &system, &s->z, &out));
     r.log_det = out.log_det;
     return r;

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "covariance/stationary/support.h"
 #include "engine/hilbert/hilbert.h"
+#include "engine/policy.h"
 #include "numeric/dense.h"
 
 enum { READINGS = 400, TARGETS = 60, WIDTH = 2, PARAMETERS = 6 };
@@ -45,7 +46,7 @@ static void set_up(krigo_context *context, scene *s, size_t d, const char *kerne
         z[i] = 1;
         z[i + READINGS] = sin(3 * along) + 0.3 * kg_random_normal(&s->random);
     }
-    s->z = (kg_columns){WIDTH, z};
+    s->z = (kg_columns){.width = WIDTH, .values = z};
 }
 
 static const void *solve(krigo_context *context, scene *s, const kg_engine *engine, int level) {
@@ -226,8 +227,8 @@ static void the_score_has_every_derivative_away_from_its_plan(void **state) {
         assert_ok(*state, engines[e]->plan(*state, &s.arena, &s.system,
                                            &(kg_effort){.level = 4, .columns = &s.z}, &plan));
         s.system.noise.sd = 0.3;
-        kg_score score = {PARAMETERS,      true, 0, r[e].gram, r[e].d_log_det, r[e].d_gram,
-                          r[e].information};
+        kg_score score = {PARAMETERS,       true, 0, r[e].gram, r[e].d_log_det, r[e].d_gram,
+                          r[e].information, 0};
         assert_ok(*state, engines[e]->score(*state, plan, &s.system, &s.z, &score));
         r[e].log_det = score.log_det;
     }

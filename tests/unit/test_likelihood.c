@@ -16,7 +16,7 @@ typedef struct {
     kg_problem problem;
     kg_survey survey;
     kg_fit_task task;
-    kg_guess guess;
+    kg_parameters guess;
 } bench;
 
 static void set_up(krigo_context *context, const krigo_model_spec *spec, size_t n, double level,
@@ -35,9 +35,10 @@ static void set_up(krigo_context *context, const krigo_model_spec *spec, size_t 
     b->survey = kg_survey_of(&tree, 1);
     b->task = (kg_fit_task){.system = b->problem.system,
                             .method = spec->method,
+                            .survey = &b->survey,
                             .noise_is_free = spec->noise == KRIGO_NOISE_FIT};
     assert_ok(context, kg_detrend(context, &b->arena, n, &b->problem.z, &b->task.data));
-    kg_start(&b->survey, NULL, b->model->kernel, 0, &b->guess);
+    kg_start(&b->task, NULL, b->model->kernel, 0, &b->guess);
 }
 
 static void tear_down(bench *b) {
@@ -59,7 +60,7 @@ static void check_gradient(krigo_context *context, const krigo_model_spec *spec,
                            bool profiled) {
     bench b;
     set_up(context, spec, n, 0, &b);
-    const kg_rules rules = {&b.survey, b.task.noise_is_free, 1e-8, profiled};
+    const kg_rules rules = {&b.survey, 1e-8, profiled};
     kg_space space;
     double x[MOST];
     double gradient[MOST];

@@ -1,4 +1,4 @@
-/* The files in tests/data/models were written by version 1, and must load for ever. */
+/* The files in tests/data/models carry their version in their names, and must load for ever. */
 #include "support/check.h"
 
 #include "base/memory.h"
@@ -9,11 +9,16 @@
 
 enum { ROOM = 1 << 14 };
 
-static const char *const KINDS[] = {"fitted", "open", "learned", "stationary"};
+/* Each file, and what it is when saved again. */
+static const char *const FILES[][2] = {{"fitted-1", "fitted-2"},
+                                       {"open-1", "open-2"},
+                                       {"learned-1", "learned-2"},
+                                       {"stationary-1", "stationary-2"},
+                                       {"estimated-2", "estimated-2"}};
 
-static size_t read_saved(const char *kind, char *text) {
+static size_t read_saved(const char *name, char *text) {
     char path[64];
-    snprintf(path, sizeof path, "tests/data/models/%s-1.json", kind);
+    snprintf(path, sizeof path, "tests/data/models/%s.json", name);
     FILE *file = fopen(path, "rbe");
     assert_non_null(file);
     const size_t length = fread(text, 1, ROOM - 1, file);
@@ -22,20 +27,39 @@ static size_t read_saved(const char *kind, char *text) {
     return length;
 }
 
-static void saved_files_read_back_byte_for_byte(void **state) {
-    for (size_t k = 0; k < KG_COUNT(KINDS); k++) {
+static krigo_model *load(krigo_context *context, const char *name) {
+    char text[ROOM];
+    const size_t length = read_saved(name, text);
+    krigo_model *model = NULL;
+    assert_ok(context, krigo_model_from_json(context, text, length, &model));
+    return model;
+}
+
+static void files_of_every_version_are_saved_whole_in_the_newest(void **state) {
+    for (size_t k = 0; k < 2 * KG_COUNT(FILES); k++) {
         char text[ROOM];
-        const size_t length = read_saved(KINDS[k], text);
-        krigo_model *model = NULL;
+        read_saved(FILES[k / 2][1], text);
+        krigo_model *model = load(*state, FILES[k / 2][k % 2]);
         char *again = NULL;
-        assert_ok(*state, krigo_model_from_json(*state, text, length, &model));
-        assert_int_equal(krigo_model_is_learned(model), k >= 2);
-        assert_int_equal(krigo_model_is_complete(model), k != 1);
+        assert_int_equal(krigo_model_is_learned(model), k / 2 == 2 || k / 2 == 3);
+        assert_int_equal(krigo_model_is_complete(model), k / 2 != 1);
         assert_ok(*state, krigo_model_to_json(*state, model, &again));
         assert_string_equal(again, text);
         krigo_free(again);
         krigo_model_free(model);
     }
+}
+
+static void a_recorded_unit_must_be_kept_to(void **state) {
+    krigo_model *feet = load(*state, "estimated-2");
+    krigo_model *unknown = load(*state, "fitted-1");
+    assert_ok(*state, krigo_model_require_unit(*state, feet, "foot", 0.3048));
+    assert_ok(*state, krigo_model_require_unit(*state, feet, NULL, 0));
+    assert_ok(*state, krigo_model_require_unit(*state, unknown, "metre", 1));
+    assert_status(*state, krigo_model_require_unit(*state, feet, "metre", 1), KRIGO_INVALID_INPUT);
+    assert_mentions(krigo_message(*state), "US survey foot");
+    krigo_model_free(feet);
+    krigo_model_free(unknown);
 }
 
 static void awkward_numbers_and_names_survive(void **state) {
@@ -89,17 +113,20 @@ static krigo_status load_changed(krigo_context *context, const char *text, const
 
 static void refusals_name_the_cause(void **state) {
     static const char *const cases[][4] = {
-        {"fitted", "\"version\": 1", "\"version\": 2, \"new\": 0", "newer krigo"},
-        {"fitted", "\"version\": 1", "\"version\": 0.5", "\"version\" must be a whole number"},
-        {"fitted", "krigo-model", "other", "not a model file"},
-        {"fitted", "\"method\"", "\"jitter\": 1, \"method\"", "\"jitter\" must be left out"},
-        {"fitted", "\"method\"", "\"noise\": 1, \"method\"", "duplicate"},
-        {"fitted", "\"plane\"", "\"torus\"", "one of \"plane\", \"sphere\""},
-        {"fitted", "matern32", "matern33", "matern33"},
-        {"learned", "\"site\": 0", "\"site\": 3", "from 0 to 2"},
-        {"learned", "\"learned\"", "\"transform\": \"log\", \"learned\"", "\"transform\""},
-        {"learned", "variance=4, ", "", "must state every parameter"},
-        {"stationary", "\"stationary\"", "\"bandwidth\": 1, \"stationary\"", "\"bandwidth\""}};
+        {"fitted-1", "\"version\": 1", "\"version\": 3, \"new\": 0", "newer krigo"},
+        {"fitted-1", "\"version\": 1", "\"version\": 0.5", "\"version\" must be a whole number"},
+        {"fitted-1", "krigo-model", "other", "not a model file"},
+        {"fitted-1", "\"method\"", "\"jitter\": 1, \"method\"", "\"jitter\" must be left out"},
+        {"fitted-1", "\"method\"", "\"noise\": 1, \"method\"", "duplicate"},
+        {"fitted-1", "\"plane\"", "\"torus\"", "one of \"plane\", \"sphere\""},
+        {"fitted-1", "matern32", "matern33", "matern33"},
+        {"estimated-2", "\"noise.sd\"", "\"noise\"", "names of the model's parameters"},
+        {"estimated-2", "\"metres\": 0", "\"metres\": -0", "size above 0"},
+        {"estimated-2", "\"gaussian\"", "\"gamma\"", "\"family\""},
+        {"learned-1", "\"site\": 0", "\"site\": 3", "from 0 to 2"},
+        {"learned-1", "\"learned\"", "\"transform\": \"log\", \"learned\"", "\"transform\""},
+        {"learned-1", "variance=4, ", "", "must state every parameter"},
+        {"stationary-1", "\"stationary\"", "\"bandwidth\": 1, \"stationary\"", "\"bandwidth\""}};
     for (size_t k = 0; k < KG_COUNT(cases); k++) {
         char text[ROOM];
         read_saved(cases[k][0], text);
@@ -114,9 +141,9 @@ static void refusals_name_the_cause(void **state) {
 static void damage_anywhere_gives_a_refusal_or_a_valid_model(void **state) {
     static const char *const values[] = {"null", "-1",    "0",  "1e300", "1e-300", "1e100",
                                          "\"\"", "[[1]]", "[]", "{}",    "true",   "1e999"};
-    for (size_t k = 0; k < KG_COUNT(KINDS); k++) {
+    for (size_t k = 0; k < KG_COUNT(FILES); k++) {
         char text[ROOM];
-        const size_t length = read_saved(KINDS[k], text);
+        const size_t length = read_saved(FILES[k][1], text);
         for (const char *at = text; at < text + length - 1; at++) {
             assert_int_equal(load_changed(*state, text, at, strlen(at), ""), KRIGO_INVALID_INPUT);
             for (size_t v = 0; at[0] == ' ' && at[1] != ' ' && v < KG_COUNT(values); v++) {
@@ -129,7 +156,8 @@ static void damage_anywhere_gives_a_refusal_or_a_valid_model(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        test_with_context(saved_files_read_back_byte_for_byte),
+        test_with_context(files_of_every_version_are_saved_whole_in_the_newest),
+        test_with_context(a_recorded_unit_must_be_kept_to),
         test_with_context(awkward_numbers_and_names_survive),
         test_with_context(refusals_name_the_cause),
         test_with_context(damage_anywhere_gives_a_refusal_or_a_valid_model),

@@ -83,9 +83,9 @@ static void compare_patch(krigo_context *context, krigo_posterior *posterior, do
     const kg_solution *plain = NULL;
     const kg_solution *extended = NULL;
     assert_ok(context,
-              kg_certified_solution(context, posterior->conditioned.certified, KG_DOUBLE, &plain));
-    assert_ok(context, kg_certified_solution(context, posterior->conditioned.certified, KG_EXTENDED,
-                                             &extended));
+              kg_certified_solution(context, posterior->conditioned.state, KG_DOUBLE, &plain));
+    assert_ok(context,
+              kg_certified_solution(context, posterior->conditioned.state, KG_EXTENDED, &extended));
 
     kg_answer got[T] = {0};
     kg_answer want[T];

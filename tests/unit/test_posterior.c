@@ -105,7 +105,7 @@ static void threads_that_share_a_posterior_get_the_same_numbers(void **state) {
         pthread_join(threads[i], NULL);
     }
     predict(&batches[0]);
-    assert_true(batches[0].tally.extended > 0);
+    assert_true(kg_tally_from(&batches[0].tally).extended > 0);
     for (size_t i = 1; i < KG_COUNT(batches); i++) {
         assert_int_equal(batches[i].status, KRIGO_OK);
         assert_memory_equal(batches[i].mean, batches[0].mean, sizeof batches->mean);
@@ -123,7 +123,7 @@ static bool fork_and_predict(void *data, const char *stage, double fraction) {
         if (fork() == 0) {
             alarm(30);
             predict(b);
-            _exit(b->status != KRIGO_OK || b->tally.extended == 0);
+            _exit(b->status != KRIGO_OK || kg_tally_from(&b->tally).extended == 0);
         }
         wait(&child_status);
     }
@@ -233,7 +233,7 @@ static void leaving_one_out_in_closed_form_equals_doing_it(void **state) {
         assert_ok(*state, krigo_model_new(*state, &problem.spec, &model));
         if (n > 1 &&
             krigo_posterior_new(*state, model, &problem.readings, NULL, &posterior) == KRIGO_OK &&
-            kg_posterior_leave_one_out(*state, posterior, &out, &(krigo_tally){0}) == KRIGO_OK &&
+            kg_posterior_leave_one_out(*state, posterior, &out, &(kg_tally){0}) == KRIGO_OK &&
             predict_last(*state, model, &problem, &mean, &variance)) {
             const double scale = kg_kernel_variance(model->kernel) + variance +
                                  kg_noise_variance(&posterior->problem.system.noise, n - 1);

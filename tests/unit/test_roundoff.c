@@ -62,7 +62,7 @@ static void check_joint(krigo_context *context, kg_certified *certified, const k
     double mean[T];
     double covariance[T * T];
     kg_answer answers[T];
-    krigo_tally tally = {0};
+    kg_tally tally = {0};
     const kg_joint joint = {mean, covariance, NULL, answers};
     if (kg_certified_joint(context, certified, targets, &joint, &tally) != KRIGO_OK) {
         return;
@@ -96,13 +96,13 @@ static void check_posterior(krigo_context *context, const random_problem *proble
     kg_targets targets;
     assert_ok(context, kg_targets_new(context, &arena, posterior->model, &posterior->problem,
                                       &problem->targets, &targets));
-    check_each_treatment(context, &arena, posterior->conditioned.certified, &targets, log);
-    check_joint(context, posterior->conditioned.certified, &targets, log);
+    check_each_treatment(context, &arena, posterior->conditioned.state, &targets, log);
+    check_joint(context, posterior->conditioned.state, &targets, log);
 
     double columns[4][T];
     const kg_moments out = {columns[0], columns[1], columns[2], columns[3]};
-    krigo_tally tally = {0};
-    if (kg_certified_predict(context, posterior->conditioned.certified, &targets, &out, &tally) ==
+    kg_tally tally = {0};
+    if (kg_certified_predict(context, posterior->conditioned.state, &targets, &out, &tally) ==
         KRIGO_OK) {
         for (slong s = 0; s < T; s++) {
             const double sd = sqrt(out.variance[s]);

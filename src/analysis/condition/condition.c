@@ -89,7 +89,7 @@ static krigo_status check_posterior(krigo_context *context, kg_arena *arena,
 }
 
 static void hand_over(const kg_blocks *blocks, const kg_problem *problem, const kg_joint *joint,
-                      krigo_tally *tally, krigo_conditioned *result) {
+                      kg_tally *tally, krigo_conditioned *result) {
     const size_t used = problem->system.points.count;
     const kg_dd noise = kg_two_product(blocks->target_noise_sd, blocks->target_noise_sd);
     const double adding = 2 * KG_UNIT * noise.hi;
@@ -116,7 +116,7 @@ static void hand_over(const kg_blocks *blocks, const kg_problem *problem, const 
 }
 
 static krigo_status solve(krigo_context *context, const kg_problem *problem,
-                          const kg_targets *targets, const kg_joint *joint, krigo_tally *tally) {
+                          const kg_targets *targets, const kg_joint *joint, kg_tally *tally) {
     kg_certified *certified = NULL;
     KG_TRY(kg_certified_new(context, problem, targets, &certified));
     const krigo_status status = kg_certified_joint(context, certified, targets, joint, tally);
@@ -126,7 +126,7 @@ static krigo_status solve(krigo_context *context, const kg_problem *problem,
 
 /* For no observations, or none that tell anything. A variance of K_** may be negative by round-off.
  */
-static void keep_prior(const kg_blocks *blocks, const kg_joint *joint, krigo_tally *tally) {
+static void keep_prior(const kg_blocks *blocks, const kg_joint *joint, kg_tally *tally) {
     const size_t t = blocks->t;
     for (size_t s = 0; s < t; s++) {
         double *column = joint->covariance + s * t;
@@ -153,7 +153,7 @@ static krigo_status condition(krigo_context *context, kg_arena *arena, const kri
                             KG_NEW(arena, double, blocks.t *blocks.n),
                             KG_NEW(arena, kg_answer, blocks.t)};
     KG_TRY(kg_allocated(context, arena));
-    krigo_tally tally = {0};
+    kg_tally tally = {0};
     if (problem.system.points.count > 0) {
         KG_TRY(solve(context, &problem, &targets, &joint, &tally));
     } else {

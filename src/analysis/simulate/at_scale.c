@@ -5,7 +5,6 @@
 #include "analysis/simulate/kriging.h"
 #include "base/text.h"
 #include "engine/vecchia/sparse.h"
-#include "posterior/refined/refined.h"
 
 enum { SAMPLE = 512, WIDEST_BATCH = 128, BATCH_ENTRIES = 1 << 24, MOST_NEIGHBORS = 120 };
 
@@ -21,7 +20,7 @@ typedef struct {
 
     kg_targets sample;
     kg_moments expected; /* at the sample */
-    krigo_tally tally;
+    kg_tally tally;
     kg_points points; /* the readings, the sample, the targets */
     kg_conditioner conditioner;
     const kg_areas *areas;
@@ -56,8 +55,9 @@ static krigo_status take_sample(krigo_context *context, kg_arena *arena, job *j)
     KG_TRY(kg_targets_gather(context, arena, &j->posterior->problem, j->targets, indices, count,
                              &j->sample));
     kg_discrepancy discrepancy;
-    KG_TRY(kg_conditioned_moments(context, &j->posterior->conditioned, &j->sample, &j->expected,
-                                  &j->tally, &discrepancy));
+    const kg_conditioned *by = &j->posterior->conditioned;
+    KG_TRY(
+        by->method->moments(context, by->state, &j->sample, &j->expected, &j->tally, &discrepancy));
     kg_tally_discrepancy(&j->tally, discrepancy, count);
     j->tally.targets = count;
     for (size_t i = 0; i < count; i++) {
@@ -71,15 +71,14 @@ static krigo_status take_sample(krigo_context *context, kg_arena *arena, job *j)
 static void measure(const job *j, const double *draw, spread *s) {
     const double roundoff = RESOLUTION * j->conditioner.system->covariance->traits.variance;
     const double count = (double)j->sample.points.count;
-    const double slack =
-        j->posterior->conditioned.approximate ? 1e-3 * j->tally.sum_variance / count : 0;
+    const bool approximate = !j->posterior->conditioned.engine->exact;
+    const double slack = approximate ? 1e-3 * j->tally.sum_variance / count : 0;
     double square = 0;
     for (size_t i = 0; i < j->sample.points.count; i++) {
         const double mean = j->expected.mean[i], variance = j->expected.variance[i];
         const double floor = roundoff + pow(RESOLUTION * mean, 2) + slack;
         const double ratio = (pow(draw[i] - mean, 2) + floor) / (variance + floor);
-        square +=
-            (j->posterior->conditioned.approximate && variance <= roundoff ? 1 : ratio) / count;
+        square += (approximate && variance <= roundoff ? 1 : ratio) / count;
     }
     *s = (spread){s->count + 1, s->sum + square, s->squares + square * square};
 }
@@ -196,8 +195,9 @@ static krigo_status judge(krigo_context *context, const job *j, const trial *t) 
                          spread_is_off(s, REFUSED) ? spread_ratio(s) : t->area_ratio,
                          KG_MAX_JOINT_TARGETS);
     }
-    if (j->posterior->conditioned.approximate) {
-        kg_refined_finish(context, j->posterior->conditioned.approximate, &j->tally);
+    const kg_conditioned *by = &j->posterior->conditioned;
+    if (!by->engine->exact) { /* bounds on the sample's round-off say nothing of the draws */
+        by->method->finish(context, by->state, &j->tally);
     }
     kg_note(context, "draws_approximate",
             "The draws are approximate: they are draws of the prior, conditioned by kriging. Over "
@@ -230,7 +230,7 @@ krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
     job j = {.posterior = posterior, .targets = targets, .count = count, .draws = draws};
     KG_TRY(take_sample(context, scratch, &j));
     const kg_points parts[] = {posterior->problem.system.points, j.sample.points, targets->points};
-    KG_TRY(kg_join_points(context, scratch, KG_COUNT(parts), parts, &j.points));
+    KG_TRY(kg_points_join(context, scratch, KG_COUNT(parts), parts, &j.points));
     KG_TRY(kg_conditioner_new(context, scratch, posterior, &j.conditioner));
     KG_TRY(kg_areas_new(context, scratch, &targets->points, j.points.count - targets->points.count,
                         &j.areas));

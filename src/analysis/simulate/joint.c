@@ -2,7 +2,6 @@
 #include "analysis/simulate/simulate.h"
 
 #include "numeric/dense.h"
-#include "posterior/certified/certified.h"
 
 #include <float.h>
 #include <string.h>
@@ -75,16 +74,16 @@ krigo_status kg_simulate_jointly(krigo_context *context, kg_arena *scratch,
                                  const krigo_posterior *posterior, const kg_targets *targets,
                                  size_t count, double *draws) {
     const size_t t = targets->points.count;
-    const kg_joint joint = {.mean = KG_NEW(scratch, double, t),
-                            .covariance = KG_NEW(scratch, double, (t * t)),
-                            .answers = KG_NEW(scratch, kg_answer, t)};
+    const kg_conditioned *by = &posterior->conditioned;
+    double *mean = KG_NEW(scratch, double, t);
+    double *covariance = KG_NEW(scratch, double, (t * t));
     KG_TRY(kg_allocated(context, scratch));
-    krigo_tally tally = {0};
-    KG_TRY(kg_certified_joint(context, posterior->conditioned.certified, targets, &joint, &tally));
+    kg_tally tally = {0};
+    KG_TRY(by->method->joint(context, by->state, targets, mean, covariance, &tally));
     kg_root root;
-    KG_TRY(kg_root_new(context, scratch, t, joint.covariance, &root));
+    KG_TRY(kg_root_new(context, scratch, t, covariance, &root));
     for (size_t i = 0; i < t * count; i++) {
-        draws[i] = joint.mean[i / count];
+        draws[i] = mean[i / count];
     }
     for (size_t first = 0; first < count; first += DRAWS_AT_ONCE) {
         KG_TRY(kg_progress(context, "drawing", (double)first / (double)count));
@@ -99,6 +98,6 @@ krigo_status kg_simulate_jointly(krigo_context *context, kg_arena *scratch,
             "The draws come from the exact joint covariance, which has rank %zu; its factor gives "
             "every variance to within %.2g.",
             root.rank, root.error);
-    kg_certified_finish(context, &posterior->problem, &tally);
+    by->method->finish(context, by->state, &tally);
     return KRIGO_OK;
 }

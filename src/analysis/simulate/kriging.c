@@ -7,7 +7,6 @@
 #include "analysis/simulate/kriging.h"
 
 #include "numeric/dense.h"
-#include "posterior/refined/refined.h"
 
 #include <string.h>
 
@@ -16,23 +15,17 @@ enum { TILE_ENTRIES = 1 << 22 };
 krigo_status kg_conditioner_new(krigo_context *context, kg_arena *arena,
                                 const krigo_posterior *posterior, kg_conditioner *conditioner) {
     const kg_problem *problem = &posterior->problem;
+    const kg_conditioned *by = &posterior->conditioned;
     const size_t n = problem->system.points.count;
-    *conditioner = (kg_conditioner){.system = &problem->system, .engine = &kg_exact_engine};
+    *conditioner = (kg_conditioner){.system = &problem->system, .engine = by->engine};
     KG_TRY(kg_detrend(context, arena, n, &problem->z, &conditioner->data));
     if (problem->system.noise.matrix) {
         double *matrix = KG_COPY(arena, double, problem->system.noise.matrix, (n * n));
         KG_TRY(kg_allocated(context, arena));
         KG_TRY(kg_root_new(context, arena, n, matrix, &conditioner->noise));
     }
-    if (posterior->conditioned.approximate) {
-        return kg_refined_factor(context, arena, posterior->conditioned.approximate,
-                                 &conditioner->engine, &conditioner->factor);
-    }
-    const void *plan = NULL;
-    KG_TRY(kg_exact_engine.plan(context, arena, &problem->system, &(kg_effort){0}, &plan));
-    const krigo_status status =
-        kg_exact_engine.factor(context, arena, plan, &problem->system, &conditioner->factor);
-    if (status == KRIGO_UNRELIABLE) {
+    const krigo_status status = by->method->factor(context, arena, by->state, &conditioner->factor);
+    if (status == KRIGO_UNRELIABLE && by->method->joint) {
         return KG_REFUSE(context, status, KG_OUTPUT,
                          "These readings need extended precision, in which draws can be made at up "
                          "to %d targets. Use fewer targets, or state some noise.",
@@ -74,7 +67,7 @@ krigo_status kg_conditioner_solve(krigo_context *context, kg_arena *arena,
             misses[i + c * n] = data->values[i + terms * n] - field[i + c * ld] - misses[i + c * n];
         }
     }
-    *corrections = (kg_corrections){conditioner, {all, z}, NULL, gram + terms * all};
+    *corrections = (kg_corrections){conditioner, {all, z, NULL}, NULL, gram + terms * all};
     KG_TRY(conditioner->engine->solve(context, arena, conditioner->factor, &corrections->z,
                                       &corrections->solution, gram));
     if (kg_cholesky(1, terms, gram, all) < terms) {

@@ -22,7 +22,7 @@ static krigo_status tie(krigo_context *context, kg_arena *scratch, const kg_prob
     const size_t n = problem->system.points.count, t = targets->points.count;
     const size_t terms = problem->trend.count;
     kg_points all;
-    KG_TRY(kg_join_points(context, scratch, 2,
+    KG_TRY(kg_points_join(context, scratch, 2,
                           (kg_points[]){problem->system.points, targets->points}, &all));
     size_t *first = KG_NEW(scratch, size_t, n + t);
     size_t *source = KG_NEW(scratch, size_t, n + t); /* by first point: 1 + the one to copy, or 0 */
@@ -47,12 +47,10 @@ static krigo_status tie(krigo_context *context, kg_arena *scratch, const kg_prob
     return KRIGO_OK;
 }
 
-static krigo_status to_data_units(krigo_context *context, krigo_transform transform,
+static krigo_status to_data_units(krigo_context *context, const kg_observation *observation,
                                   const krigo_sites *sites, size_t count, double *draws) {
     for (size_t i = 0; i < sites->count * count; i++) {
-        if (transform == KRIGO_TRANSFORM_LOG) {
-            draws[i] = exp(draws[i]);
-        }
+        draws[i] = observation->inverse(draws[i]);
         if (!isfinite(draws[i])) {
             return KG_REFUSE(context, KRIGO_UNRELIABLE, KG_OUTPUT,
                              "A draw at the target on %s is too large for a double. Check the "
@@ -69,7 +67,7 @@ static krigo_status draw(krigo_context *context, const krigo_posterior *posterio
     const size_t t = targets->points.count;
     const bool stationary = posterior->problem.system.covariance->kernel != NULL;
     const bool jointly =
-        posterior->conditioned.certified && (t <= KG_MAX_JOINT_TARGETS || !stationary);
+        posterior->conditioned.method->joint && (t <= KG_MAX_JOINT_TARGETS || !stationary);
     if (jointly) {
         KG_TRY(kg_require_memory(context, (double)t * (double)t * sizeof(double),
                                  "The targets' joint covariance", "Use fewer targets."));
@@ -95,17 +93,16 @@ static krigo_status simulate(krigo_context *context, kg_arena *scratch,
     KG_TRY(kg_targets_new(context, scratch, model, &posterior->problem, sites, &targets));
     KG_TRY(draw(context, posterior, &targets, count, draws));
     KG_TRY(tie(context, scratch, &posterior->problem, &targets, count, draws));
-    return to_data_units(context, model->spec.transform, sites, count, draws);
+    return to_data_units(context, model->observation, sites, count, draws);
 }
 
 krigo_status krigo_simulate(krigo_context *context, const krigo_posterior *posterior,
                             const krigo_sites *targets, size_t count, double *draws) {
     KG_TRY(kg_posterior_require_spread(context, posterior));
-    const bool logged = posterior->model->spec.transform == KRIGO_TRANSFORM_LOG;
     kg_note(context, "draws_of_field",
-            "The draws are of the field itself, without the noise of a reading%s.%s",
-            posterior->problem.trend.count ? ", and include the trend's uncertainty" : "",
-            logged ? " The model is of the logarithm, and the draws are in the data's units." : "");
+            "The draws are of the field itself, without the noise of a reading%s.",
+            posterior->problem.trend.count ? ", and include the trend's uncertainty" : "");
+    kg_note_scale(context, posterior->model->observation);
     kg_note(context, "draw_count", "%zu draw%s at %zu target%s.", count, kg_plural(count),
             targets->count, kg_plural(targets->count));
     if (targets->count == 0 || count == 0) {
@@ -118,22 +115,4 @@ krigo_status krigo_simulate(krigo_context *context, const krigo_posterior *poste
         kg_note(context, "draws_finite", "Every draw is finite.");
     }
     return status;
-}
-
-krigo_status kg_join_points(krigo_context *context, kg_arena *arena, size_t count,
-                            const kg_points *parts, kg_points *joined) {
-    size_t total = 0;
-    for (size_t p = 0; p < count; p++) {
-        total += parts[p].count;
-    }
-    double *x = KG_NEW(arena, double, (total * parts->dimensions));
-    KG_TRY(kg_allocated(context, arena));
-    *joined = (kg_points){.count = total, .dimensions = parts->dimensions, .stride = total, .x = x};
-    for (size_t a = 0; a < parts->dimensions; a++) {
-        for (size_t p = 0; p < count; p++) {
-            memcpy(x, kg_axis(&parts[p], a), parts[p].count * sizeof *x);
-            x += parts[p].count;
-        }
-    }
-    return KRIGO_OK;
 }

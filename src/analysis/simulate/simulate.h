@@ -19,10 +19,6 @@ krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
                                   const krigo_posterior *posterior, const kg_targets *targets,
                                   size_t count, double *draws);
 
-/* The coordinates of `count` sets of points, one after another. */
-krigo_status kg_join_points(krigo_context *context, kg_arena *arena, size_t count,
-                            const kg_points *parts, kg_points *joined);
-
 /* L with LLᵀ = a covariance matrix, which may be singular and carry round-off. */
 typedef struct {
     size_t order;

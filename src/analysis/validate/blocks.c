@@ -24,7 +24,6 @@ typedef struct {
     const kg_validation *v;
     const kg_bordered_inverse *inverse;
     const kg_moments *out;
-    kg_trial *trials;     /* one a thread */
     krigo_status *status; /* of factoring in extended precision, which takes the caller's thread */
 } job;
 
@@ -295,12 +294,17 @@ static void leave_out(const job *work, kg_arena *scratch, size_t index, const kg
     v->pending[index] = false;
 }
 
-static bool run_trial(const void *data, size_t index, size_t thread) {
+static void prepare_trial(const void *data, kg_arena *arena, void *trial) {
+    const job *work = data;
+    *(kg_trial *)trial = kg_trial_new(arena, &work->v->trials);
+}
+
+static bool run_trial(const void *data, size_t index, void *trial) {
     const job *work = data;
     kg_arena scratch = {0};
     if (work->v->pending[index]) {
-        kg_trial_set(&work->v->trials, index, &work->trials[thread]);
-        leave_out(work, &scratch, index, &work->trials[thread]);
+        kg_trial_set(&work->v->trials, index, trial);
+        leave_out(work, &scratch, index, trial);
     }
     const bool done = !scratch.exhausted;
     kg_arena_free(&scratch);
@@ -310,17 +314,18 @@ static bool run_trial(const void *data, size_t index, size_t thread) {
 static krigo_status run_pass(const kg_validation *v, kg_arena *scratch, const kg_solution *solution,
                              const kg_moments *out) {
     const bool extended = solution->factor.precision == KG_EXTENDED;
-    const size_t threads = extended ? 1 : (size_t)kg_threads(v->context);
     kg_bordered_inverse inverse;
     KG_TRY(kg_bordered_inverse_new(v->context, scratch, solution, &inverse));
     krigo_status status = KRIGO_OK;
-    const job work = {v, &inverse, out, KG_NEW(scratch, kg_trial, threads), &status};
-    for (size_t i = 0; work.trials && i < threads; i++) {
-        work.trials[i] = kg_trial_new(scratch, &v->trials);
-    }
-    KG_TRY(kg_allocated(v->context, scratch));
-    KG_TRY(kg_run_tasks(v->context, extended ? "validating in extended precision" : "validating",
-                        threads, v->trials.count, run_trial, &work));
+    KG_TRY(kg_tasks_run(
+        v->context,
+        &(kg_tasks){.stage = extended ? "validating in extended precision" : "validating",
+                    .count = v->trials.count,
+                    .threads = extended ? 1 : 0,
+                    .workspace_size = sizeof(kg_trial),
+                    .prepare = prepare_trial,
+                    .run = run_trial,
+                    .data = &(job){v, &inverse, out, &status}}));
     return status;
 }
 
@@ -328,7 +333,7 @@ krigo_status kg_predict_by_blocks(const kg_validation *v, const kg_moments *out)
     const char *how = "";
     for (int precision = KG_DOUBLE; precision <= KG_EXTENDED; precision++) {
         const kg_solution *solution = NULL;
-        KG_TRY(kg_certified_solution(v->context, v->posterior->conditioned.certified,
+        KG_TRY(kg_certified_solution(v->context, v->posterior->conditioned.state,
                                      (kg_precision)precision, &solution));
         if (!solution) {
             continue;

@@ -21,8 +21,8 @@ static panel panel_at(const job *work, size_t index) {
                    spikes ? offset : 0};
 }
 
-static bool solve_panel(const void *data, size_t index, size_t thread) {
-    (void)thread;
+static bool solve_panel(const void *data, size_t index, void *workspace) {
+    (void)workspace;
     const job *work = data;
     const kg_bordered_inverse *inverse = work->inverse;
     const kg_solution *solution = inverse->solution;
@@ -56,8 +56,8 @@ static bool solve_panel(const void *data, size_t index, size_t thread) {
 }
 
 /* The spikes' block is symmetric, so a panel of it is formed from its diagonal down. */
-static bool multiply_panel(const void *data, size_t index, size_t thread) {
-    (void)thread;
+static bool multiply_panel(const void *data, size_t index, void *workspace) {
+    (void)workspace;
     const job *work = data;
     const kg_bordered_inverse *inverse = work->inverse;
     const panel columns = panel_at(work, index);
@@ -94,9 +94,11 @@ krigo_status kg_bordered_inverse_new(krigo_context *context, kg_arena *arena,
     KG_TRY(kg_allocated(context, arena));
     const size_t width = precision == KG_EXTENDED ? 8 : 256; /* to suit the cache */
     const job work = {inverse, n, width, (n + width - 1) / width};
-    const size_t threads = (size_t)kg_threads(context);
-    KG_TRY(kg_run_tasks(context, "inverting", threads, sets * work.panels, solve_panel, &work));
-    KG_TRY(kg_run_tasks(context, "inverting", threads, sets * work.panels, multiply_panel, &work));
+    kg_tasks tasks = {
+        .stage = "inverting", .count = sets * work.panels, .run = solve_panel, .data = &work};
+    KG_TRY(kg_tasks_run(context, &tasks));
+    tasks.run = multiply_panel;
+    KG_TRY(kg_tasks_run(context, &tasks));
     kg_mirror_lower(n, inverse->p.hi, inverse->p.ld);
     if (inverse->p.lo) {
         kg_mirror_lower(n, inverse->p.lo, inverse->p.ld);

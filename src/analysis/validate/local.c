@@ -216,7 +216,7 @@ static krigo_status predict(const kg_validation *v, kg_arena *arena, const kg_mo
     kg_discrepancy left;
     work.neighbours = stated ? stated : kg_min(FEWEST, n);
     KG_TRY(refine(&work, s, &left));
-    *v->tally = (krigo_tally){0};
+    *v->tally = (kg_tally){0};
     kg_tally_discrepancy(v->tally, left, n);
     if (kg_pending_count(v) < v->trials.count) {
         kg_note(v->context, "validated_locally",

@@ -3,7 +3,6 @@
 #include "base/tasks.h"
 #include "geometry/ordering.h"
 #include "numeric/dense.h"
-#include "posterior/refined/refined.h"
 
 #include <string.h>
 
@@ -16,7 +15,7 @@ enum { COARSER_SETS = 4, THINNING = 4 };
 /* A trial that hides more than this share of what is known of its trend is conditioned anew. */
 static const double most_share = 0.5;
 
-typedef struct kg_nearby_workspace {
+typedef struct {
     kg_trial trial;
     bool *hidden; /* by rank */
     kg_index *neighbours;
@@ -161,10 +160,10 @@ static double krige_sampled(const kg_nearby *work, workspace *w, size_t point, s
     return sqrt(fmax(trend, 0) * share / (1 - share));
 }
 
-static bool run_trial(const void *data, size_t index, size_t thread) {
+static bool run_trial(const void *data, size_t index, void *space) {
     const kg_nearby *work = data;
     const kg_validation *v = work->v;
-    workspace *w = &work->spaces[thread];
+    workspace *w = space;
     const size_t position = work->sample ? work->sample[index] : 0;
     kg_trial_set(&v->trials, work->sample ? trial_at(&v->trials, position) : index, &w->trial);
     hide(work, w, true);
@@ -196,9 +195,28 @@ static bool run_trial(const void *data, size_t index, size_t thread) {
     return true;
 }
 
+static void prepare_workspace(const void *data, kg_arena *arena, void *space) {
+    const kg_nearby *work = data;
+    const kg_system *system = &work->problem->system;
+    const size_t n = system->points.count, width = work->problem->z.width, most = work->most;
+    *(workspace *)space =
+        (workspace){.trial = kg_trial_new(arena, &work->v->trials),
+                    .hidden = KG_NEW(arena, bool, n),
+                    .neighbours = KG_NEW(arena, kg_index, most + 1),
+                    .squares = KG_NEW(arena, double, most),
+                    .x = KG_NEW(arena, double, (most + 1) * system->points.dimensions),
+                    .c = KG_NEW(arena, double, (most + 1) * (most + 1)),
+                    .z = KG_NEW(arena, double, 2 * width),
+                    .gram = KG_NEW(arena, double, width *width)};
+}
+
 krigo_status kg_nearby_run(const kg_nearby *work, const char *stage, size_t count) {
-    krigo_context *context = work->v->context;
-    return kg_run_tasks(context, stage, (size_t)kg_threads(context), count, run_trial, work);
+    return kg_tasks_run(work->v->context, &(kg_tasks){.stage = stage,
+                                                      .count = count,
+                                                      .workspace_size = sizeof(workspace),
+                                                      .prepare = prepare_workspace,
+                                                      .run = run_trial,
+                                                      .data = work});
 }
 
 static krigo_status estimate_trend(kg_arena *arena, kg_nearby *work) {
@@ -209,12 +227,11 @@ static krigo_status estimate_trend(kg_arena *arena, kg_nearby *work) {
     work->basis = KG_COPY(arena, double, work->problem->z.values, n *p);
     KG_TRY(kg_detrend(context, arena, n, &work->problem->z, &work->data));
     if (p > 0) {
-        const kg_engine *engine = NULL;
+        const kg_conditioned *by = &work->v->posterior->conditioned;
         const void *factor = NULL;
         const void *solution = NULL;
-        KG_TRY(kg_refined_factor(context, arena, work->v->posterior->conditioned.approximate,
-                                 &engine, &factor));
-        KG_TRY(engine->solve(context, arena, factor, &work->data.z, &solution, gram));
+        KG_TRY(by->method->factor(context, arena, by->state, &factor));
+        KG_TRY(by->engine->solve(context, arena, factor, &work->data.z, &solution, gram));
     }
     for (size_t j = 0; j < p; j++) {
         kg_trend_orthonormalise(&work->problem->trend, j, n, j, work->basis);
@@ -226,7 +243,6 @@ krigo_status kg_nearby_prepare(kg_arena *arena, size_t most, kg_nearby *work) {
     krigo_context *context = work->v->context;
     const kg_system *system = &work->problem->system;
     const size_t n = system->points.count;
-    const size_t width = work->problem->z.width;
     const size_t threads = (size_t)kg_threads(context);
     KG_TRY(kg_require_memory(context, 8.0 * (double)threads * (double)most * (double)most,
                              "Validation", "Ask for fewer neighbours."));
@@ -236,18 +252,7 @@ krigo_status kg_nearby_prepare(kg_arena *arena, size_t most, kg_nearby *work) {
     work->order = KG_NEW(arena, size_t, n);
     work->rank = KG_NEW(arena, size_t, n);
     work->coarser = kg_moments_new(arena, work->v->trials.points.count);
-    work->spaces = KG_NEW(arena, workspace, threads);
-    for (size_t i = 0; work->spaces && i < threads; i++) {
-        work->spaces[i] =
-            (workspace){.trial = kg_trial_new(arena, &work->v->trials),
-                        .hidden = KG_NEW(arena, bool, n),
-                        .neighbours = KG_NEW(arena, kg_index, most + 1),
-                        .squares = KG_NEW(arena, double, most),
-                        .x = KG_NEW(arena, double, (most + 1) * system->points.dimensions),
-                        .c = KG_NEW(arena, double, (most + 1) * (most + 1)),
-                        .z = KG_NEW(arena, double, 2 * width),
-                        .gram = KG_NEW(arena, double, width *width)};
-    }
+    work->most = most;
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_order_maxmin(context, &work->tree, work->order, NULL));
     for (size_t r = 0; r < n; r++) {

@@ -17,7 +17,7 @@ typedef struct {
     kg_tree tree; /* labelled by rank in the max-min order */
     size_t *order;
     size_t *rank;
-    struct kg_nearby_workspace *spaces;
+    size_t most; /* neighbours */
 
     size_t neighbours;
     kg_moments out;

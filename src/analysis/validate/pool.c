@@ -47,13 +47,15 @@ krigo_status kg_find_repeats(const kg_validation *v) {
 }
 
 /* Takes a further reading into a pooled one. An exact reading leaves the others no weight. */
-static void absorb(bool logged, double value, double sd, double *pooled, double *pooled_sd) {
+static void absorb(const kg_observation *observation, double value, double sd, double *pooled,
+                   double *pooled_sd) {
     const double both = hypot(sd, *pooled_sd);
     if (both > 0) {
         const double share = *pooled_sd / both;
         const double weight = share * share;
-        *pooled = logged ? pow(*pooled, 1 - weight) * pow(value, weight)
-                         : *pooled + weight * (value - *pooled);
+        const double x = kg_to_model_scale(observation, *pooled);
+        const double step = weight * (kg_to_model_scale(observation, value) - x);
+        *pooled = step == 0 ? *pooled : weight == 1 ? value : observation->inverse(x + step);
         *pooled_sd = share * sd;
     }
 }
@@ -72,12 +74,12 @@ static krigo_status pool(kg_validation *v, kg_arena *scratch) {
     KG_TRY(kg_allocated(v->context, scratch));
     double *values = (double *)pooled.values;
     double *sds = (double *)pooled.sites.noise_sd;
-    const bool logged = v->model->spec.transform == KRIGO_TRANSFORM_LOG;
     for (size_t i = 0; i < n; i++) {
         const size_t k = v->point_of[v->alike[i]];
         v->point_of[i] = k;
         if (v->counted[i] && v->alike[i] != i) {
-            absorb(logged, v->readings->values[i], v->noise_sd[i], &values[k], &sds[k]);
+            absorb(v->model->observation, v->readings->values[i], v->noise_sd[i], &values[k],
+                   &sds[k]);
         }
     }
     krigo_model by_site = *v->model;

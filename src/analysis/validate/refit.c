@@ -2,7 +2,6 @@
 #include "analysis/validate/validation.h"
 
 #include "base/text.h"
-#include "posterior/refined/refined.h"
 
 #include <string.h>
 
@@ -65,7 +64,7 @@ static double **column_of(krigo_predictions *p, size_t column) {
 }
 
 static krigo_status predict_trial(const kg_validation *v, kg_arena *arena, size_t index,
-                                  krigo_tally *tally) {
+                                  kg_tally *tally) {
     const size_t n = v->readings->sites.count;
     kg_trial trial = kg_trial_new(arena, &v->trials);
     size_t *rows = KG_NEW(arena, size_t, n);
@@ -101,7 +100,9 @@ static krigo_status predict_trial(const kg_validation *v, kg_arena *arena, size_
     options.probes = &probes;
     krigo_posterior *posterior = NULL;
     KG_TRY(krigo_posterior_new(v->context, v->model, &kept, &options, &posterior));
-    const krigo_status status = krigo_predict(v->context, posterior, &targets, &part, tally);
+    krigo_tally shown = kg_tally_shown(tally);
+    const krigo_status status = krigo_predict(v->context, posterior, &targets, &part, &shown);
+    *tally = kg_tally_from(&shown);
     krigo_posterior_free(posterior);
     for (size_t c = 0; c < COLUMNS; c++) {
         for (size_t i = 0; *column_of(&all, c) && i < held; i++) {
@@ -118,7 +119,7 @@ bool kg_can_refit(const kg_validation *v, size_t count) {
                                           : (double)count * n <= KG_MOST_REFITTED);
 }
 
-krigo_status kg_refit(const kg_validation *v, size_t trial, krigo_tally *tally) {
+krigo_status kg_refit(const kg_validation *v, size_t trial, kg_tally *tally) {
     const kg_holdouts *trials = &v->trials;
     kg_arena scratch = {0};
     kg_mute(v->context);
@@ -140,8 +141,13 @@ krigo_status kg_refit(const kg_validation *v, size_t trial, krigo_tally *tally) 
                      krigo_message(v->context));
 }
 
+const char *kg_approximation_cure(const kg_validation *v) {
+    return v->exact_would_serve ? "Use the exact engine, or ask for more neighbours."
+                                : "Ask for more neighbours, or leave out a few large groups.";
+}
+
 void kg_note_refits(const kg_validation *v) {
-    const krigo_tally *tally = v->tally;
+    const kg_tally *tally = v->tally;
     if (v->options.engine == KRIGO_ENGINE_EXACT) {
         kg_note(v->context, "roundoff_bounded",
                 "In every trial round-off moves a mean by at most %.2g and a variance by %.2g.",

@@ -98,15 +98,7 @@ static krigo_status look_for_successor(kg_validation *v, kg_arena *arena) {
 }
 
 bool kg_falls_short(const kg_validation *v) {
-    const krigo_tally *t = v->tally;
-    const kg_discrepancy left = {.typical = {t->approximation_typical, t->approximation_typical_sd},
-                                 .worst = {t->approximation_worst, t->approximation_worst_sd}};
-    return kg_larger_error(kg_discrepancy_excess(left)) > 1;
-}
-
-const char *kg_approximation_cure(const kg_validation *v) {
-    return v->exact_would_serve ? "Use the exact engine, or ask for more neighbours."
-                                : "Ask for more neighbours, or leave out a few large groups.";
+    return kg_larger_error(kg_discrepancy_excess(v->tally->approximation)) > 1;
 }
 
 static krigo_status refuse_work(const kg_validation *v, const workload *work) {
@@ -194,7 +186,7 @@ static krigo_status refuse_refits(const kg_validation *v, size_t count) {
 /* Unless they were `planned`, these are left over. That is mostly for a trial that cannot be
  * answered at all, so the first is tried before their number is looked at. */
 static krigo_status refit_pending(const kg_validation *v, size_t count, bool planned,
-                                  krigo_tally *tally) {
+                                  kg_tally *tally) {
     const bool affordable = planned || kg_can_refit(v, count);
     for (size_t t = 0, done = 0; t < v->trials.count; t++) {
         if (!v->pending[t]) {
@@ -227,16 +219,16 @@ static krigo_status predict_trials(kg_validation *v, kg_arena *arena) {
     const size_t pending = kg_pending_count(v);
     if (pending == v->trials.count) {
         v->from_neighbours = false;
-        *v->tally = (krigo_tally){0};
+        *v->tally = (kg_tally){0};
         KG_TRY(refit_pending(v, pending, !tried, v->tally));
         kg_note_refits(v);
         return KRIGO_OK;
     }
     v->tally->targets = n;
     v->tally->roundoff_mean = v->tally->roundoff_variance = NAN;
-    KG_TRY(kg_write_predictions(v->context, v->model->spec.transform, n, &moments, v->noise_sd,
-                                v->out));
-    return refit_pending(v, pending, false, &(krigo_tally){0});
+    KG_TRY(
+        kg_write_predictions(v->context, v->model->observation, n, &moments, v->noise_sd, v->out));
+    return refit_pending(v, pending, false, &(kg_tally){0});
 }
 
 static void note_scheme(const kg_validation *v) {
@@ -310,7 +302,7 @@ static krigo_status attempt(kg_validation job, kg_validation *v) {
     kg_arena scratch = {0};
     krigo_model *plain = NULL;
     *v = job;
-    *v->tally = (krigo_tally){0};
+    *v->tally = (kg_tally){0};
     const krigo_status status = validate(v, &scratch, &plain);
     krigo_posterior_free(v->posterior);
     krigo_model_free(plain);
@@ -368,7 +360,7 @@ krigo_status krigo_validate(krigo_context *context, const krigo_model *model,
                             const krigo_readings *readings, const krigo_engine_options *options,
                             const krigo_holdout *holdout, const krigo_predictions *out,
                             krigo_tally *tally, krigo_engine *engine) {
-    krigo_tally own = {0};
+    kg_tally own = {0};
     kg_validation job = {.context = context,
                          .model = model,
                          .readings = readings,
@@ -382,7 +374,7 @@ krigo_status krigo_validate(krigo_context *context, const krigo_model *model,
     const krigo_status status = take_best(job, &scratch, &v);
     kg_arena_free(&scratch);
     if (tally) {
-        *tally = own;
+        *tally = kg_tally_shown(&own);
     }
     if (engine) {
         *engine = engine_of(&v);

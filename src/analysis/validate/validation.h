@@ -26,7 +26,7 @@ typedef struct {
     krigo_holdout holdout;
     kg_holdouts trials;
     const krigo_predictions *out;
-    krigo_tally *tally;
+    kg_tally *tally;
 
     /* One entry a reading. */
     double *noise_sd;
@@ -75,7 +75,7 @@ bool kg_falls_short(const kg_validation *v);
 const char *kg_approximation_cure(const kg_validation *v);
 
 /* Conditions anew for one trial, and writes its part of v->out. Refuses in its name. */
-krigo_status kg_refit(const kg_validation *v, size_t trial, krigo_tally *tally);
+krigo_status kg_refit(const kg_validation *v, size_t trial, kg_tally *tally);
 
 /* Whether that is affordable for so many trials. */
 bool kg_can_refit(const kg_validation *v, size_t count);

@@ -14,10 +14,16 @@ const char *kg_family_name(kg_family family) {
     return names[family];
 }
 
-const char *kg_role_name(kg_role role) {
-    static const char *const names[] = {"variance", "length", "nu", "period", "ratio", "azimuth"};
-    return names[role];
-}
+static double radians(double angle) { return angle * (M_PI / 180); }
+static double degrees(double angle) { return angle / (M_PI / 180); }
+
+const kg_role_facts kg_roles[] = {[KG_VARIANCE] = {"variance", 0, INFINITY, log, exp},
+                                  [KG_LENGTH] = {"length", KG_MIN_LENGTH, KG_MAX_LENGTH, log, exp},
+                                  [KG_NU] = {"nu", KG_MIN_NU, KG_MAX_NU, log, exp},
+                                  [KG_PERIOD] = {"period", KG_MIN_LENGTH, KG_MAX_LENGTH, log, exp},
+                                  [KG_RATIO] = {"ratio", KG_MIN_RATIO, 1 / KG_MIN_RATIO, log, exp},
+                                  [KG_AZIMUTH] = {"azimuth", -1e9, 1e9, radians, degrees},
+                                  [KG_NOISE_SD] = {"sd", 0, INFINITY, log, exp}};
 
 size_t kg_kernel_free_count(const kg_kernel *kernel) {
     size_t count = 0;
@@ -134,13 +140,7 @@ void kg_term_metric(const kg_kernel *kernel, size_t term, double *a) {
 
 static krigo_status check_parameter(krigo_context *context, const kg_kernel *kernel,
                                     const kg_parameter *parameter) {
-    static const double limits[][2] = {[KG_VARIANCE] = {0, INFINITY},
-                                       [KG_LENGTH] = {KG_MIN_LENGTH, KG_MAX_LENGTH},
-                                       [KG_NU] = {KG_MIN_NU, KG_MAX_NU},
-                                       [KG_PERIOD] = {KG_MIN_LENGTH, KG_MAX_LENGTH},
-                                       [KG_RATIO] = {KG_MIN_RATIO, 1 / KG_MIN_RATIO},
-                                       [KG_AZIMUTH] = {-1e9, 1e9}};
-    const double *limit = limits[parameter->role];
+    const double limit[2] = {kg_roles[parameter->role].least, kg_roles[parameter->role].most};
     const double value = parameter->value;
     const char *name = kg_role_name(parameter->role);
     const char *family = kg_family_name(kernel->terms[parameter->term].family);

@@ -25,7 +25,26 @@ typedef enum {
     KG_NUGGET
 } kg_family;
 
-typedef enum { KG_VARIANCE, KG_LENGTH, KG_NU, KG_PERIOD, KG_RATIO, KG_AZIMUTH } kg_role;
+/* The last is no kernel's; see model/parameters.h. */
+typedef enum {
+    KG_VARIANCE,
+    KG_LENGTH,
+    KG_NU,
+    KG_PERIOD,
+    KG_RATIO,
+    KG_AZIMUTH,
+    KG_NOISE_SD
+} kg_role;
+
+/* What holds for every parameter of a role. Derivatives and information are in θ = link(value). */
+typedef struct {
+    const char *name;
+    double least, most;
+    double (*link)(double value);
+    double (*unlink)(double theta);
+} kg_role_facts;
+
+extern const kg_role_facts kg_roles[];
 
 typedef struct {
     kg_role role;
@@ -104,7 +123,7 @@ double kg_kernel_variance(const kg_kernel *kernel);
 double kg_kernel_nugget(const kg_kernel *kernel);
 
 const char *kg_family_name(kg_family family);
-const char *kg_role_name(kg_role role);
+static inline const char *kg_role_name(kg_role role) { return kg_roles[role].name; }
 
 /* Writes the dimensions × dimensions row-major A with r = ‖A·lag‖, for a term that is a function of
  * r alone (any but periodic and nugget). */

@@ -128,6 +128,7 @@ static krigo_status precision(krigo_context *context, const void *solution, doub
 }
 
 const kg_engine kg_exact_engine = {.id = KRIGO_ENGINE_EXACT,
+                                   .exact = true,
                                    .objection = objection,
                                    .cost = cost,
                                    .plan = plan,

@@ -92,6 +92,7 @@ static kg_extrapolation extrapolation(const void *solution) {
 
 const kg_engine kg_hilbert_engine = {
     .id = KRIGO_ENGINE_HILBERT,
+    .has_basis = true,
     .objection = objection,
     .cost = cost,
     .plan = plan_new,

@@ -191,7 +191,7 @@ static void sum_columns(const void *data, kg_local *local, size_t first, size_t 
     (void)local;
     (void)slot;
     const job *j = data;
-    const kg_columns solved = {j->field->z.width, j->field->solved};
+    const kg_columns solved = {j->field->z.width, j->field->solved, NULL};
     for (size_t index = first; index < first + lanes; index++) {
         const kg_points own = kg_points_slice(j->targets, index, 1);
         kg_direct_sum(j->layout->covariance, &j->field->direct, &own, &solved, j->out + index,

@@ -4,11 +4,11 @@
 #include "audit/plausibility.h"
 #include "posterior/certified/refusal.h"
 
-static void note_solution(krigo_context *context, const kg_solution *solution) {
+static krigo_status note_solution(krigo_context *context, const kg_solution *solution) {
     const kg_factor *factor = &solution->factor;
     if (factor->n == 0) {
         kg_note(context, "no_readings", "With no readings, the result is the prior.");
-        return;
+        return KRIGO_OK;
     }
     kg_note(context, "proved_positive_definite",
             "K + R is proved positive definite; its condition number is about %.2g.",
@@ -20,6 +20,8 @@ static void note_solution(krigo_context *context, const kg_solution *solution) {
     kg_note(context, "solve_residual", "The solve leaves a relative residual of %.2g.",
             solution->backward_error);
     kg_audit_plausibility(context, solution->misfit, factor->n - solution->p);
+    return kg_trend_report(context, &solution->problem->trend, solution->beta.hi,
+                           solution->basis.hi);
 }
 
 /* The solution in doubles if that proves anything, else in extended precision, else NULL. */
@@ -34,7 +36,7 @@ krigo_status kg_certified_describe(krigo_context *context, kg_certified *certifi
     const kg_solution *solution = NULL;
     KG_TRY(cheapest_solution(context, certified, &solution));
     if (solution) { /* as it is in any that kg_certified_new() has returned */
-        note_solution(context, solution);
+        KG_TRY(note_solution(context, solution));
         *misfit = solution->misfit;
     }
     return KRIGO_OK;
@@ -47,8 +49,7 @@ static krigo_status factor_somehow(krigo_context *context, kg_certified *certifi
     if (!solution) {
         return kg_certified_refuse(context, certified, probes, NULL);
     }
-    note_solution(context, solution);
-    return KRIGO_OK;
+    return note_solution(context, solution);
 }
 
 krigo_status kg_certified_new(krigo_context *context, const kg_problem *problem,
@@ -67,7 +68,7 @@ krigo_status kg_certified_new(krigo_context *context, const kg_problem *problem,
 
 static krigo_status predict(krigo_context *context, kg_certified *certified,
                             const kg_targets *targets, kg_answer *answers, const kg_moments *out,
-                            krigo_tally *tally) {
+                            kg_tally *tally) {
     const double tolerance = context->settings.tolerance;
     const kg_query query = {.count = targets->points.count, .targets = targets};
     size_t extended = 0;
@@ -87,7 +88,7 @@ static krigo_status predict(krigo_context *context, kg_certified *certified,
 
 krigo_status kg_certified_predict(krigo_context *context, kg_certified *certified,
                                   const kg_targets *targets, const kg_moments *out,
-                                  krigo_tally *tally) {
+                                  kg_tally *tally) {
     kg_arena scratch = {0};
     kg_answer *answers = KG_NEW(&scratch, kg_answer, targets->points.count);
     KG_TRY(kg_allocated(context, &scratch));

@@ -12,12 +12,13 @@
  *     answer, verdict                   a batch of targets, and whether it meets the tolerance
  *     spikes                            the right-hand sides that leave one reading out
  *     cure, refusal                     what to say when nothing meets the tolerance
- *     certified, joint, leave_one_out   the jobs, which answer or refuse */
+ *     certified, joint, leave_one_out   the jobs, which answer or refuse
+ *     method                            the jobs as a kg_posterior_method */
 #ifndef KG_POSTERIOR_CERTIFIED_CERTIFIED_H
 #define KG_POSTERIOR_CERTIFIED_CERTIFIED_H
 
-#include "krigo/predict.h"
 #include "posterior/certified/tile.h"
+#include "posterior/tally.h"
 
 typedef struct kg_certified kg_certified;
 
@@ -44,16 +45,15 @@ krigo_status kg_certified_answer(krigo_context *context, kg_certified *certified
 /* Fills all of `out` and the tally's round-off and sensitivity, or refuses. */
 krigo_status kg_certified_predict(krigo_context *context, kg_certified *certified,
                                   const kg_targets *targets, const kg_moments *out,
-                                  krigo_tally *tally);
+                                  kg_tally *tally);
 
 /* Adds answers to the tally, setting to zero each variance that is negative within its bound.
  * Returns whether the bounds meet the tolerance on the scale of the whole batch. */
 bool kg_certified_settle(const kg_targets *targets, double tolerance, kg_answer *answers,
-                         krigo_tally *tally);
+                         kg_tally *tally);
 
 /* Notes the findings "roundoff" and "sensitivity" for a finished job. */
-void kg_certified_finish(krigo_context *context, const kg_problem *problem,
-                         const krigo_tally *tally);
+void kg_certified_finish(krigo_context *context, const kg_problem *problem, const kg_tally *tally);
 
 krigo_status kg_certified_leave_one_out(krigo_context *context, kg_certified *certified,
                                         const kg_moments *out);
@@ -68,6 +68,6 @@ typedef struct {
 
 /* The tally's `roundoff_variance` then holds for every entry of the covariance. */
 krigo_status kg_certified_joint(krigo_context *context, kg_certified *certified,
-                                const kg_targets *targets, const kg_joint *out, krigo_tally *tally);
+                                const kg_targets *targets, const kg_joint *out, kg_tally *tally);
 
 #endif

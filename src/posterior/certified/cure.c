@@ -48,7 +48,7 @@ static krigo_status run_trial(krigo_context *context, kg_certified *certified, c
     const double tolerance = context->settings.tolerance / TRIAL_MARGIN;
     const kg_query query = {.count = setup->targets.points.count, .targets = &setup->targets};
     size_t extended = 0;
-    krigo_tally unused = {0};
+    kg_tally unused = {0};
     KG_TRY(kg_certified_answer(context, certified, &query, tolerance, setup->answers, &extended));
     *works = kg_certified_settle(&setup->targets, tolerance, setup->answers, &unused);
     if (*works && setup->partial && extended > 0) {

@@ -63,7 +63,7 @@ static void allow_for_rounded_input(const kg_factor *factor, size_t t, kg_answer
 }
 
 static krigo_status attempt(krigo_context *context, kg_arena *scratch, const kg_solution *solution,
-                            const kg_targets *targets, const kg_joint *out, krigo_tally *tally,
+                            const kg_targets *targets, const kg_joint *out, kg_tally *tally,
                             bool *within) {
     const size_t t = targets->points.count;
     const size_t n = solution->factor.n;
@@ -107,8 +107,7 @@ static krigo_status attempt(krigo_context *context, kg_arena *scratch, const kg_
 }
 
 krigo_status kg_certified_joint(krigo_context *context, kg_certified *certified,
-                                const kg_targets *targets, const kg_joint *out,
-                                krigo_tally *tally) {
+                                const kg_targets *targets, const kg_joint *out, kg_tally *tally) {
     for (int precision = KG_DOUBLE; precision <= KG_EXTENDED; precision++) {
         const kg_solution *solution = NULL;
         KG_TRY(kg_certified_solution(context, certified, (kg_precision)precision, &solution));
@@ -116,7 +115,7 @@ krigo_status kg_certified_joint(krigo_context *context, kg_certified *certified,
             continue;
         }
         kg_arena scratch = {0};
-        krigo_tally trial = *tally;
+        kg_tally trial = *tally;
         bool within = false;
         const krigo_status status =
             attempt(context, &scratch, solution, targets, out, &trial, &within);

@@ -13,7 +13,7 @@
 #define TWO_DIGITS_UP 1.05
 
 static void tally_sensitivity(const kg_targets *targets, size_t index, const kg_answer *answer,
-                              krigo_tally *tally) {
+                              kg_tally *tally) {
     if (answer->amplification > tally->amplification) {
         tally->amplification = answer->amplification;
         tally->largest_weight = answer->largest_weight;
@@ -25,7 +25,7 @@ static void tally_sensitivity(const kg_targets *targets, size_t index, const kg_
 }
 
 bool kg_certified_settle(const kg_targets *targets, double tolerance, kg_answer *answers,
-                         krigo_tally *tally) {
+                         kg_tally *tally) {
     double mean_scale = 0;
     double variance_scale = 0;
     double mean_bound = 0;
@@ -55,7 +55,7 @@ bool kg_certified_settle(const kg_targets *targets, double tolerance, kg_answer 
 }
 
 static void note_sensitivity(krigo_context *context, const kg_problem *problem,
-                             const krigo_tally *tally) {
+                             const kg_tally *tally) {
     const kg_label reading = kg_row_name(problem->lines, problem->origin[tally->sensitive_reading]);
     kg_note(context, "sensitive_to_readings",
             "The answer is right for these readings but very sensitive to them: changing the "
@@ -68,8 +68,7 @@ static void note_sensitivity(krigo_context *context, const kg_problem *problem,
                                      : "");
 }
 
-void kg_certified_finish(krigo_context *context, const kg_problem *problem,
-                         const krigo_tally *tally) {
+void kg_certified_finish(krigo_context *context, const kg_problem *problem, const kg_tally *tally) {
     kg_note(context, "roundoff_bounded",
             "Round-off moves no mean by more than %.2g and no variance by more than %.2g.",
             TWO_DIGITS_UP * tally->roundoff_mean, TWO_DIGITS_UP * tally->roundoff_variance);

@@ -1,16 +1,16 @@
-#include "posterior/refined/refined.h"
+/* The posterior from an approximate engine, refined until it is near the exact one. Its state is a
+ * kg_ladder. */
+#include "posterior/method.h"
 
 #include "base/gather.h"
 #include "base/text.h"
+#include "engine/policy.h"
 #include "engine/vecchia/sparse.h"
+#include "posterior/probes.h"
 #include "posterior/refined/ladder.h"
 
 /* Of each batch this many targets are checked, until the job has enough; then one in SPARSELY. */
 enum { SAMPLE = 1000, BOX_SAMPLE = 64, SPARSELY = 128 };
-
-struct kg_refined {
-    kg_ladder ladder;
-};
 
 static krigo_status refine_at(krigo_context *context, kg_arena *arena, kg_ladder *ladder,
                               const kg_targets *targets, size_t fair, const kg_moments *answer,
@@ -20,33 +20,37 @@ static krigo_status refine_at(krigo_context *context, kg_arena *arena, kg_ladder
     return kg_ladder_climb(context, arena, ladder, targets, fair, answer, discrepancy);
 }
 
-krigo_status kg_refined_new(krigo_context *context, kg_arena *arena, const kg_engine *engine,
-                            const kg_problem *problem, kg_effort effort, const kg_probes *probes,
-                            const kg_refined **approximate, kg_discrepancy *discrepancy) {
-    kg_refined *made = KG_NEW(arena, kg_refined, 1);
+static krigo_status open_state(krigo_context *context, kg_arena *arena, const kg_engine *engine,
+                               const kg_problem *problem, kg_effort effort,
+                               const kg_targets *wanted, void **state, kg_discrepancy *left) {
+    kg_ladder *ladder = KG_NEW(arena, kg_ladder, 1);
+    kg_probes *probes = KG_NEW(arena, kg_probes, 1);
+    KG_TRY(kg_allocated(context, arena));
+    KG_TRY(kg_probes_new(context, arena, problem, wanted, probes));
     const kg_moments answer = {.mean = KG_NEW(arena, double, probes->targets.points.count),
                                .variance = KG_NEW(arena, double, probes->targets.points.count)};
     KG_TRY(kg_allocated(context, arena));
     effort.probes = &probes->targets.points;
-    *approximate = made;
-    KG_TRY(kg_ladder_new(context, arena, engine, problem, &effort, &made->ladder));
-    return refine_at(context, arena, &made->ladder, &probes->targets, probes->fair, &answer,
-                     discrepancy);
+    *state = ladder;
+    KG_TRY(kg_ladder_new(context, arena, engine, problem, &effort, ladder));
+    return refine_at(context, arena, ladder, &probes->targets, probes->fair, &answer, left);
 }
 
-double kg_refined_misfit(const kg_refined *approximate) {
-    return approximate->ladder.means[1].gls.misfit;
+static krigo_status describe(krigo_context *context, void *state, double *misfit) {
+    const kg_ladder *ladder = state;
+    *misfit = ladder->means[1].gls.misfit;
+    return kg_gls_describe(context, &ladder->means[1].gls, ladder->engine->id, ladder->problem);
 }
 
-static size_t sample_size(const kg_targets *targets, const krigo_tally *before) {
+static size_t sample_size(const kg_targets *targets, const kg_tally *before) {
     const size_t t = targets->points.count;
     const size_t enough = targets->points.support ? BOX_SAMPLE : SAMPLE;
-    return kg_min(enough, before->approximation_samples < enough ? t : t / SPARSELY + 1);
+    return kg_min(enough, before->approximation.checked < enough ? t : t / SPARSELY + 1);
 }
 
 static krigo_status predict(krigo_context *context, kg_arena *scratch, const kg_ladder *shared,
                             const kg_targets *targets, const kg_moments *out,
-                            const krigo_tally *before, kg_discrepancy *discrepancy) {
+                            const kg_tally *before, kg_discrepancy *discrepancy) {
     KG_TRY(kg_ladder_answer(context, shared, targets, out));
     kg_probes sample;
     const size_t *indices = NULL;
@@ -70,19 +74,23 @@ static krigo_status predict(krigo_context *context, kg_arena *scratch, const kg_
     return rose ? kg_ladder_answer(context, &own, targets, out) : KRIGO_OK;
 }
 
-krigo_status kg_refined_predict(krigo_context *context, const kg_refined *approximate,
-                                const kg_targets *targets, const kg_moments *out,
-                                const krigo_tally *before, kg_discrepancy *discrepancy) {
+/* A sample of each batch is checked. If that shows the probes to have missed something, the batch
+ * gets a finer level. */
+static krigo_status moments(krigo_context *context, void *state, const kg_targets *targets,
+                            const kg_moments *out, kg_tally *tally, kg_discrepancy *discrepancy) {
+    for (size_t i = 0; i < targets->points.count; i++) {
+        out->mean_bound[i] = out->variance_bound[i] = NAN;
+    }
+    tally->roundoff_mean = tally->roundoff_variance = NAN;
+    *discrepancy = (kg_discrepancy){0};
     kg_arena scratch = {0};
-    const krigo_status status =
-        predict(context, &scratch, &approximate->ladder, targets, out, before, discrepancy);
+    const krigo_status status = predict(context, &scratch, state, targets, out, tally, discrepancy);
     kg_arena_free(&scratch);
     return status;
 }
 
-void kg_refined_finish(krigo_context *context, const kg_refined *approximate,
-                       const krigo_tally *tally) {
-    const kg_ladder *ladder = &approximate->ladder;
+static void finish(krigo_context *context, void *state, const kg_tally *tally) {
+    const kg_ladder *ladder = state;
     char cure[192] = "";
     if (ladder->engine->id == KRIGO_ENGINE_VECCHIA && ladder->effort.neighbors > 0) {
         kg_append(cure, sizeof cure, "Ask for more neighbours, or leave their number open.");
@@ -102,33 +110,37 @@ void kg_refined_finish(krigo_context *context, const kg_refined *approximate,
     kg_note_discrepancy(context, tally, cure);
 }
 
-krigo_status kg_refined_leave_one_out(krigo_context *context, const kg_refined *approximate,
-                                      const kg_moments *out, krigo_tally *tally) {
-    const size_t n = approximate->ladder.problem->system.points.count;
-    kg_refined own = *approximate;
+static krigo_status leave_one_out(krigo_context *context, void *state, const kg_moments *out,
+                                  kg_tally *tally) {
+    kg_ladder own = *(const kg_ladder *)state;
+    const size_t n = own.problem->system.points.count;
     kg_discrepancy discrepancy;
     kg_arena scratch = {0};
-    const krigo_status status =
-        refine_at(context, &scratch, &own.ladder, NULL, n, out, &discrepancy);
+    const krigo_status status = refine_at(context, &scratch, &own, NULL, n, out, &discrepancy);
     kg_arena_free(&scratch);
     KG_TRY(status);
-    *tally = (krigo_tally){0};
+    *tally = (kg_tally){0};
     kg_tally_discrepancy(tally, discrepancy, n);
     tally->targets = n;
-    kg_refined_finish(context, &own, tally);
+    finish(context, &own, tally);
     return KRIGO_OK;
 }
 
-krigo_status kg_refined_factor(krigo_context *context, kg_arena *arena,
-                               const kg_refined *approximate, const kg_engine **engine,
-                               const void **factor) {
-    const kg_ladder *ladder = &approximate->ladder;
-    *engine = ladder->engine;
-    *factor = ladder->means[0].factor;
-    if (*factor) {
+static krigo_status factor(krigo_context *context, kg_arena *arena, void *state,
+                           const void **result) {
+    const kg_ladder *ladder = state;
+    *result = ladder->means[0].factor;
+    if (*result) {
         return KRIGO_OK;
     }
     const void *plan = NULL;
     KG_TRY(ladder->engine->plan(context, arena, &ladder->problem->system, &ladder->effort, &plan));
-    return ladder->engine->factor(context, arena, plan, &ladder->problem->system, factor);
+    return ladder->engine->factor(context, arena, plan, &ladder->problem->system, result);
 }
+
+const kg_posterior_method kg_refined_method = {.open = open_state,
+                                               .describe = describe,
+                                               .moments = moments,
+                                               .finish = finish,
+                                               .leave_one_out = leave_one_out,
+                                               .factor = factor};

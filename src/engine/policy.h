@@ -1,0 +1,38 @@
+/* Which engine runs when. Every threshold of size is in policy.c. */
+#ifndef KG_ENGINE_POLICY_H
+#define KG_ENGINE_POLICY_H
+
+#include "engine/engine.h"
+
+bool kg_exact_is_affordable(const krigo_context *context, size_t n);
+
+/* To condition: the engine asked for, refused by name if it objects; or for AUTO the exact one
+ * where it is affordable and else the cheapest. `options` may be NULL. */
+krigo_status kg_engine_choose(krigo_context *context, const kg_system *system,
+                              const krigo_engine_options *options, const kg_engine **engine);
+
+/* That engine, and where the choice is krigo's, those to try if it falls short. Ends with NULL. */
+enum { KG_ENGINE_LIST = 4 };
+krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
+                            const krigo_engine_options *options,
+                            const kg_engine *engines[KG_ENGINE_LIST]);
+
+/* A fit searches widely on a sample, and takes its last steps on all the readings. */
+typedef struct {
+    const kg_engine *whole;
+    const kg_engine *sample;
+    size_t sample_size;
+    const kg_engine *conditions; /* the one that will predict */
+    const kg_engine *fallback;   /* if the basis of `whole` proves too coarse; else NULL */
+    const kg_engine *referee;    /* an exact one whose likelihood costs next to nothing, or NULL */
+} kg_fit_engines;
+
+krigo_status kg_engines_for_fit(krigo_context *context, const kg_system *system,
+                                const krigo_engine_options *options, kg_fit_engines *engines);
+
+/* To place sensors by mutual information, which needs C⁻¹ at all `sites`. Sets *sparse to whether
+ * Vecchia's factor is to give it; `in_need` if that has already fallen short once. */
+krigo_status kg_engine_for_precision(krigo_context *context, const kg_system *system, size_t sites,
+                                     krigo_engine asked, bool in_need, bool *sparse);
+
+#endif
