@@ -34,7 +34,7 @@ test-package: wheel
 	@scripts/packages gis package
 	@rm -rf $(CLEAN_ENV) && python3 -m venv --without-pip $(CLEAN_ENV)
 	$(WHEEL_TOOLS)/bin/pip --python $(CLEAN_ENV)/bin/python install -q --no-compile \
-		"$$(echo $(DIST)/krigo-*.whl)[all]" pykrige -r tests/requirements.txt
+		"$$(echo $(DIST)/krigo-*.whl)[all]" geopandas pykrige -r tests/requirements.txt
 	$(CLEAN_ENV)/bin/ruff format -q --check python scripts tests/install
 	$(CLEAN_ENV)/bin/ruff check -q python scripts tests/install
 	$(CLEAN_ENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy python/krigo python/launcher.py

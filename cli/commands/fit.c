@@ -18,6 +18,7 @@ static krigo_status run(cli_job *job) {
 
     const char *method = model.spec.method == KRIGO_ML ? "ml" : "reml";
     cli_say_model(job, fitted);
+    cli_say_trend(job);
     cli_say_engine(job, fit.engine);
     cli_say(job, "Log-likelihood", "%.6f (%s%s)", fit.log_likelihood, method,
             fit.engine == KRIGO_ENGINE_EXACT ? "" : ", approximate");
@@ -25,9 +26,10 @@ static krigo_status run(cli_job *job) {
     cli_put(job, "log_likelihood", cli_json_number(fit.log_likelihood));
     cli_put(job, "iterations", json_integer((json_int_t)fit.iterations));
     cli_put(job, "converged", json_boolean(fit.converged));
-    report_add_kriging(
-        job->page,
-        &(report_kriging){.model = fitted, .readings = &data.readings, .options = &engine});
+    report_add_kriging(job->page, &(report_kriging){.model = fitted,
+                                                    .readings = &data.readings,
+                                                    .options = &engine,
+                                                    .estimated = job->context});
     return cli_model_write(job, fitted);
 }
 

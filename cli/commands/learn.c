@@ -1,6 +1,7 @@
 /* krigo learn: a mean and a nonstationary covariance from a pilot deployment. */
 #include "commands/learn/pilot.h"
 #include "frame/command.h"
+#include "input/coordinates.h"
 #include "input/model.h"
 #include "report/report.h"
 
@@ -55,6 +56,14 @@ static void put_faults(cli_job *job, const krigo_pilot *pilot, const krigo_learn
                       "readings", readings));
 }
 
+static krigo_status record_unit(cli_job *job, krigo_model **model) {
+    krigo_model_spec spec = *krigo_model_describe(*model);
+    CLI_TRY(cli_take_unit(job, &spec));
+    CLI_TRY(krigo_model_for_columns(job->context, *model, &spec, model));
+    cli_own_model(job, *model);
+    return KRIGO_OK;
+}
+
 static krigo_status run(cli_job *job) {
     krigo_pilot pilot;
     CLI_TRY(cli_require(job, "--sites", "a table with each site's id and coordinates"));
@@ -78,6 +87,7 @@ static krigo_status run(cli_job *job) {
                    : status;
     }
     cli_own_model(job, model);
+    CLI_TRY(record_unit(job, &model));
 
     cli_say_model(job, model);
     cli_put(job, "pilot",

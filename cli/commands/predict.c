@@ -92,6 +92,7 @@ static krigo_status run(cli_job *job) {
     }
     CLI_TRY(krigo_posterior_new(job->context, p->model.model, readings, &engine, &posterior));
     cli_own_posterior(job, posterior);
+    cli_say_trend(job);
     cli_say_engine(job, krigo_posterior_engine(posterior));
     if (!p->result || job->page) {
         p->map = cli_map_new(job, &p->targets, readings);
@@ -100,6 +101,7 @@ static krigo_status run(cli_job *job) {
     report_add_kriging(job->page, &(report_kriging){.model = p->model.model,
                                                     .readings = readings,
                                                     .options = &engine,
+                                                    .estimated = job->context,
                                                     .map = p->map});
     return KRIGO_OK;
 }

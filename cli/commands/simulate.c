@@ -85,6 +85,7 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(cli_model_complete(job, &s->model, readings, &engine));
     CLI_TRY(krigo_posterior_new(job->context, s->model.model, readings, &engine, &posterior));
     cli_own_posterior(job, posterior);
+    cli_say_trend(job);
     cli_say_engine(job, krigo_posterior_engine(posterior));
     if (!s->result || job->page) {
         s->map = cli_map_new(job, &s->targets, readings);
@@ -93,6 +94,7 @@ static krigo_status run(cli_job *job) {
     report_add_kriging(job->page, &(report_kriging){.model = s->model.model,
                                                     .readings = readings,
                                                     .options = &engine,
+                                                    .estimated = job->context,
                                                     .draws = s->map});
     return KRIGO_OK;
 }

@@ -15,6 +15,7 @@ static krigo_status predict_test_set(cli_job *job, const cli_model *model,
     krigo_tally tally = {0};
     CLI_TRY(krigo_posterior_new(job->context, model->model, readings, engine, &posterior));
     cli_own_posterior(job, posterior);
+    cli_say_trend(job);
     cli_say_engine(job, krigo_posterior_engine(posterior));
     CLI_TRY(krigo_predict(job->context, posterior, sites, out, &tally));
     cli_finish_tally(job, posterior, &tally);
@@ -115,6 +116,7 @@ static krigo_status run(cli_job *job) {
         krigo_engine taken = KRIGO_ENGINE_AUTO;
         CLI_TRY(krigo_validate(job->context, model.model, &data.readings, &engine, &holdout, out,
                                &tally, &taken));
+        cli_say_trend(job);
         cli_say_engine(job, taken);
         cli_put_tally(job, taken, &tally);
     }
@@ -128,6 +130,7 @@ static krigo_status run(cli_job *job) {
     report_add_kriging(job->page, &(report_kriging){.model = model.model,
                                                     .readings = &data.readings,
                                                     .options = &engine,
+                                                    .estimated = job->context,
                                                     .tested = &tested->readings,
                                                     .held_out = out,
                                                     .scheme = scheme});

@@ -61,11 +61,15 @@ static krigo_status run(cli_job *job) {
     /* Before any fit, which is slow, so that wrong options are refused at once. */
     krigo_variogram *variogram = NULL;
     CLI_TRY(estimate(job, &model, &data.readings, &variogram));
+    const krigo_engine_options engine = cli_engine(job, NULL);
     if (krigo_model_is_complete(model.model)) {
         cli_say_model(job, model.model);
+        if (job->summary && !cli_given(job, "--no-fit")) { /* it may cost more than the variogram */
+            cli_say_trend_of(job, model.model, &data.readings, &engine);
+        }
     } else if (!cli_given(job, "--no-fit")) {
-        const krigo_engine_options engine = cli_engine(job, NULL);
         CLI_TRY(cli_model_complete(job, &model, &data.readings, &engine));
+        cli_say_trend_of(job, model.model, &data.readings, &engine);
         CLI_TRY(estimate(job, &model, &data.readings, &variogram));
     }
     summarise(job, variogram);

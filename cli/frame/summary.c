@@ -71,14 +71,15 @@ void cli_write_summary(const cli_job *job, krigo_status status, FILE *stream) {
 
 void cli_print_wrapped(FILE *stream, const char *text, size_t column, size_t width) {
     const size_t indent = column;
-    for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
+    for (size_t gap = strspn(text, " "); text[gap]; gap = strspn(text, " ")) {
+        text += gap;
         const size_t length = strcspn(text, " ");
-        if (column > indent && column + 1 + length > width) {
+        if (column > indent && column + gap + length > width) {
             fprintf(stream, "\n%*s", (int)indent, "");
             column = indent;
         } else if (column > indent) {
-            fputc(' ', stream);
-            column++;
+            fprintf(stream, "%*s", (int)gap, "");
+            column += gap;
         }
         for (const char *end = text + length; text < end; text++) {
             const unsigned char byte = (unsigned char)*text;

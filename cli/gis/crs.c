@@ -1,6 +1,7 @@
 #include "gis/crs.h"
 
 #include "io/output.h"
+#include "io/table.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,6 +50,24 @@ krigo_status cli_crs_is_geographic(cli_job *job, bool *geographic) {
                                "The angles of %s are not degrees. Reproject the coordinates; for "
                                "a GIS file, --crs EPSG:4326 does that.",
                                cli_crs_name(job));
+        }
+    }
+    return KRIGO_OK;
+}
+
+krigo_status cli_crs_unit(cli_job *job, const char **name, double *metres) {
+    bool geographic = false;
+    CLI_TRY(cli_crs_is_geographic(job, &geographic));
+    *name = geographic ? "degree" : NULL;
+    *metres = geographic ? KRIGO_METRES_A_DEGREE : 0;
+    if (job->space.crs && !geographic) {
+        void *object = NULL;
+        char *own = NULL;
+        CLI_TRY(cli_crs_object(job, job->space.crs, &object));
+        const double size = gdal.OSRGetLinearUnits(object, &own);
+        if (size > 0 && isfinite(size)) {
+            *name = own && cli_is_utf8(own) ? cli_format(job, "%s", own) : "unknown";
+            *metres = size;
         }
     }
     return KRIGO_OK;

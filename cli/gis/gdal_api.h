@@ -147,6 +147,7 @@ typedef struct {
     CALL(int, OSRExportToWktEx, (void *, char **, gdal_words))                                     \
     CALL(const char *, OSRGetName, (void *))                                                       \
     CALL(double, OSRGetAngularUnits, (void *, char **))                                            \
+    CALL(double, OSRGetLinearUnits, (void *, char **))                                             \
     CALL(int, OSRIsGeographic, (void *))                                                           \
     CALL(int, OSRIsProjected, (void *))                                                            \
     CALL(void *, OCTNewCoordinateTransformation, (void *, void *))                                 \

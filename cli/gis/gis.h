@@ -21,6 +21,9 @@ krigo_status cli_crs_state(cli_job *job, const char *crs);
 krigo_status cli_crs_is_geographic(cli_job *job, bool *geographic);
 const char *cli_crs_name(cli_job *job);
 
+/* The unit of the job's system and its size; NULL and 0 if it has no system yet. */
+krigo_status cli_crs_unit(cli_job *job, const char **name, double *metres);
+
 /* Writes the points of a vector file into a scratch file as CSV: the coordinates, the features'
  * own ids if they have any, then the attributes. The text is UTF-8, unless a Shapefile names no
  * encoding. A boolean is 1 or 0, so that it can be a value or a covariate. */

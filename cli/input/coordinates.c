@@ -166,6 +166,14 @@ krigo_status cli_settle_coordinates(cli_job *job, const cli_table *table, const 
     return arrange(job, table, saved, geographic_crs, spec);
 }
 
+krigo_status cli_take_unit(cli_job *job, krigo_model_spec *spec) {
+    spec->unit_name = NULL;
+    spec->unit_metres = 0;
+    return spec->geometry == KRIGO_PLANE && spec->dimensions >= 2
+               ? cli_crs_unit(job, &spec->unit_name, &spec->unit_metres)
+               : KRIGO_OK;
+}
+
 krigo_status cli_unless_confirmed(cli_job *job, krigo_geometry geometry, krigo_status status) {
     return status != KRIGO_INVALID_INPUT
                ? status

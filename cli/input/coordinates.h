@@ -10,6 +10,9 @@
 krigo_status cli_settle_coordinates(cli_job *job, const cli_table *table, const krigo_model *saved,
                                     krigo_model_spec *spec);
 
+/* Sets the unit to that of the job's system, which on the sphere has no say in lengths. */
+krigo_status cli_take_unit(cli_job *job, krigo_model_spec *spec);
+
 /* Passes on the library's status. To a refusal it adds that stating the geometry confirms it. */
 krigo_status cli_unless_confirmed(cli_job *job, krigo_geometry geometry, krigo_status status);
 

@@ -226,16 +226,23 @@ krigo_status cli_model_read_at(cli_job *job, const cli_table *table, size_t inde
     }
     CLI_TRY(cli_settle_coordinates(job, table, model->model, spec));
     CLI_TRY(read_covariates(job, table, model));
-    if (model->model && krigo_model_is_learned(model->model)) {
-        return KRIGO_OK;
-    }
-    CLI_TRY(krigo_model_new(job->context, spec, &model->model));
+    CLI_TRY(cli_take_unit(job, spec));
+    const krigo_model *saved = model->model;
+    CLI_TRY(saved ? krigo_model_for_columns(job->context, saved, spec, &model->model)
+                  : krigo_model_new(job->context, spec, &model->model));
     cli_own_model(job, model->model);
     return KRIGO_OK;
 }
 
+krigo_status cli_model_require_unit(cli_job *job, const krigo_model *model) {
+    krigo_model_spec spec = *krigo_model_describe(model);
+    CLI_TRY(cli_take_unit(job, &spec));
+    return krigo_model_require_unit(job->context, model, spec.unit_name, spec.unit_metres);
+}
+
 krigo_status cli_model_complete(cli_job *job, cli_model *model, const krigo_readings *readings,
                                 const krigo_engine_options *engine) {
+    CLI_TRY(cli_model_require_unit(job, model->model));
     if (!krigo_model_is_complete(model->model)) {
         krigo_model *fitted = NULL;
         CLI_TRY(krigo_fit(job->context, model->model, readings, engine, &fitted, NULL));

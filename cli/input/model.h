@@ -37,13 +37,24 @@ krigo_status cli_model_read(cli_job *job, const cli_table *table, cli_model *mod
 krigo_status cli_model_read_at(cli_job *job, const cli_table *table, size_t index,
                                cli_model *model);
 
+/* Refuses a model for another unit than that of the job's system, which a file that is read after
+ * the model may be the first to name. cli_model_complete() does this too. */
+krigo_status cli_model_require_unit(cli_job *job, const krigo_model *model);
+
 /* Fits whatever the model leaves open, and adds it to the summaries. */
 krigo_status cli_model_complete(cli_job *job, cli_model *model, const krigo_readings *readings,
                                 const krigo_engine_options *engine);
 
-/* Adds the model to both summaries (`kernel`, `noise_sd`), and the engine likewise. */
+/* Adds the model to both summaries (`kernel`, `noise_sd`, `parameters`, …); likewise the engine,
+ * and the trend that the library last estimated. */
 void cli_say_model(cli_job *job, const krigo_model *model);
 void cli_say_engine(cli_job *job, krigo_engine engine);
+void cli_say_trend(cli_job *job);
+
+/* The same for a command whose own work needs no trend. It is estimated outside the job's audit,
+ * and left out if it cannot be. */
+void cli_say_trend_of(cli_job *job, const krigo_model *model, const krigo_readings *readings,
+                      const krigo_engine_options *engine);
 
 /* --engine and --neighbors. `probes` may be NULL. */
 krigo_engine_options cli_engine(const cli_job *job, const krigo_sites *probes);

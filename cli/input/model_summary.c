@@ -5,6 +5,10 @@
 #include "io/csv_writer.h"
 #include "io/output.h"
 
+#include <math.h>
+
+enum { MOST_TERMS_SHOWN = 12 };
+
 static void say_noise(cli_job *job, const krigo_model_spec *spec) {
     cli_put(job, "noise_sd",
             spec->noise == KRIGO_NOISE_SD ? cli_json_number(spec->noise_sd) : json_null());
@@ -29,11 +33,106 @@ static void say_mean(cli_job *job, const krigo_model_spec *spec) {
             cli_join(job, spec->covariate_names, spec->covariate_count));
 }
 
+/* Characters, not bytes. */
+static int width_of(const char *text) {
+    int width = 0;
+    for (; *text; text++) {
+        width += ((unsigned char)*text & 0xC0U) != 0x80U;
+    }
+    return width;
+}
+
+/* A table in aligned columns, with `label` beside its first row. Each row has three cells. */
+static void say_table(cli_job *job, const char *label, const char *const *cells, size_t rows) {
+    int widths[2] = {0};
+    for (size_t i = 0; i < 2 * rows; i++) {
+        const int width = width_of(cells[3 * (i / 2) + i % 2]);
+        widths[i % 2] = width > widths[i % 2] ? width : widths[i % 2];
+    }
+    for (const char *const *row = cells; row < cells + 3 * rows; row += 3) {
+        const int gap = widths[0] - width_of(row[0]) + widths[1] - width_of(row[1]);
+        cli_say(job, row == cells ? label : "", "%s  %*s%s  %s", row[0], gap, "", row[1], row[2]);
+    }
+}
+
+/* People get only those that were fitted, since the kernel's line has the rest. */
+static void say_parameters(cli_job *job, const krigo_model *model) {
+    size_t count = 0;
+    const krigo_parameter *parameters = krigo_model_parameters(model, &count);
+    const char **cells = CLI_NEW(job, const char *, 3 * count);
+    json_t *list = json_array();
+    size_t rows = 0;
+    for (size_t i = 0; i < count; i++) {
+        const krigo_parameter *p = &parameters[i];
+        list = cli_json_append(list, json_pack("{sosososo}", "name", cli_json_text(p->name),
+                                               "value", cli_json_number(p->value), "lower",
+                                               cli_json_number(p->lower), "upper",
+                                               cli_json_number(p->upper)));
+        if (!isnan(p->lower)) {
+            const cli_estimate shown = cli_round_estimate(p->value, p->lower, p->upper);
+            const char **row = cells + 3 * rows++;
+            row[0] = p->name;
+            row[1] = cli_format(job, "%s", shown.value.text);
+            row[2] = cli_format(job, "(%s to %s)", shown.lower.text, shown.upper.text);
+        }
+    }
+    cli_put(job, "parameters", list);
+    say_table(job, "Fitted (95% limits)", cells, rows);
+}
+
+static void say_trend(cli_job *job, const krigo_context *estimated) {
+    size_t count = 0;
+    const krigo_coefficient *terms = krigo_trend(estimated, &count);
+    const char *cells[3 * MOST_TERMS_SHOWN];
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const krigo_coefficient *term = &terms[i];
+        list = cli_json_append(list, json_pack("{sososo}", "name", cli_json_text(term->name),
+                                               "value", cli_json_number(term->value), "sd",
+                                               cli_json_number(term->sd)));
+        if (i < MOST_TERMS_SHOWN) {
+            cells[3 * i] = term->name;
+            cells[3 * i + 1] = cli_format(job, "%s", cli_rounded(term->value, term->sd).text);
+            cells[3 * i + 2] = cli_format(job, "± %s", cli_rounded(term->sd, term->sd).text);
+        }
+    }
+    cli_put(job, "trend", list);
+    say_table(job, "Trend (and sd)", cells, cli_min(count, MOST_TERMS_SHOWN));
+    if (count > MOST_TERMS_SHOWN) {
+        cli_say(job, "", "and %zu more, which --json lists", count - MOST_TERMS_SHOWN);
+    }
+}
+
+void cli_say_trend(cli_job *job) { say_trend(job, job->context); }
+
+static void release_context(void *context) { krigo_context_free(context); }
+
+void cli_say_trend_of(cli_job *job, const krigo_model *model, const krigo_readings *readings,
+                      const krigo_engine_options *engine) {
+    krigo_context *aside =
+        krigo_context_new(&(krigo_settings){.threads = job->threads,
+                                            .seed = cli_count(job, "--seed", 0),
+                                            .tolerance = cli_number(job, "--tolerance", 0)});
+    if (!aside) {
+        cli_out_of_memory(job);
+    }
+    cli_defer(job, release_context, aside);
+    krigo_posterior *posterior = NULL;
+    if (krigo_posterior_new(aside, model, readings, engine, &posterior) == KRIGO_OK) {
+        say_trend(job, aside);
+    }
+    krigo_posterior_free(posterior);
+}
+
 void cli_say_model(cli_job *job, const krigo_model *model) {
     const krigo_model_spec *spec = krigo_model_describe(model);
     cli_put(job, "kernel", cli_json_text(spec->kernel));
     cli_say(job, "Kernel", "%s%s", spec->kernel ? spec->kernel : "to be chosen",
-            spec->geometry == KRIGO_SPHERE ? " on the sphere, lengths in km" : "");
+            spec->geometry != KRIGO_SPHERE ? ""
+            : spec->dimensions == 2        ? " on the sphere, lengths in km"
+                                           : " on the sphere, where lengths are in km");
+    cli_put(job, "transform", cli_json_text(krigo_transform_name(spec->transform)));
+    cli_put(job, "family", cli_json_text(krigo_family_name(spec->family)));
     say_noise(job, spec);
     if (job->command->known_mean && job->command->known_mean(job)) {
         cli_say(job, "Mean", "taken as known");
@@ -43,6 +142,7 @@ void cli_say_model(cli_job *job, const krigo_model *model) {
     if (spec->transform == KRIGO_TRANSFORM_LOG) {
         cli_say(job, "Transform", "log: kernel, noise and mean are those of the logarithm");
     }
+    say_parameters(job, model);
 }
 
 void cli_say_engine(cli_job *job, krigo_engine engine) {

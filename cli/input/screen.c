@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define METRES_A_DEGREE 111195.0
 #define FEWEST_CELLS 4
 
 static krigo_status screen_levels(cli_job *job, const cli_model *model, const cli_readings *r) {
@@ -120,7 +119,7 @@ krigo_status cli_screen_cell(cli_job *job, const double bounds[4], double cell) 
             "--cell is in degrees, as the coordinates are, and the area is only "
             "%.3g across. For cells of %g m write --cell %.2g, and for %g km, --cell "
             "%.2g. Or count them with --grid.",
-            size, cell, cell / METRES_A_DEGREE, cell, 1000 * cell / METRES_A_DEGREE);
+            size, cell, cell / KRIGO_METRES_A_DEGREE, cell, 1000 * cell / KRIGO_METRES_A_DEGREE);
     }
     if (size > 0 && cell > (krigo_look_like_degrees(&corners) ? 2 : 10) * size) {
         return CLI_INVALID(job,

@@ -181,7 +181,8 @@ static krigo_status open_grid(cli_job *job, const krigo_sites *readings, cli_tar
 static void warn_if_far(cli_job *job, const krigo_sites *readings, const cli_targets *targets) {
     const bool from_gis =
         targets->table ? targets->table->from_gis : targets->mask || cli_given(job, "--like");
-    if (readings->dimensions != 2 || !(from_gis || (job->space.crs && !on_sphere(targets)))) {
+    if ((readings->dimensions != 2 && !on_sphere(targets)) ||
+        !(from_gis || (job->space.crs && !on_sphere(targets)))) {
         return;
     }
     double known[4];

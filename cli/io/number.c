@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -137,4 +139,25 @@ cli_numeral cli_shortest(double value) {
     cli_numeral numeral;
     *cli_write_digits(numeral.text, value) = '\0';
     return numeral;
+}
+
+cli_numeral cli_rounded(double value, double error) {
+    cli_numeral numeral;
+    if (!isfinite(value)) {
+        return isnan(value) ? (cli_numeral){"unknown"} : (cli_numeral){"infinity"};
+    }
+    const double meant = error > 0 ? floor(log10(fabs(value))) - floor(log10(error)) + 2 : 4;
+    const int digits = (int)fmin(fmax(meant, 2), 15);
+    snprintf(numeral.text, sizeof numeral.text, "%.*e", digits - 1, value);
+    const long exponent = strtol(strchr(numeral.text, 'e') + 1, NULL, 10);
+    if (exponent >= -4 && exponent < 9) { /* 250 and 0.20, which %g would not write */
+        const int decimals = exponent < digits ? digits - 1 - (int)exponent : 0;
+        snprintf(numeral.text, sizeof numeral.text, "%.*f", decimals, strtod(numeral.text, NULL));
+    }
+    return numeral;
+}
+
+cli_estimate cli_round_estimate(double value, double lower, double upper) {
+    return (cli_estimate){cli_rounded(value, fmin(value - lower, upper - value)),
+                          cli_rounded(lower, value - lower), cli_rounded(upper, upper - value)};
 }

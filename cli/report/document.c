@@ -38,7 +38,7 @@ static const char style[] =
     ".figures dt{font-size:.85rem}.figures dd{font-size:1.3rem;font-weight:600}\n"
     ".panels{display:grid;grid-template-columns:1fr 1fr;gap:.8rem 1.5rem;margin:1rem 0}\n"
     "img{width:100%;max-width:32rem;break-inside:avoid}\n"
-    ".table{overflow-x:auto}\n"
+    ".table{overflow-x:auto;margin:1rem 0}\n"
     "table{border-collapse:collapse;width:100%;font-size:.9rem;overflow-wrap:normal;"
     "font-variant-numeric:tabular-nums}\n"
     "th,td{padding:.3rem .5rem;text-align:right;border-bottom:1px solid #e9edf0}\n"

@@ -146,6 +146,9 @@ void report_add_kriging(report_page *report, const report_kriging *kriging) {
     }
     page_subject(report, "Kriging report", kriging->model);
     report_add_model(report, kriging->model);
+    if (kriging->estimated) {
+        page_trend(report, kriging->estimated);
+    }
     for (size_t k = 0; k < sizeof sections / sizeof *sections && !report->failure; k++) {
         sections[k](report, kriging);
     }

@@ -10,7 +10,7 @@ const char *coordinate_label(const krigo_model_spec *model, size_t axis) {
     if (model->coordinate_names) {
         return model->coordinate_names[axis];
     }
-    return model->geometry == KRIGO_SPHERE ? globe[axis] : plain[axis];
+    return model->geometry == KRIGO_SPHERE && axis < 2 ? globe[axis] : plain[axis];
 }
 
 const char *value_label(const krigo_model_spec *model) {

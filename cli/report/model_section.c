@@ -1,3 +1,4 @@
+#include "io/number.h"
 #include "report/map.h"
 #include "report/page.h"
 
@@ -42,6 +43,45 @@ static void write_mean(FILE *body, const krigo_model *model) {
     html(body, ".</dd>\n");
 }
 
+static void write_parameters(FILE *body, const krigo_model *model) {
+    size_t count = 0;
+    const krigo_parameter *parameters = krigo_model_parameters(model, &count);
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        const krigo_parameter *p = &parameters[i];
+        if (isnan(p->lower)) {
+            continue;
+        }
+        if (!any) {
+            html(body, "<div class=\"table\"><table class=\"parameters\">\n<tr><th>Fitted "
+                       "parameter<th>Value<th>95%% limits\n");
+        }
+        const cli_estimate shown = cli_round_estimate(p->value, p->lower, p->upper);
+        html(body, "<tr><td><code>%s</code><td>%s<td>%s to %s\n", p->name, shown.value.text,
+             shown.lower.text, shown.upper.text);
+        any = true;
+    }
+    if (any) {
+        html(body, "</table></div>\n");
+    }
+}
+
+void page_trend(report_page *page, const krigo_context *estimated) {
+    size_t count = 0;
+    const krigo_coefficient *terms = krigo_trend(estimated, &count);
+    if (count == 0) {
+        return;
+    }
+    html(page->body, "<div class=\"table\"><table id=\"trend\">\n<tr><th>Term of the "
+                     "trend<th>Value<th>Standard deviation\n");
+    for (size_t i = 0; i < count; i++) {
+        html(page->body, "<tr><td><code>%s</code><td>%s<td>%s\n", terms[i].name,
+             cli_rounded(terms[i].value, terms[i].sd).text,
+             cli_rounded(terms[i].sd, terms[i].sd).text);
+    }
+    html(page->body, "</table></div>\n");
+}
+
 void page_model(report_page *page, const krigo_model *model, bool with_mean) {
     const krigo_model_spec *spec = krigo_model_describe(model);
     FILE *body = page->body;
@@ -54,9 +94,14 @@ void page_model(report_page *page, const krigo_model *model, bool with_mean) {
     }
     html(body, "<dt>Coordinates</dt><dd>");
     write_names(body, spec->coordinate_names, spec->dimensions);
-    html(body, "%s%s.</dd>\n", spec->coordinate_names ? ". " : "",
-         spec->geometry == KRIGO_SPHERE ? "Distances are chords of the globe, in km"
-                                        : "Distances are straight lines, in their units");
+    html(body, "%s", spec->coordinate_names ? ". " : "");
+    if (spec->geometry == KRIGO_SPHERE) {
+        html(body, "Distances are chords of the globe, in km%s.</dd>\n",
+             spec->dimensions > 2 ? "; further axes keep their units" : "");
+    } else {
+        html(body, "Distances are straight lines, in their unit%s%s.</dd>\n",
+             spec->unit_name ? ", the " : "s", spec->unit_name ? spec->unit_name : "");
+    }
     html(body, "<dt>Kernel</dt><dd><code>%s</code></dd>\n",
          spec->kernel ? spec->kernel : "not stated");
     write_noise(body, spec);
@@ -64,6 +109,7 @@ void page_model(report_page *page, const krigo_model *model, bool with_mean) {
         write_mean(body, model);
     }
     html(body, "</dl>\n");
+    write_parameters(body, model);
 }
 
 void report_add_model(report_page *report, const krigo_model *model) {

@@ -45,6 +45,9 @@ void *page_allocate(report_page *page, size_t count, size_t size);
 /* The section on the model. The mean plays no part in a placement. */
 void page_model(report_page *page, const krigo_model *model, bool with_mean);
 
+/* Its last part: the trend that was last estimated with that context, if any. */
+void page_trend(report_page *page, const krigo_context *estimated);
+
 /* Cross-validation, calibration and outliers: the last part of report_add_kriging(). */
 void report_add_validation(report_page *page, const report_kriging *kriging);
 

@@ -55,6 +55,7 @@ typedef struct {
     const krigo_model *model;
     const krigo_readings *readings;
     const krigo_engine_options *options;
+    const krigo_context *estimated; /* the context that holds the trend; none is shown without */
     const field_map *map;
     const field_map *draws; /* shown if there are any */
 

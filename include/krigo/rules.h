@@ -59,6 +59,17 @@ KRIGO_API bool krigo_may_restate(const krigo_model *saved, krigo_part part);
 KRIGO_API krigo_status krigo_find_covariate(krigo_context *context, const krigo_model *saved,
                                             const char *name, size_t *index);
 
+/* A copy of `saved` for other columns. From `columns` it takes the geometry, the names of the
+ * value, the noise and the coordinates, and the unit if that is known; the rest is kept, the
+ * parameters' limits too. Terms stay on the same axes, whatever those are now called. It refuses
+ * another unit. The caller frees *model. */
+KRIGO_API krigo_status krigo_model_for_columns(krigo_context *context, const krigo_model *saved,
+                                               const krigo_model_spec *columns,
+                                               krigo_model **model);
+
+/* The size of the unit "degree", where degrees are used as plain distances. */
+#define KRIGO_METRES_A_DEGREE 111195.0
+
 typedef struct {
     krigo_sites sites;      /* with finite coordinates, or with 0 dimensions */
     const char *const *ids; /* one a site */

@@ -20,9 +20,9 @@ from ._audit import (
 from ._capi import lib as _lib
 from ._learn import HeldOut, Learned, learn
 from ._matrices import Checked, Conditioned, check, condition
-from ._model import Model
+from ._model import Model, Parameter
 from ._place import Design, place
-from ._posterior import Prediction
+from ._posterior import Coefficient, Prediction
 from ._verdict import Verdict, audit
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ __all__ = [
     "Audit",
     "AuditWarning",
     "Checked",
+    "Coefficient",
     "Conditioned",
     "Design",
     "Error",
@@ -57,6 +58,7 @@ __all__ = [
     "Kriging",
     "Learned",
     "Model",
+    "Parameter",
     "Prediction",
     "Statement",
     "UnreliableError",

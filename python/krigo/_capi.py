@@ -38,6 +38,7 @@ PARTS = (
 )
 MAX_DIMENSIONS = 64
 MAX_PROBES = 512
+METRES_A_DEGREE = 111195
 SHRINKAGE_TRIALS = 14
 MAX_CODES = 16
 
@@ -104,6 +105,8 @@ ModelSpec = _struct(
     (double, "unit_metres"),
     (int_, "family"),
 )
+Parameter = _struct("krigo_parameter", (text, "name"), (double, "value lower upper"))
+Coefficient = _struct("krigo_coefficient", (text, "name"), (double, "value sd"))
 EngineOptions = _struct(
     "krigo_engine_options", (int_, "engine"), (size, "neighbors"), (POINTER(Sites), "probes")
 )
@@ -225,6 +228,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_add_statement": (None, address, text, _P(Statement)),
     "krigo_note_code": (None, address, text, text),
     "krigo_witness": (doubles, address, sizes),
+    "krigo_trend": (_P(Coefficient), address, sizes),
     "krigo_version": (text,),
     "krigo_blas_name": (text,),
     "krigo_simd_name": (text,),
@@ -233,7 +237,9 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_model_free": (None, address),
     "krigo_model_describe": (_P(ModelSpec), address),
     "krigo_model_is_complete": (bool_, address),
-    "krigo_model_noise_was_fitted": (bool_, address),
+    "krigo_model_parameters": (_P(Parameter), address, sizes),
+    "krigo_model_require_unit": (int_, address, address, text, double),
+    "krigo_model_for_columns": (int_, address, address, _P(ModelSpec), _made),
     "krigo_model_to_json": (int_, address, address, _made),
     "krigo_model_from_json": (int_, address, text, size, _made),
     "krigo_covariance": (int_, address, address, _P(Sites), _P(Sites), doubles),

@@ -7,15 +7,15 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from . import _capi as c
-from . import _lazy, _screen
+from . import _lazy, _screen, _units
 from ._arrays import as_array, floats
 from ._audit import Audit, Floats, InvalidInputError, warn
 from ._capi import lib
 from ._context import Context, Settings, announce, choice, whole
 from ._layout import Layout, arrange, respelt
 from ._missing import Mask, Missing
-from ._model import FilePath, Model, as_model, describe
-from ._posterior import COLUMNS, Engine, Posterior, Prediction, Request, fit
+from ._model import FilePath, Model, Parameter, as_model, describe
+from ._posterior import COLUMNS, Coefficient, Engine, Posterior, Prediction, Request, fit
 from ._scikit import DataConversionWarning, NotFittedError, Regressor
 from ._table import Sites, Table, bare, listed
 
@@ -47,6 +47,8 @@ class Kriging(Regressor):
     Attributes
     ----------
     model_ : the complete `Model`; `kernel_` and `noise_sd_` are its kernel and noise.
+    parameters_ : those as numbers: rows of name, value, and the 95% limits lower and upper.
+    trend_ : the estimated trend: rows of name, value and sd.
     engine_ : the engine that was taken.
     audit_ : the `Audit` of the fit. That of a prediction comes with `predict_all`.
     """
@@ -54,6 +56,8 @@ class Kriging(Regressor):
     model_: Model
     kernel_: str | None
     noise_sd_: float | None
+    parameters_: list[Parameter]
+    trend_: list[Coefficient]
     engine_: str
     audit_: Audit
 
@@ -161,6 +165,8 @@ class Kriging(Regressor):
         )
         if layout.named:
             spec.coordinate_names = c.words(layout.names[index] for index in layout.coordinates)
+        if layout.unit:
+            spec.unit_name, spec.unit_metres = c.encoded(layout.unit.name), layout.unit.metres
         spec.value_name = c.encoded(_column_name(table, y))
         spec.noise_name = c.encoded(column or _column_name(table, noise))
         model = Model._empty()
@@ -205,15 +211,17 @@ class Kriging(Regressor):
             coords = respelt(model.coords, table.names)
         column = noise if isinstance(noise, str) else None
         missing = Missing.of(self.missing)
-        return model, arrange(
-            table, coords, covariates, column, self.geometry, missing, model._native
-        )
+        layout = arrange(table, coords, covariates, column, self.geometry, missing, model._native)
+        names = [layout.names[index] for index in layout.coordinates] if layout.named else None
+        return model._for_columns(layout.geometry, layout.unit, names), layout
 
     def _keep(self, posterior: Posterior, layout: Layout) -> None:
         self._state = posterior, layout
         self.model_ = posterior.model
         self.kernel_ = posterior.model.kernel
         self.noise_sd_ = posterior.model.noise_sd
+        self.parameters_ = posterior.model.parameters
+        self.trend_ = posterior.trend
         self.engine_ = posterior.engine.name
         self.audit_ = posterior.audit
         self.n_features_in_ = len(layout.names)
@@ -228,6 +236,7 @@ class Kriging(Regressor):
     def _targets(self, X: Any, noise_sd: Any = None) -> Sites:
         posterior, layout = self._fitted()
         sites = layout.sites(Table("X", X), noise_sd)
+        posterior.model._require_unit(_units.of_frame(X, sites.coordinates))
         if self.geometry is None:
             _screen.screen_targets(posterior.model, posterior.readings.sites, sites)
         return sites

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _capi as c
+from . import _units
 from ._arrays import floats, labels, per_row
 from ._audit import InvalidInputError
 from ._capi import lib
@@ -42,6 +43,7 @@ class Axes(NamedTuple):
 
     columns: list[int]
     geometry: str
+    unit: _units.Unit | None  # on the plane, if it is known
 
 
 def settle_coordinates(
@@ -67,7 +69,9 @@ def settle_coordinates(
         raise InvalidInputError(
             f"{table.title}: {error} {confirming(c.GEOMETRIES[found.geometry])}"
         ) from None
-    return Axes([indices[i] for i in found.order[: len(indices)]], c.GEOMETRIES[found.geometry])
+    order, geometry = found.order[: len(indices)], c.GEOMETRIES[found.geometry]
+    unit = _units.DEGREE if found.degrees else _units.of_frame(table.source, numbers[:, order])
+    return Axes([indices[i] for i in order], geometry, unit if geometry == "plane" else None)
 
 
 def site_columns(table: Table, coords: Any, expected: str | None) -> list[int]:
@@ -100,6 +104,7 @@ class Layout:
     noise: int | None
     order: tuple[int, ...]
     geometry: str
+    unit: _units.Unit | None
     missing: Missing
 
     @property
@@ -179,8 +184,8 @@ def arrange(
     ]
     if not indices:
         raise InvalidInputError(f"No column of {table.title} is left to be a coordinate.")
-    axes, geometry = settle_coordinates(table, indices, bool(listed(coords)), geometry, saved)
+    axes, geometry, unit = settle_coordinates(table, indices, bool(listed(coords)), geometry, saved)
     names = tuple(table.name(index) for index in everything)
     parts = tuple(axes), tuple(drift), tuple(factors), noise_index
     named, order = table.names is not None, tuple(map(indices.index, axes))
-    return Layout(names, named, *parts, order, geometry, missing)
+    return Layout(names, named, *parts, order, geometry, unit, missing)

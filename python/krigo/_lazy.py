@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _units
 from ._arrays import is_missing
 from ._audit import AuditWarning, Floats, InvalidInputError, warn
 from ._cf import decoded, reference_system
@@ -177,6 +178,8 @@ def predict_grid(
     layout = _named(layout, [str(name) for name in grid.variables])
     variables, dims = _variables(grid, layout, mask)
     system, tie = reference_system(grid, variables[::-1])
+    if len(layout.coordinates) >= 2:
+        posterior.model._require_unit(_units.of_grid(variables[1], system, tie))
     names = ["mask", *(layout.names[index] for index in layout.used)]
     # A coordinate's valid range, such as ±180°, says nothing of where there are data.
     axes = {layout.names[index] for index in layout.coordinates}

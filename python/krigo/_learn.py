@@ -114,7 +114,7 @@ def learn(
     rows = _pair(headers, len(kept), ids, places.count)
     ids = headers or ids or [str(row + 1) for row in rows]
     columns = site_columns(places, coords, geometry)
-    axes, geometry = settle_coordinates(places, columns, coords is not None, geometry)
+    axes, geometry, unit = settle_coordinates(places, columns, coords is not None, geometry)
     values = np.empty((record.count, len(kept)))
     codes = Missing.of(missing)
     for position, index in enumerate(kept):
@@ -144,6 +144,7 @@ def learn(
     context, model = Context(Settings(threads, seed)), Model._empty()
     screen_strays(context, geometry, points)
     context.call(lib.krigo_learn, pilot, options, model._native.slot, summary)
+    model = model._for_columns(geometry, unit) if unit else model
     own, plain = (
         HeldOut(scores.shrinkage, scores.rmse, scores.log_likelihood)
         for scores in (summary.learned, summary.stationary)

@@ -5,7 +5,7 @@ import ctypes
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,18 @@ from ._capi import lib
 from ._context import Context, Owned, choice, flag, number, whole
 from ._layout import settle_coordinates, site_columns
 from ._table import Sites, Table, listed
+from ._units import Unit
 
 FilePath = str | os.PathLike[str]
+
+
+class Parameter(NamedTuple):
+    """Of the kernel or the noise, on the model's scale. Its 95% limits are NaN if it was stated."""
+
+    name: str
+    value: float
+    lower: float
+    upper: float
 
 
 def describe(
@@ -115,6 +125,18 @@ class Model:
         return float(self._spec.noise_sd) if c.NOISES[self._spec.noise] == "sd" else None
 
     @property
+    def parameters(self) -> list[Parameter]:
+        """As numbers, in rows that `pandas.DataFrame` takes."""
+        count = ctypes.c_size_t()
+        rows = lib.krigo_model_parameters(self._native, count)[: count.value]
+        return [Parameter(c.decoded(row.name), row.value, row.lower, row.upper) for row in rows]
+
+    @property
+    def unit(self) -> str | None:
+        """That of the first two coordinates on the plane, if it is known."""
+        return c.decoded(self._spec.unit_name) if self._spec.unit_name else None
+
+    @property
     def geometry(self) -> str:
         return c.GEOMETRIES[int(self._spec.geometry)]
 
@@ -140,15 +162,32 @@ class Model:
         if geometry in (None, self.geometry):
             return self
         self._refuse_restating("geometry", "geometry")
-        spec, model = c.ModelSpec.from_buffer_copy(self._spec), Model._empty()
-        spec.geometry = choice("geometry", geometry, c.GEOMETRIES)
-        Context().call(lib.krigo_model_new, spec, model._native.slot)
+        return self._for_columns(geometry)
+
+    def _for_columns(
+        self, geometry: str | None, unit: Unit | None = None, names: Sequence[str] | None = None
+    ) -> "Model":
+        """A copy for coordinates of which that is known. Another unit than its own is refused."""
+        columns = c.ModelSpec.from_buffer_copy(self._spec)
+        columns.geometry = choice("geometry", geometry, c.GEOMETRIES)
+        if names:
+            columns.dimensions, columns.coordinate_names = len(names), c.words(names)
+        if unit:
+            columns.unit_name, columns.unit_metres = c.encoded(unit.name), unit.metres
+        model = Model._empty()
+        Context().call(lib.krigo_model_for_columns, self._native, columns, model._native.slot)
         return model
+
+    def _require_unit(self, unit: Unit | None) -> None:
+        if unit:
+            name = c.encoded(unit.name)
+            Context().call(lib.krigo_model_require_unit, self._native, name, unit.metres)
 
     def _locate(self, table: Table, coords: Any, geometry: str | None) -> Floats:
         keys = listed(coords) or (self.coords if table.names else None)
         columns = site_columns(table, keys, self.geometry)
         axes = settle_coordinates(table, columns, bool(keys), geometry, self._native)
+        self._require_unit(axes.unit)
         return table.coordinates(axes.columns)
 
     def covariance(

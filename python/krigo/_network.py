@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _capi as c
+from . import _units
 from ._arrays import as_array, floats, labels, matrix, per_row, require_same_order, row_labels
 from ._audit import Floats, InvalidInputError
 from ._capi import lib
@@ -70,7 +71,7 @@ class Network:
         self.kept = np.ones(self.count, bool)
         self.added: list[_Source] = []
         if models and self.table:
-            self.points = self.models[0]._locate(self.table, coords, geometry)
+            self.points = self._locate(self.table)
             self.kept = self._complete(self.table)
         ids = self.table.ids() if self.table else None
         for one in matrices:
@@ -81,6 +82,12 @@ class Network:
         self.candidates = _named(self.points, ids, self.offered)
         if self.table and self.table.has("id"):
             context.call(lib.krigo_screen_ids, self.candidates)
+
+    def _locate(self, table: Table) -> Floats:
+        points = self.models[0]._locate(table, self.coords, self.geometry)
+        for model in self.models[1:]:
+            model._require_unit(_units.of_frame(table.source, points))
+        return points
 
     def _cells(self, table: Table, name: str) -> tuple[Any, bool] | None:
         """A covariate's column with NaN for each code, and whether it holds classes."""
@@ -191,7 +198,7 @@ class Network:
         except InvalidInputError:
             if table.has("id"):
                 return np.empty((table.count, 0))
-        return self.models[0]._locate(table, self.coords, self.geometry)
+        return self._locate(table)
 
     def _add(self, table: Table, role: str) -> Rows:
         points, own = self._places(table), np.flatnonzero(self._complete(table))

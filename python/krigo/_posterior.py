@@ -1,10 +1,11 @@
 """A complete model conditioned on readings."""
 
+import ctypes
 import os
 import threading
 import uuid
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,6 +52,14 @@ class Prediction:
         return {name: value for name, value in every.items() if isinstance(value, np.ndarray)}
 
 
+class Coefficient(NamedTuple):
+    """A term of the trend, for each unit of its column, on the model's scale."""
+
+    name: str
+    value: float
+    sd: float
+
+
 @dataclass(frozen=True)
 class Request:
     """What to predict."""
@@ -87,7 +96,7 @@ class Engine:
 def fit(
     context: Context, model: Model, readings: Readings, engine: Engine, summary: Any = None
 ) -> Model:
-    """The completed model. Filling a krigo_fit_summary takes one more factoring."""
+    """The completed model. `summary` is a krigo_fit_summary to fill."""
     fitted = Model._empty()
     arguments = model._native, readings.native(), engine.native()
     context.call(lib.krigo_fit, *arguments, fitted._native.slot, summary)
@@ -121,6 +130,9 @@ class Posterior:
         # On another machine "auto" might choose otherwise.
         self.engine = replace(engine, name=c.ENGINES[lib.krigo_posterior_engine(self._factor)])
         self.audit = context.audit()
+        count = ctypes.c_size_t()
+        terms = lib.krigo_trend(context.native, count)[: count.value]
+        self.trend = [Coefficient(c.decoded(term.name), term.value, term.sd) for term in terms]
         self.token = uuid.uuid4().hex
 
     def __getstate__(self) -> dict[str, Any]:

@@ -36,7 +36,7 @@ class Table:
     """Columns of one length. `names` is None where they have none."""
 
     def __init__(self, title: str, source: Any) -> None:
-        self.title = title
+        self.title, self.source = title, source
         require_dense(title, source)
         if hasattr(source, "to_dask_array"):
             raise InvalidInputError(

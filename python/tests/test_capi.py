@@ -73,7 +73,7 @@ def assertions():
     for table, prefix in ENUMERATIONS.items():
         for value, word in enumerate(getattr(_capi, table)):
             yield f"static_assert(KRIGO_{prefix}{SPELLINGS.get(word, word).upper()} == {value})"
-    for limit in ("MAX_CODES", "MAX_DIMENSIONS", "MAX_PROBES"):
+    for limit in ("MAX_CODES", "MAX_DIMENSIONS", "MAX_PROBES", "METRES_A_DEGREE"):
         yield f"static_assert(KRIGO_{limit} == {getattr(_capi, limit)})"
     for name, (result, *arguments) in _capi.PROTOTYPES.items():
         yield f"SAME({name}, {spelt(result)}({', '.join(map(spelt, arguments))}))"

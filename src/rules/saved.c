@@ -1,6 +1,7 @@
 /* What may be stated beside a saved model. */
 #include "base/text.h"
 #include "krigo/rules.h"
+#include "model/model.h"
 
 #include <string.h>
 #include <strings.h>
@@ -46,4 +47,50 @@ krigo_status krigo_find_covariate(krigo_context *context, const krigo_model *sav
                : KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
                            "The model has no covariate '%s'; it has %s. Fit it anew.", name,
                            listed[0] ? listed : "none");
+}
+
+static krigo_status rebuild(krigo_context *context, kg_arena *scratch, const krigo_model *saved,
+                            krigo_model_spec *spec, krigo_model **model) {
+    if (saved->learned) {
+        return kg_model_of_learned(context, spec, saved->learned, model);
+    }
+    if (saved->kernel) { /* `on` is spelt with the coordinates' names */
+        kg_kernel *renamed = KG_COPY(scratch, kg_kernel, saved->kernel, 1);
+        KG_TRY(kg_allocated(context, scratch));
+        renamed->names = spec->coordinate_names;
+        spec->kernel = kg_kernel_format(scratch, renamed);
+        KG_TRY(kg_allocated(context, scratch));
+    }
+    return kg_model_of_fit(context, spec, &saved->estimate, model);
+}
+
+krigo_status krigo_model_for_columns(krigo_context *context, const krigo_model *saved,
+                                     const krigo_model_spec *columns, krigo_model **model) {
+    krigo_model_spec spec = saved->spec;
+    *model = NULL;
+    if (columns->dimensions != spec.dimensions) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "The model is for %zu coordinate%s, and there are %zu. Give as many.",
+                         spec.dimensions, kg_plural(spec.dimensions), columns->dimensions);
+    }
+    if (columns->geometry != spec.geometry && !krigo_may_restate(saved, KRIGO_PART_GEOMETRY)) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
+                         "A learned model keeps its geometry. Learn it anew for another.");
+    }
+    if (columns->geometry == KRIGO_SPHERE) {
+        spec.unit_name = NULL;
+        spec.unit_metres = 0;
+    } else if (columns->unit_name) {
+        KG_TRY(krigo_model_require_unit(context, saved, columns->unit_name, columns->unit_metres));
+        spec.unit_name = columns->unit_name;
+        spec.unit_metres = columns->unit_metres;
+    }
+    spec.geometry = columns->geometry;
+    spec.value_name = columns->value_name;
+    spec.noise_name = columns->noise_name;
+    spec.coordinate_names = columns->coordinate_names;
+    kg_arena scratch = {0};
+    const krigo_status status = rebuild(context, &scratch, saved, &spec, model);
+    kg_arena_free(&scratch);
+    return status;
 }

@@ -262,6 +262,7 @@ static krigo_status read_models(cli_job *job, const cli_table *table, cli_networ
         CLI_TRY(read_model(job, table, &network->model, i, &model));
         if (fitting) {
             CLI_TRY(cli_model_complete(job, &model, &readings.readings, NULL));
+            cli_say_trend_of(job, model.model, &readings.readings, NULL);
         } else {
             cli_say_model(job, model.model);
         }
@@ -334,6 +335,9 @@ krigo_status cli_network_read(cli_job *job, cli_network *network) {
         CLI_TRY(cli_column(job, network->table, cli_text(job, "--noise-sd-column"), &(size_t){0}));
     }
     CLI_TRY(cli_network_add_others(job, network));
+    for (size_t i = 0; network->network.models && i < network->network.model_count; i++) {
+        CLI_TRY(cli_model_require_unit(job, network->network.models[i]));
+    }
     const cli_site_list *sites = &network->sites;
     network->network.sites = (krigo_sites){.count = sites->count,
                                            .dimensions = sites->dimensions,

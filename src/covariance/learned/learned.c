@@ -130,7 +130,9 @@ krigo_status kg_learned_model(krigo_context *context, const krigo_model_spec *ba
                                    .noise_sd = base->noise_sd,
                                    .mean = KRIGO_MEAN_KNOWN,
                                    .value_name = base->value_name,
-                                   .coordinate_names = base->coordinate_names};
+                                   .coordinate_names = base->coordinate_names,
+                                   .unit_name = base->unit_name,
+                                   .unit_metres = base->unit_metres};
     kg_arena scratch = {0};
     const kg_learned *learned = NULL;
     krigo_status status = kg_learned_new(context, &scratch, spec, &learned);
