@@ -289,6 +289,13 @@ static krigo_status learn(krigo_context *context, kg_arena *arena, const krigo_p
                           const krigo_learn_options *options, krigo_model **model,
                           krigo_learn_summary *summary) {
     const double *stated = options->shrinkage;
+    if (pilot->geometry == KRIGO_SPHERE && pilot->sites.dimensions > 2) {
+        return KG_REFUSE(
+            context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+            "On the sphere a covariance is learned from longitude and latitude alone, and the "
+            "sites have %zu coordinates. Name those two, or project them onto the plane.",
+            pilot->sites.dimensions);
+    }
     if (stated && options->stationary) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
                          "A stationary model has no shrinkage. Ask for one or the other.");

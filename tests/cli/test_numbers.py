@@ -98,6 +98,10 @@ def test_a_learned_model_records_its_unit():
     values = rng.normal(size=(5, 40)) + rng.normal(size=40)
     pilot = write_table("p.csv", time=range(40), **dict(zip("abcde", values, strict=True)))
     krigo("learn", pilot, "--sites", sites, "--crs", FEET, out="m.json")
+    deep = write_table("d.csv", id=list("abcde"), lon=range(5), lat=range(5), z=range(5))
+    assert (
+        "alone" in krigo("learn", pilot, "--sites", deep, "--coords", "lon,lat,z", code=2).message
+    )
     place = ["place", "--candidates", sites, "--model", "m.json", "-k", 2, "--crs"]
     krigo(*place, FEET)
     assert "foot" in krigo(*place, 32631, code=2).message
