@@ -85,4 +85,9 @@ krigo_status kg_progress(krigo_context *context, const char *stage, double fract
 krigo_status kg_require_memory(krigo_context *context, double bytes, const char *what,
                                const char *cure);
 
+/* Threads for algebra on matrices of this order. On small ones they cost more than they save. */
+static inline int kg_threads_for(const krigo_context *context, size_t order) {
+    return order >= 400 ? kg_threads(context) : 1;
+}
+
 #endif

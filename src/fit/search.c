@@ -88,6 +88,10 @@ static krigo_status evaluate(void *data, kg_iterate *at) {
     }
     kg_arena_free(&scratch);
     KG_TRY(status);
+    if (task->most_condition > 0 &&
+        !(kg_kernel_variance(&s->guess.kernel) * likelihood.inverse_norm <= task->most_condition)) {
+        return KRIGO_UNRELIABLE;
+    }
     at->value = likelihood.value;
     if (likelihood.value > s->best.value) {
         s->best = likelihood;
@@ -115,6 +119,9 @@ static bool plan_is_stale(void *data) {
  * inside that; an approximate one, inside the engine's own error. */
 static double tolerance(const kg_fit_task *task) {
     const double n = (double)task->data.count;
+    if (task->tolerance > 0) {
+        return task->tolerance;
+    }
     return task->engine->exact ? fmax(1e-6, 1e-10 * n * n) : fmin(0.01 + 1e-5 * n, 2);
 }
 

@@ -14,7 +14,9 @@ typedef struct {
     double noise_floor; /* as in kg_rules */
     const kg_engine *engine;
     size_t neighbors;
-    kg_arena *arena; /* keeps the matrices of each kg_fitted */
+    double tolerance; /* in log-likelihood; 0 for one that suits the engine */
+    double most_condition; /* unless 0, a limit on σ²‖C⁻¹‖₁, which a scatter's score reports */
+    kg_arena *arena;       /* keeps the matrices of each kg_fitted */
 } kg_fit_task;
 
 typedef struct {

@@ -9,7 +9,7 @@
 typedef struct {
     kg_parameters guess;   /* a noise of 0 stays 0 */
     kg_survey survey;      /* sets the limits */
-    double log_likelihood; /* of one time, less the constant; −∞ if there is no fit */
+    double log_likelihood; /* of one time; −∞ if there is no fit */
 } kg_scatter_fit;
 
 /* Starts a one-term `expression` from the scales of `record`'s sites and this `variance`. What a
@@ -19,7 +19,7 @@ krigo_status kg_scatter_fit_start(krigo_context *context, const kg_record *recor
                                   kg_scatter_fit *fit);
 
 /* Goes on from the present parameters. One without noise keeps to kernels that are well conditioned
- * on `points`; if its start is not, the likelihood is −∞. */
+ * on `points`; if there is none, the likelihood is −∞. */
 krigo_status kg_scatter_fit_improve(krigo_context *context, const kg_points *points,
                                     const double *scatter, kg_scatter_fit *fit);
 

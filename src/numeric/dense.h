@@ -63,4 +63,12 @@ void kg_mirror_lower(size_t n, double *a, size_t lda);
 double kg_dot(size_t n, const double *x, const double *y);
 double kg_norm(size_t n, const double *x); /* Euclidean, safe from overflow */
 
+static inline double kg_trace(size_t n, const double *a) {
+    double sum = 0;
+    for (size_t j = 0; j < n; j++) {
+        sum += a[j + j * n];
+    }
+    return sum;
+}
+
 #endif

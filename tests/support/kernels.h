@@ -15,7 +15,8 @@ typedef struct {
     char text[4096];
 } kernel_text;
 
-/* A sum of products of any terms that the space allows, with lengths around `length`. */
+/* A sum of products of any terms that the space allows, some on only some axes, with lengths around
+ * `length`. */
 kernel_text random_kernel(kg_random *random, krigo_geometry geometry, size_t dimensions,
                           double length);
 

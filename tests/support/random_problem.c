@@ -89,10 +89,12 @@ void draw_problem(kg_random *random, random_problem *problem) {
     const size_t n = 1 + kg_random_below(random, most);
     const double sd = smooth ? random_size(random, 1e-5, 1e5) : 1;
     spec->geometry = one_in(random, 6) ? KRIGO_SPHERE : KRIGO_PLANE;
-    spec->dimensions = spec->geometry == KRIGO_SPHERE ? 2 : 1 + kg_random_below(random, 3);
+    spec->dimensions = spec->geometry == KRIGO_SPHERE ? 2 + kg_random_below(random, 2)
+                                                      : 1 + kg_random_below(random, 3);
     const double length = draw_sites(random, n, problem) * random_size(random, 0.03, 10);
-    problem->kernel = smooth ? smooth_kernel(random, length, sd)
-                             : random_kernel(random, spec->geometry, spec->dimensions, length);
+    problem->kernel = smooth && (spec->geometry == KRIGO_PLANE || spec->dimensions == 2)
+                          ? smooth_kernel(random, length, sd)
+                          : random_kernel(random, spec->geometry, spec->dimensions, length);
     spec->kernel = problem->kernel.text;
     draw_noise(random, n, sd, problem);
     draw_trend(random, n, problem);

@@ -6,6 +6,7 @@
 #include "engine/engine.h"
 #include "engine/policy.h"
 #include "numeric/dense.h"
+#include "support/two_variables.h"
 
 enum { N = 240, TARGETS = 25, WIDTH = 3, SQUARE = WIDTH * WIDTH, PARAMETERS = 4 };
 
@@ -210,6 +211,55 @@ static void scores_and_their_derivatives_are_right(void **state) {
     }
 }
 
+static void a_covariance_that_is_no_kernel_is_served_or_refused(void **state) {
+    const double h = 1e-5;
+    size_t served = 0;
+    for (size_t e = 0; e < KG_COUNT(subjects); e++) {
+        const kg_engine *engine = subjects[e].engine;
+        scene s;
+        set_up(*state, &s, false);
+        s.system.covariance = two_variables(&s.arena, 0.4);
+        s.system.points = with_alternate_variables(*state, &s.arena, &s.system.points);
+        s.targets = with_alternate_variables(*state, &s.arena, &s.targets);
+        solve_densely(&s);
+        if (!engine->objection(&s.system)) {
+            served++;
+            check_predictions(*state, &s, &subjects[e], solve(*state, &s, &subjects[e]),
+                              &s.targets);
+            const void *plan = NULL;
+            assert_ok(*state,
+                      engine->plan(*state, &s.arena, &s.system, &subjects[e].effort, &plan));
+            kg_system up = s.system, down = s.system;
+            up.covariance = two_variables(&s.arena, 0.4 * exp(h));
+            down.covariance = two_variables(&s.arena, 0.4 * exp(-h));
+            const double rise = score(*state, &s, engine, plan, up, 0).log_det -
+                                score(*state, &s, engine, plan, down, 0).log_det;
+            assert_near(score(*state, &s, engine, plan, s.system, 2).d_log_det[0], rise / (2 * h),
+                        1e-4);
+        }
+        kg_arena_free(&s.arena);
+    }
+    assert_int_equal(served, 2);
+}
+
+static void the_scatter_of_one_replicate_scores_as_it_does(void **state) {
+    scene s;
+    set_up(*state, &s, false);
+    const double *y = s.z.values + (size_t)(WIDTH - 1) * N;
+    double *scatter = KG_NEW(&s.arena, double, ((size_t)N * N));
+    kg_gemm(1, KG_AS_IS, KG_TRANSPOSED, N, N, 1, 1, y, N, y, N, 0, scatter, N);
+    s.z = (kg_columns){1, y, NULL};
+    const scored want = score(*state, &s, &kg_exact_engine, NULL, s.system, PARAMETERS);
+    s.z.scatter = scatter;
+    const scored got = score(*state, &s, &kg_exact_engine, NULL, s.system, PARAMETERS);
+    assert_near(got.gram[0], want.gram[0], 1e-8);
+    for (size_t j = 0; j < PARAMETERS; j++) {
+        assert_near(got.d_log_det[j], want.d_log_det[j], 1e-8);
+        assert_near(got.d_gram[j], want.d_gram[j], 1e-8);
+    }
+    kg_arena_free(&s.arena);
+}
+
 /* ½ tr(C⁻¹ ∂ᵢC C⁻¹ ∂ⱼC) for the variance and the noise, whose ∂C are K and 2R. */
 static void vecchia_with_every_neighbor_has_the_exact_information(void **state) {
     enum { FEW = 60 };
@@ -273,6 +323,8 @@ int main(void) {
         test_with_context(points_and_boxes_are_kriged_whatever_their_company),
         test_with_context(the_precision_leaves_each_reading_out),
         test_with_context(scores_and_their_derivatives_are_right),
+        test_with_context(a_covariance_that_is_no_kernel_is_served_or_refused),
+        test_with_context(the_scatter_of_one_replicate_scores_as_it_does),
         test_with_context(vecchia_with_every_neighbor_has_the_exact_information),
         test_with_context(auto_is_exact_where_it_can_afford_to_be_or_must),
     };

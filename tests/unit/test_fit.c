@@ -325,10 +325,85 @@ static void targets_in_a_gap_change_the_test(void **state) {
     kg_arena_free(&arena);
 }
 
+static krigo_model *fitted_to(krigo_context *context, const char *kernel, const drawn *data) {
+    krigo_model *model = NULL, *fitted = NULL;
+    krigo_context_clear(context);
+    assert_ok(
+        context,
+        krigo_model_new(context, &(krigo_model_spec){.dimensions = 2, .kernel = kernel}, &model));
+    assert_ok(context, krigo_fit(context, model, &data->readings, NULL, &fitted, NULL));
+    krigo_model_free(model);
+    return fitted;
+}
+
+static void the_limits_hold_the_truth_as_often_as_they_say(void **state) {
+    enum { FIELDS = 200 };
+    static const char *const names[] = {"matern32.variance", "matern32.length", "noise.sd"};
+    static const double truth[] = {1, 0.15, 0.3};
+    size_t held[3] = {0};
+    for (uint64_t seed = 0; seed < FIELDS; seed++) {
+        kg_arena arena = {0};
+        const drawn data = draw_readings(*state, &arena, "matern32(variance=1, length=0.15)", 2,
+                                         150, truth[2], seed);
+        krigo_model *fitted = fitted_to(*state, "matern32", &data);
+        size_t count = 0;
+        const krigo_parameter *rows = krigo_model_parameters(fitted, &count);
+        assert_int_equal(count, 3);
+        for (size_t p = 0; p < 3; p++) {
+            assert_string_equal(rows[p].name, names[p]);
+            held[p] += rows[p].lower < truth[p] && truth[p] < rows[p].upper;
+        }
+        krigo_model_free(fitted);
+        kg_arena_free(&arena);
+    }
+    print_message("of %d limits, %zu, %zu and %zu held\n", FIELDS, held[0], held[1], held[2]);
+    for (size_t p = 0; p < 3; p++) { /* 190 ± 3 sds */
+        assert_in_range(held[p], 181, 199);
+    }
+}
+
+static void a_stated_parameter_has_no_limits_and_a_vanished_one_reaches_up(void **state) {
+    kg_arena arena = {0};
+    const drawn data = draw_readings(*state, &arena, MATERN, 2, 120, 0, 2);
+    krigo_model *fitted = fitted_to(*state, "matern32(length=0.2)", &data);
+    const krigo_parameter *rows = krigo_model_parameters(fitted, &(size_t){0});
+    assert_true(rows[1].value == 0.2 && isnan(rows[1].lower) && isnan(rows[1].upper));
+    assert_true(rows[2].lower < 1e-3 && rows[2].upper > 3e-3 && rows[2].upper < 0.1);
+    krigo_model_free(fitted);
+    kg_arena_free(&arena);
+}
+
+static void the_call_decides_the_audit_and_the_summary_does_not(void **state) {
+    kg_arena arena = {0};
+    const drawn data = draw_readings(*state, &arena, MATERN, 2, 80, 0.2, 3);
+    krigo_model *model = NULL;
+    assert_ok(*state,
+              krigo_model_new(*state, &(krigo_model_spec){.dimensions = 2, .kernel = "matern32"},
+                              &model));
+    for (int k = 0; k < 4; k++) {
+        krigo_model *fitted = NULL;
+        krigo_fit_summary summary;
+        size_t terms = 0;
+        krigo_context_clear(*state);
+        assert_ok(*state,
+                  (k / 2 ? krigo_fit_audited : krigo_fit)(*state, model, &data.readings, NULL,
+                                                          &fitted, k % 2 ? &summary : NULL));
+        assert_int_equal(finding_named(*state, "validity").verdict == KRIGO_PASS, k / 2);
+        krigo_trend(*state, &terms);
+        assert_int_equal(terms, k / 2);
+        krigo_model_free(fitted);
+    }
+    krigo_model_free(model);
+    kg_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(the_fit_is_the_maximum),
         test_with_context(a_period_is_found_under_a_drift),
+        test_with_context(the_limits_hold_the_truth_as_often_as_they_say),
+        test_with_context(a_stated_parameter_has_no_limits_and_a_vanished_one_reaches_up),
+        test_with_context(the_call_decides_the_audit_and_the_summary_does_not),
         test_with_context(units_do_not_matter),
         test_with_context(anisotropy_is_chosen_only_where_it_is),
         test_with_context(limits_and_failures_are_told),

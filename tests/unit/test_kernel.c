@@ -47,6 +47,56 @@ static void the_spelling_reads_back_bit_for_bit(void **state) {
     }
 }
 
+static krigo_status parse_named(krigo_context *context, const char *text, krigo_geometry geometry,
+                                kg_kernel *kernel) {
+    static const char *const names[] = {"lon", "lat", "depth (m)", "day"};
+    return kg_kernel_parse_for(
+        context, text,
+        &(krigo_model_spec){.geometry = geometry, .dimensions = 4, .coordinate_names = names},
+        kernel);
+}
+
+static void axes_go_by_name_or_position(void **state) {
+    const struct {
+        const char *text;
+        krigo_geometry geometry;
+        kg_axes axes;
+        double first_length;
+    } cases[] = {{"gaussian(length=1, on=day)", KRIGO_PLANE, 8, 1},
+                 {"gaussian(length=[1, 2], on=[4, lat])", KRIGO_PLANE, 10, 2},
+                 {"gaussian(length=1, on=[\"depth (m)\"])", KRIGO_PLANE, 4, 1},
+                 {"gaussian(length=1, on=[lat, lon])", KRIGO_SPHERE, 7, 1},
+                 {"gaussian(length=[1, 2], on=[day, lon, lat])", KRIGO_SPHERE, 23, 2},
+                 {"gaussian(length=[1, 2, 3])", KRIGO_SPHERE, 31, 1}};
+    for (size_t c = 0; c < KG_COUNT(cases); c++) {
+        kg_arena arena = {0};
+        const char *text = cases[c].text;
+        for (int round = 0; round < 2; round++) {
+            kg_kernel kernel;
+            assert_ok(*state, parse_named(*state, text, cases[c].geometry, &kernel));
+            assert_int_equal(kernel.terms[0].axes, cases[c].axes);
+            assert_near(kernel.parameters[kernel.terms[0].length].value, cases[c].first_length, 0);
+            text = kg_kernel_format(&arena, &kernel);
+        }
+        kg_arena_free(&arena);
+    }
+}
+
+static void mistakes_about_axes_are_named(void **state) {
+    static const char *const cases[][2] = {{"gaussian(on=height)", "height"},
+                                           {"gaussian(on=5)", "5"},
+                                           {"gaussian(on=[day, 4])", "twice"},
+                                           {"gaussian(on=lat)", "List both"},
+                                           {"gaussian(length=600)", "needs 3 lengths"},
+                                           {"gaussian(length=[1, 2], on=day)", "2 lengths"}};
+    kg_kernel kernel;
+    for (size_t c = 0; c < KG_COUNT(cases); c++) {
+        assert_status(*state, parse_named(*state, cases[c][0], KRIGO_SPHERE, &kernel),
+                      KRIGO_INVALID_INPUT);
+        assert_mentions(krigo_message(*state), cases[c][1]);
+    }
+}
+
 static void mistakes_are_named(void **state) {
     const struct {
         const char *text;
@@ -126,6 +176,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {test_with_context(what_is_left_out_is_free),
                                        test_with_context(brackets_multiply_out),
                                        test_with_context(the_spelling_reads_back_bit_for_bit),
+                                       test_with_context(axes_go_by_name_or_position),
+                                       test_with_context(mistakes_about_axes_are_named),
                                        test_with_context(mistakes_are_named),
                                        test_with_context(limits_are_stated),
                                        test_with_context(variance_and_metric_follow_the_terms)};

@@ -86,7 +86,9 @@ static void the_bound_holds_for_random_kernels(void **state) {
     for (size_t c = 0; c < cases; c++) {
         kg_random random = kg_random_new(1, c);
         const bool sphere = c % 4 == 0;
-        const size_t d = sphere || c % 2 ? 2 : 1 + kg_random_below(&random, MOST_DIMENSIONS);
+        const size_t d = sphere  ? 2 + c / 4 % 3
+                         : c % 2 ? 2
+                                 : 1 + kg_random_below(&random, MOST_DIMENSIONS);
         const double spread =
             sphere ? random_size(&random, 1e-5, 5) : random_size(&random, 1e-100, 1e100);
         double centre[MOST_DIMENSIONS];
@@ -97,8 +99,11 @@ static void the_bound_holds_for_random_kernels(void **state) {
         }
         scatter(&random, d, centre, spread, sites);
         for (size_t i = 0; sphere && i < SITES; i++) {
-            sites[2 * i] = fmod(sites[2 * i], 720);
-            sites[2 * i + 1] = fmax(-90, fmin(90, sites[2 * i + 1]));
+            sites[d * i] = fmod(sites[d * i], 720);
+            sites[d * i + 1] = fmax(-90, fmin(90, sites[d * i + 1]));
+            for (size_t a = 2; a < d; a++) { /* a degree is about 100 km */
+                sites[d * i + a] *= 100;
+            }
         }
         const krigo_geometry geometry = sphere ? KRIGO_SPHERE : KRIGO_PLANE;
         const kernel_text kernel =
@@ -145,6 +150,8 @@ static void the_bound_holds_for_boxes(void **state) {
     const char *const kernels[] = {
         "exponential(variance=2, length=3) + nugget(variance=1)",
         "matern52(variance=2, length=0.5, ratio=0.5, azimuth=70)",
+        "matern32(variance=2, length=0.5, on=1) * exponential(variance=1, length=2, on=2)",
+        "gaussian(variance=2, length=0.5, on=2) + nugget(variance=1, on=1)",
         "gaussian(variance=2, length=1) * periodic(variance=1, length=2, period=0.7)"};
     for (size_t k = 0; k < KG_COUNT(kernels); k++) {
         const outcome result =

@@ -10,11 +10,6 @@
 
 #include "covariance/learned/learned.h"
 
-/* Threads for algebra on matrices of this order. On small ones they cost more than they save. */
-static inline int kg_threads_for(const krigo_context *context, size_t order) {
-    return order >= 400 ? kg_threads(context) : 1;
-}
-
 /* Borrows all its arguments. `kernels` has one entry a reference and then the mean's, or NULL.
  * KRIGO_UNRELIABLE if one of them cannot tell the sites apart. */
 krigo_status kg_nott_dunsmuir(krigo_context *context, kg_arena *arena, const kg_learned_spec *spec,

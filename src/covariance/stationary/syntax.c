@@ -115,10 +115,10 @@ static const char *name_of(const reader *in, size_t coordinate) {
 }
 
 /* Into `name`, which has room for the whole text. Returns whether it was quoted. */
-static bool read_name(reader *in, char *name) {
+static bool read_name(reader *in, const char *ends, char *name) {
     const bool quoted = accept(in, '"');
     size_t length = 0;
-    while (*in->at && (quoted ? *in->at != '"' || in->at[1] == '"' : !strchr(",]", *in->at))) {
+    while (*in->at && (quoted ? *in->at != '"' || in->at[1] == '"' : !strchr(ends, *in->at))) {
         in->at += quoted && *in->at == '"';
         name[length++] = *in->at++;
     }
@@ -144,9 +144,9 @@ static size_t coordinate_called(const reader *in, const char *name, bool quoted)
     return !quoted && !*end && number >= 1 && number <= count ? number - 1 : count;
 }
 
-static krigo_status read_coordinate(reader *in, kg_written_term *term) {
+static krigo_status read_coordinate(reader *in, const char *ends, kg_written_term *term) {
     char name[KG_MAX_KERNEL_TEXT + 1];
-    const bool quoted = read_name(in, name);
+    const bool quoted = read_name(in, ends, name);
     const size_t coordinate = coordinate_called(in, name, quoted);
     if (coordinate == in->spec->dimensions) {
         char known[256] = "";
@@ -177,13 +177,13 @@ static krigo_status read_on(reader *in, kg_written_term *term) {
     }
     if (accept(in, '[')) {
         do {
-            KG_TRY(read_coordinate(in, term));
+            KG_TRY(read_coordinate(in, ",]", term));
         } while (accept(in, ','));
         return accept(in, ']') ? KRIGO_OK : expected(in, "\",\" or \"]\"");
     }
     const bool time = accept_word(in, "time");
     if (!time && !accept_word(in, "space")) {
-        return expected(in, "space, time or coordinates in brackets");
+        return read_coordinate(in, ",)", term);
     }
     const size_t clock = coordinate_called(in, "time", true);
     for (size_t c = 0; c < in->spec->dimensions; c++) {
@@ -194,8 +194,8 @@ static krigo_status read_on(reader *in, kg_written_term *term) {
     return term->on_count > 0
                ? KRIGO_OK
                : KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
-                           "The kernel's %s term is on %s, but %s coordinate is called time. List "
-                           "its coordinates in brackets, as in on=[day].",
+                           "The kernel's %s term is on %s, but %s coordinate is called time. Name "
+                           "its coordinates, as in on=day or on=[x, y].",
                            kg_family_name(term->family), time ? "time" : "space",
                            time ? "no" : "the only");
 }

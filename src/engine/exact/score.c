@@ -214,8 +214,11 @@ static krigo_status score_in(krigo_context *context, kg_arena *arena, const kg_s
     double *factor = NULL;
     double *whitened = NULL;
     KG_TRY(kg_exact_cholesky(context, arena, system, &factor));
-    KG_TRY(kg_exact_whiten(context, arena, n, factor, z, &whitened, score->gram));
     score->log_det = kg_cholesky_log_det(n, factor, n);
+    if (z->scatter) {
+        return kg_exact_scatter_score(context, arena, system, z->scatter, factor, score);
+    }
+    KG_TRY(kg_exact_whiten(context, arena, n, factor, z, &whitened, score->gram));
     if (score->parameter_count == 0) {
         return KRIGO_OK;
     }

@@ -17,4 +17,9 @@ krigo_status kg_exact_whiten(krigo_context *context, kg_arena *arena, size_t n,
 krigo_status kg_exact_score(krigo_context *context, const void *plan, const kg_system *system,
                             const kg_columns *z, kg_score *score);
 
+/* Its part for a scatter, all but `log_det`. Overwrites L. */
+krigo_status kg_exact_scatter_score(krigo_context *context, kg_arena *arena,
+                                    const kg_system *system, const double *scatter, double *factor,
+                                    kg_score *score);
+
 #endif

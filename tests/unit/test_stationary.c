@@ -20,7 +20,7 @@ static void every_kernel_is_positive_semidefinite(void **state) {
         kg_arena arena = {0};
         kg_random random = kg_random_new(5, c);
         const krigo_geometry geometry = c % 5 ? KRIGO_PLANE : KRIGO_SPHERE;
-        const size_t d = c % 5 ? c % 5 : 2;
+        const size_t d = c % 5 ? c % 5 : 2 + c / 5 % 2;
         const kernel_text text = random_kernel(&random, geometry, d, c % 5 ? 30 : 5000);
         const kg_covariance *covariance = covariance_from(*state, &arena, text.text, geometry, d);
         const kg_points points =
