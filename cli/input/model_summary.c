@@ -127,7 +127,7 @@ void cli_say_trend_of(cli_job *job, const krigo_model *model, const krigo_readin
 void cli_say_model(cli_job *job, const krigo_model *model) {
     const krigo_model_spec *spec = krigo_model_describe(model);
     cli_put(job, "kernel", cli_json_text(spec->kernel));
-    cli_say(job, "Kernel", "%s%s", spec->kernel ? spec->kernel : "to be chosen",
+    cli_say(job, "Kernel", "%s%s", spec->kernel ? spec->kernel : "none",
             spec->geometry != KRIGO_SPHERE ? ""
             : spec->dimensions == 2        ? " on the sphere, lengths in km"
                                            : " on the sphere, where lengths are in km");

@@ -65,21 +65,6 @@ krigo_status cli_sites_at(cli_job *job, cli_model *model, double *coordinates, s
     return add_covariates(job, model, NULL, &(cli_draft){count, rows, coordinates}, batch);
 }
 
-/* Of the first two coordinates. */
-static bool on_globe(cli_job *job, const krigo_sites *sites) {
-    if (sites->dimensions <= 2) {
-        return krigo_may_be_degrees(sites);
-    }
-    double *pairs = CLI_NEW(job, double, 2 * sites->count);
-    for (size_t i = 0; i < sites->count; i++) {
-        memcpy(pairs + 2 * i, sites->coordinates + i * sites->dimensions, 2 * sizeof *pairs);
-    }
-    const bool possible = krigo_may_be_degrees(
-        &(krigo_sites){.count = sites->count, .dimensions = 2, .coordinates = pairs});
-    cli_release(job, pairs);
-    return possible;
-}
-
 static krigo_status read_coordinates(cli_job *job, const krigo_model_spec *spec,
                                      const cli_table *table, cli_draft *d) {
     size_t columns[KRIGO_MAX_DIMENSIONS];
@@ -95,7 +80,7 @@ static krigo_status read_coordinates(cli_job *job, const krigo_model_spec *spec,
         job->space.source = table->path;
         cli_extent(&sites, job->space.extent);
     }
-    if (spec->geometry == KRIGO_SPHERE && d->count >= 10 && !on_globe(job, &sites)) {
+    if (spec->geometry == KRIGO_SPHERE && d->count >= 10 && !krigo_may_be_degrees(&sites)) {
         return CLI_INVALID(job,
                            "In %s, '%s' and '%s' are taken for degrees, but their numbers are not "
                            "on the globe. Give degrees, or if every file is in metres, say so with "

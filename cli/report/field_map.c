@@ -178,6 +178,10 @@ static plot draw_column(const field_map *map, size_t column, const map_layer *la
     if (map->model->transform == KRIGO_TRANSFORM_LOG && has_floor) {
         scale_prefer_log(&look.colour);
     }
+    if (look.colour.low > look.colour.high) { /* no value at all, as from flat readings */
+        look.title = column == MAP_SD ? "Standard deviation: not known" : look.title;
+        look.palette = NO_PALETTE;
+    }
     look.legend[0] = map_site_style(map->readings->sites.count, "readings");
     const plot panel = map_open(map->model, layer, look);
     map_mark_sites(&panel, &map->readings->sites);

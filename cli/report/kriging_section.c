@@ -149,6 +149,12 @@ void report_add_kriging(report_page *report, const report_kriging *kriging) {
     if (kriging->estimated) {
         page_trend(report, kriging->estimated);
     }
+    if (krigo_readings_are_flat(kriging->model, kriging->readings)) {
+        add_maps(report, kriging);
+        html(report->body, "<p class=\"note\">The readings are all the same, so there is no "
+                           "variogram and nothing to cross-validate.</p>\n");
+        return;
+    }
     for (size_t k = 0; k < sizeof sections / sizeof *sections && !report->failure; k++) {
         sections[k](report, kriging);
     }

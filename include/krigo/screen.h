@@ -15,12 +15,12 @@ typedef struct {
     size_t count;
     double codes[KRIGO_MAX_CODES];
     size_t first; /* the index of the first value that is one of them */
-    bool stuck;   /* none is spelt like a code: they only recur far out, as a stuck sensor's do */
+    bool stuck;   /* none is spelt like a code: they only lie far out, as a faulty sensor's do */
 } krigo_codes;
 
-/* Refuses `values` if some are spelt like a code and stand apart from the rest, and lists those in
- * *found. NaN is passed over. `known` are sound values of the same quantity, such as a covariate at
- * the readings when `values` are at targets; there may be none. */
+/* Refuses `values` if some are spelt like a code and stand apart from the rest, or lie very far
+ * from it, and lists those in *found. NaN is passed over. `known` are sound values of the same
+ * quantity, such as a covariate at the readings when `values` are at targets; there may be none. */
 KRIGO_API krigo_status krigo_screen_codes(krigo_context *context, size_t count,
                                           const double *values, size_t known_count,
                                           const double *known, krigo_codes *found);
@@ -34,7 +34,7 @@ typedef struct {
     size_t count;     /* 0 if there are none; then nothing else is set */
     size_t first;     /* the index of one */
     double bounds[4]; /* xmin, ymin, xmax, ymax of the rest; longitudes may run past 180 */
-    bool certain; /* they look mistyped; otherwise there is one, which may be a remote station */
+    bool certain;     /* they look mistyped; otherwise they are few, and may be remote stations */
 } krigo_strays;
 
 /* Looks at the first two coordinates, in O(n) for each doubling of the distance. */
@@ -56,7 +56,8 @@ KRIGO_API krigo_status krigo_screen_levels(krigo_context *context, krigo_geometr
  * not gathered about the origin as local coordinates are. */
 KRIGO_API bool krigo_look_like_degrees(const krigo_sites *sites);
 
-/* Whether most of the sites would be on the globe, with longitude and latitude in either order. */
+/* Whether most of the sites would be on the globe, with longitude and latitude first, in either
+ * order. */
 KRIGO_API bool krigo_may_be_degrees(const krigo_sites *sites);
 
 /* Refuses targets that lie far from the readings because one of the two is in degrees and the other

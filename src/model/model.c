@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #include "base/text.h"
-#include "covariance/learned/learned.h"
 #include "numeric/dense.h"
 
 static krigo_status check_shape(krigo_context *context, const krigo_model_spec *spec) {
@@ -151,6 +150,33 @@ krigo_status krigo_model_new(krigo_context *context, const krigo_model_spec *spe
 krigo_status kg_model_of_learned(krigo_context *context, const krigo_model_spec *spec,
                                  const struct kg_learned *learned, krigo_model **model) {
     return build(context, spec, learned, NULL, model);
+}
+
+krigo_status kg_learned_model(krigo_context *context, const krigo_model_spec *base,
+                              const kg_learned_spec *spec, krigo_model **model) {
+    char description[128] = "";
+    kg_append(description, sizeof description,
+              "nonstationary, learned at %zu site%s and extended by %zu local kernel%s",
+              spec->sites.count, kg_plural(spec->sites.count), spec->reference_count,
+              kg_plural(spec->reference_count));
+    const krigo_model_spec full = {.dimensions = spec->sites.dimensions,
+                                   .geometry = spec->geometry,
+                                   .kernel = spec->stationary ? spec->stationary : description,
+                                   .noise = KRIGO_NOISE_SD,
+                                   .noise_sd = base->noise_sd,
+                                   .mean = KRIGO_MEAN_KNOWN,
+                                   .value_name = base->value_name,
+                                   .coordinate_names = base->coordinate_names,
+                                   .unit_name = base->unit_name,
+                                   .unit_metres = base->unit_metres};
+    kg_arena scratch = {0};
+    const kg_learned *learned = NULL;
+    krigo_status status = kg_learned_new(context, &scratch, spec, &learned);
+    if (status == KRIGO_OK) {
+        status = kg_model_of_learned(context, &full, learned, model);
+    }
+    kg_arena_free(&scratch);
+    return status;
 }
 
 krigo_status kg_model_of_fit(krigo_context *context, const krigo_model_spec *spec,

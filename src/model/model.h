@@ -2,7 +2,7 @@
 #ifndef KG_MODEL_MODEL_H
 #define KG_MODEL_MODEL_H
 
-#include "covariance/covariance.h"
+#include "covariance/learned/learned.h"
 #include "model/observation/observation.h"
 #include "model/parameters.h"
 
@@ -21,6 +21,10 @@ struct krigo_model {
 /* Copies both `spec`, whose `kernel` is a description, and `learned`. The caller frees *model. */
 krigo_status kg_model_of_learned(krigo_context *context, const krigo_model_spec *spec,
                                  const struct kg_learned *learned, krigo_model **model);
+
+/* The model of `spec`, with the noise sd and the column names of `base`. The caller frees it. */
+krigo_status kg_learned_model(krigo_context *context, const krigo_model_spec *base,
+                              const kg_learned_spec *spec, krigo_model **model);
 
 /* The model of `spec`, which is complete, with a copy of what its fit learned. */
 krigo_status kg_model_of_fit(krigo_context *context, const krigo_model_spec *spec,

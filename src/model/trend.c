@@ -204,6 +204,16 @@ krigo_status kg_trend_columns(krigo_context *context, const kg_trend *trend,
     return KRIGO_OK;
 }
 
+const char *kg_covariate_column(const char *name, size_t *length) {
+    const size_t start = strlen("factor(");
+    *length = strlen(name);
+    if (strncmp(name, "factor(", start) != 0 || name[*length - 1] != ')') {
+        return name;
+    }
+    *length -= start + 1;
+    return name + start;
+}
+
 static const char *title_of(kg_arena *arena, const kg_trend_term *term) {
     if (!term->level) {
         return term->name;
@@ -211,7 +221,9 @@ static const char *title_of(kg_arena *arena, const kg_trend_term *term) {
     const size_t size = strlen(term->name) + strlen(term->level) + 2;
     char *title = KG_NEW(arena, char, size);
     if (title) {
-        kg_append(title, size, "%s=%s", term->name, term->level);
+        size_t length = 0;
+        const char *column = kg_covariate_column(term->name, &length);
+        kg_append(title, size, "%.*s=%s", (int)length, column, term->level);
     }
     return title;
 }

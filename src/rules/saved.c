@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "krigo/rules.h"
 #include "model/model.h"
+#include "model/trend.h"
 
 #include <string.h>
 #include <strings.h>
@@ -23,10 +24,9 @@ bool krigo_may_restate(const krigo_model *saved, krigo_part part) {
 }
 
 static bool is_factor_of(const char *own, const char *name) {
-    static const char prefix[] = "factor(";
-    const size_t start = sizeof prefix - 1;
-    return strncmp(own, prefix, start) == 0 && strncasecmp(own + start, name, strlen(name)) == 0 &&
-           strcmp(own + start + strlen(name), ")") == 0;
+    size_t length = 0;
+    const char *column = kg_covariate_column(own, &length);
+    return length == strlen(name) && strncasecmp(column, name, length) == 0;
 }
 
 krigo_status krigo_find_covariate(krigo_context *context, const krigo_model *saved,

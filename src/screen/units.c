@@ -30,10 +30,11 @@ static bool on_globe(double a, double b) {
 
 bool krigo_may_be_degrees(const krigo_sites *sites) {
     size_t off = 0;
-    for (size_t i = 0; sites->dimensions == 2 && i < sites->count; i++) {
-        off += !on_globe(sites->coordinates[2 * i], sites->coordinates[2 * i + 1]);
+    for (size_t i = 0; sites->dimensions >= 2 && i < sites->count; i++) {
+        const double *at = sites->coordinates + i * sites->dimensions;
+        off += !on_globe(at[0], at[1]);
     }
-    return sites->dimensions == 2 && 10 * off <= sites->count;
+    return sites->dimensions >= 2 && 10 * off <= sites->count;
 }
 
 bool krigo_look_like_degrees(const krigo_sites *sites) {
@@ -46,7 +47,9 @@ bool krigo_look_like_degrees(const krigo_sites *sites) {
 
 krigo_status krigo_screen_targets(krigo_context *context, krigo_geometry geometry,
                                   const krigo_sites *readings, const krigo_sites *targets) {
-    if (readings->dimensions != 2 || targets->dimensions != 2 || !readings->count ||
+    const bool is_map =
+        readings->dimensions == 2 || (readings->dimensions > 2 && geometry == KRIGO_SPHERE);
+    if (!is_map || targets->dimensions != readings->dimensions || !readings->count ||
         !targets->count) {
         return KRIGO_OK;
     }

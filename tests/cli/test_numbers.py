@@ -105,3 +105,11 @@ def test_a_learned_model_records_its_unit():
     place = ["place", "--candidates", sites, "--model", "m.json", "-k", 2, "--crs"]
     krigo(*place, FEET)
     assert "foot" in krigo(*place, 32631, code=2).message
+
+
+def test_swapped_targets_are_refused_beside_a_depth():
+    lon, lat, z = np.random.default_rng(2).uniform([5, 50, 0], [9, 54, 100], (20, 3)).T
+    obs = write_table("obs.csv", lon=lon, lat=lat, z=z, v=z)
+    swapped = write_table("at.csv", lon=lat, lat=lon, z=z)
+    call = ["predict", obs, "--value", "v", "--coords", "lon,lat,z", "--at", swapped]
+    assert "swapped" in krigo(*call, code=2).message

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "covariance/learned/nott_dunsmuir.h"
-#include "model/model.h"
 #include "numeric/wide.h"
 
 /* Keeps every square and sum of products finite. */
@@ -114,33 +113,6 @@ krigo_status kg_learned_new(krigo_context *context, kg_arena *arena, const kg_le
 krigo_status kg_learned_copy(krigo_context *context, kg_arena *arena, const kg_learned *learned,
                              const kg_learned **copy) {
     return kg_learned_new(context, arena, &learned->spec, copy);
-}
-
-krigo_status kg_learned_model(krigo_context *context, const krigo_model_spec *base,
-                              const kg_learned_spec *spec, krigo_model **model) {
-    char description[128] = "";
-    kg_append(description, sizeof description,
-              "nonstationary, learned at %zu site%s and extended by %zu local kernel%s",
-              spec->sites.count, kg_plural(spec->sites.count), spec->reference_count,
-              kg_plural(spec->reference_count));
-    const krigo_model_spec full = {.dimensions = spec->sites.dimensions,
-                                   .geometry = spec->geometry,
-                                   .kernel = spec->stationary ? spec->stationary : description,
-                                   .noise = KRIGO_NOISE_SD,
-                                   .noise_sd = base->noise_sd,
-                                   .mean = KRIGO_MEAN_KNOWN,
-                                   .value_name = base->value_name,
-                                   .coordinate_names = base->coordinate_names,
-                                   .unit_name = base->unit_name,
-                                   .unit_metres = base->unit_metres};
-    kg_arena scratch = {0};
-    const kg_learned *learned = NULL;
-    krigo_status status = kg_learned_new(context, &scratch, spec, &learned);
-    if (status == KRIGO_OK) {
-        status = kg_model_of_learned(context, &full, learned, model);
-    }
-    kg_arena_free(&scratch);
-    return status;
 }
 
 const kg_learned_spec *kg_learned_describe(const kg_learned *learned) { return &learned->spec; }

@@ -41,10 +41,6 @@ krigo_status kg_learned_new(krigo_context *context, kg_arena *arena, const kg_le
 krigo_status kg_learned_copy(krigo_context *context, kg_arena *arena, const kg_learned *learned,
                              const kg_learned **copy);
 
-/* The model of `spec`, with the noise sd and the column names of `base`. The caller frees it. */
-krigo_status kg_learned_model(krigo_context *context, const krigo_model_spec *base,
-                              const kg_learned_spec *spec, krigo_model **model);
-
 const kg_learned_spec *kg_learned_describe(const kg_learned *learned);
 const kg_covariance *kg_learned_covariance(const kg_learned *learned);
 

@@ -14,6 +14,7 @@ enum { KG_MAX_KERNEL_TEXT = 16384, KG_MAX_NESTING = 16 };
 #define KG_MIN_LENGTH 1e-200 /* periods too */
 #define KG_MAX_LENGTH 1e200
 
+/* Those up to KG_GAUSSIAN have a known spectrum, and those before KG_PERIODIC are radial. */
 typedef enum {
     KG_EXPONENTIAL,
     KG_MATERN32,

@@ -14,7 +14,7 @@ const char *kg_spectrum_objection(const kg_kernel *kernel) {
         if (term->family == KG_NUGGET) {
             return "no smooth basis can hold a nugget";
         }
-        if (!term->starts_product || term->family == KG_SPHERICAL || term->family == KG_PERIODIC) {
+        if (!term->starts_product || term->family > KG_GAUSSIAN) {
             return "the kernel is not a sum of Matérn and gaussian terms";
         }
     }

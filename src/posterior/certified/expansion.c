@@ -23,7 +23,7 @@ bool kg_smoothness_of(const kg_covariance *covariance, kg_smoothness *smoothness
     *smoothness = (kg_smoothness){.kernel = kernel, .variance = kg_kernel_variance(kernel)};
     for (size_t t = 0; t < kernel->term_count; t++) {
         const kg_family family = kernel->terms[t].family;
-        if (family == KG_MATERN || family == KG_SPHERICAL || family == KG_PERIODIC) {
+        if (family > KG_MATERN52 && family != KG_GAUSSIAN && family != KG_NUGGET) {
             return false;
         }
         if (family != KG_NUGGET) { /* none of these correlations is steeper than 1 */
