@@ -131,6 +131,10 @@ void cli_say_model(cli_job *job, const krigo_model *model) {
             spec->geometry != KRIGO_SPHERE ? ""
             : spec->dimensions == 2        ? " on the sphere, lengths in km"
                                            : " on the sphere, where lengths are in km");
+    cli_put(job, "unit", cli_json_text(spec->unit_name));
+    if (spec->unit_name) {
+        cli_say(job, "Unit of length", "%s", spec->unit_name);
+    }
     cli_put(job, "transform", cli_json_text(krigo_transform_name(spec->transform)));
     cli_put(job, "family", cli_json_text(krigo_family_name(spec->family)));
     say_noise(job, spec);

@@ -4,7 +4,7 @@
 
 void cli_columns_reserve(cli_job *job, const cli_model *model, size_t rows, cli_columns *columns) {
     krigo_predictions *p = &columns->predictions;
-    const bool log = model->spec.transform == KRIGO_TRANSFORM_LOG;
+    const bool skewed = model->spec.transform != KRIGO_TRANSFORM_NONE;
     const struct {
         const char *name;
         double **values;
@@ -12,9 +12,9 @@ void cli_columns_reserve(cli_job *job, const cli_model *model, size_t rows, cli_
     } all[CLI_MOST_COLUMNS] = {{"mean", &p->mean, true},
                                {"sd", &p->sd, true},
                                {"sd_obs", &p->sd_obs, true},
-                               {"median", &p->median, log},
-                               {"lower", &p->lower, log},
-                               {"upper", &p->upper, log},
+                               {"median", &p->median, skewed},
+                               {"lower", &p->lower, skewed},
+                               {"upper", &p->upper, skewed},
                                {"above", &p->above, cli_given(job, "--above")}};
     p->threshold = cli_number(job, "--above", 0);
     columns->count = 0;

@@ -75,7 +75,7 @@ typedef struct {
     double upper;
 } krigo_parameter;
 
-/* They belong to the model. A learned one has only its noise. */
+/* They belong to the model. A nonstationary learned one has only its noise. */
 KRIGO_API const krigo_parameter *krigo_model_parameters(const krigo_model *model, size_t *count);
 
 /* Refuses coordinates in a unit of this name and size, if the model is known to be for another. */

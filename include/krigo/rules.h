@@ -71,8 +71,9 @@ KRIGO_API krigo_status krigo_model_for_columns(krigo_context *context, const kri
 #define KRIGO_METRES_A_DEGREE 111195.0
 
 typedef struct {
-    krigo_sites sites;      /* with finite coordinates, or with 0 dimensions */
-    const char *const *ids; /* one a site */
+    krigo_sites sites;       /* with finite coordinates, or with 0 dimensions */
+    const char *const *ids;  /* one a site */
+    krigo_geometry geometry; /* on the sphere, longitudes 360° apart are one */
 } krigo_named_sites;
 
 #define KRIGO_NEW_SITE SIZE_MAX

@@ -212,7 +212,7 @@ Columns = _struct(
 Arrangement = _struct(
     "krigo_arrangement", (size * MAX_DIMENSIONS, "order"), (int_, "geometry"), (bool_, "degrees")
 )
-NamedSites = _struct("krigo_named_sites", (Sites, "sites"), (texts, "ids"))
+NamedSites = _struct("krigo_named_sites", (Sites, "sites"), (texts, "ids"), (int_, "geometry"))
 
 _P: Any = POINTER
 _made = _P(address)

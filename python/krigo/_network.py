@@ -21,10 +21,11 @@ from ._table import Sites, Table, bare, listed
 Rows = NDArray[np.intp]
 
 
-def _named(points: Floats, ids: list[Any] | None, rows: Rows) -> Any:
+def _named(points: Floats, ids: list[Any] | None, rows: Rows, models: list[Model]) -> Any:
     """A krigo_named_sites of those rows. Without ids of their own, they go by their numbers."""
     names = labels(np.array(ids, object)[rows]) if ids else rows + 1
-    return c.NamedSites(Sites(points).take(rows).native(), c.words(map(str, names)))
+    geometry = models[0]._spec.geometry if models else 0
+    return c.NamedSites(Sites(points).take(rows).native(), c.words(map(str, names)), geometry)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Network:
             ids = ids or row_labels(one)
         self.ids = ids or list(range(self.count))
         self.offered = np.flatnonzero(self.kept)
-        self.candidates = _named(self.points, ids, self.offered)
+        self.candidates = _named(self.points, ids, self.offered, self.models)
         if self.table and self.table.has("id"):
             context.call(lib.krigo_screen_ids, self.candidates)
 
@@ -208,7 +209,7 @@ class Network:
                 lib.krigo_match_sites,
                 self.candidates,
                 c.pointer(self.roles[self.offered], ctypes.c_int),
-                _named(points, table.ids(), own),
+                _named(points, table.ids(), own, self.models),
                 c.ROLES.index(role),
                 c.pointer(found, ctypes.c_size_t),
             )

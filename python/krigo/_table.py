@@ -54,6 +54,8 @@ class Table:
             require_rows(title, array.shape)
             self.columns = list(array.T)
         else:
+            # A GeoDataFrame's shapes serve only to tell the coordinates' unit.
+            keys = [key for key in keys if str(getattr(source[key], "dtype", "")) != "geometry"]
             if any(isinstance(key, str) for key in keys):
                 self.names = [str(key) for key in keys]
             self.columns = [source[key] for key in keys]

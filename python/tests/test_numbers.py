@@ -70,3 +70,8 @@ def test_a_grid_states_its_unit_by_its_axes_or_its_system(metres, fitted):
     for other in (in_km, grid.assign_coords(spatial_ref=mapping)):
         with pytest.raises(krigo.InvalidInputError, match="unit"):
             fitted.predict_grid(other)
+
+
+def test_a_frames_geometry_tells_the_unit_and_is_no_coordinate(metres):
+    fitted = krigo.Kriging(KERNEL, 0.5).fit(metres[["x", "y", "geometry"]], metres.elev)
+    assert fitted.model_.unit == "metre"

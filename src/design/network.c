@@ -194,6 +194,15 @@ krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo
                          "Placement needs the field's covariance. Give either models or covariance "
                          "matrices, and at least one.");
     }
+    for (size_t k = 0; given->models && k < given->model_count * given->model_count; k++) {
+        const krigo_model_spec *other = &given->models[k % given->model_count]->spec;
+        if (krigo_model_require_unit(context, given->models[k / given->model_count],
+                                     other->unit_name, other->unit_metres) != KRIGO_OK) {
+            return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                             "The models are for coordinates in different units, so one of them "
+                             "cannot suit these sites. Fit them all in one reference system.");
+        }
+    }
     kg_field *fields = KG_NEW(arena, kg_field, given->model_count);
     *network = (kg_network){.count = given->sites.count,
                             .model_count = given->model_count,

@@ -15,7 +15,7 @@ static krigo_status add_inverse(krigo_context *context, kg_arena *arena, const k
                                 const kg_field *field, const kg_demand *demand, kg_part *part) {
     kg_inverse *inverse = KG_NEW(arena, kg_inverse, 1);
     KG_TRY(kg_allocated(context, arena));
-    KG_TRY(demand->engine == KRIGO_ENGINE_VECCHIA
+    KG_TRY(demand->sparse
                ? kg_inverse_vecchia(context, arena, field, demand->neighbors, inverse)
                : kg_inverse_exact(context, arena, network, field, demand->whole, inverse));
     kg_sensors existing;

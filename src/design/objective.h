@@ -54,7 +54,7 @@ typedef struct {
 
 /* What the matrices are prepared for. */
 typedef struct {
-    krigo_engine engine; /* exact or Vecchia */
+    bool sparse; /* C⁻¹ comes from Vecchia's factor */
     size_t neighbors;
     bool whole;    /* most of their columns will be wanted */
     bool streamed; /* hardly any will, and B is too large to keep */

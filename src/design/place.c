@@ -151,7 +151,7 @@ static krigo_status publish(krigo_context *context, kg_arena *arena, const kg_jo
         .sd_before = before,
         .sd_after = after,
         .model_values = KG_COPY(arena, double, course->model_values, network->model_count),
-        .engine = job->demand.engine,
+        .engine = job->demand.sparse ? KRIGO_ENGINE_VECCHIA : KRIGO_ENGINE_EXACT,
         .approximation = job->approximation,
         .sampling_error = course->sampling_error};
     KG_TRY(kg_allocated(context, arena));
@@ -182,7 +182,7 @@ static krigo_status settle(krigo_context *context, kg_arena *scratch, const krig
         KG_TRY(kg_job_prepare(context, scratch, network, options, &engine, job));
         KG_TRY(kg_job_solve(context, scratch, job));
         KG_TRY(assess(context, scratch, job));
-        if (job->demand.engine == KRIGO_ENGINE_EXACT) {
+        if (!job->demand.sparse) {
             return KRIGO_OK;
         }
         KG_TRY(measure_approximation(context, scratch, job));

@@ -81,7 +81,7 @@ static krigo_status choose_engine(krigo_context *context, const krigo_engine_opt
         KG_TRY(kg_engine_for_precision(context, &job->network.fields[m].system, job->network.count,
                                        asked->engine, false, &sparse));
     }
-    job->demand.engine = sparse ? KRIGO_ENGINE_VECCHIA : KRIGO_ENGINE_EXACT;
+    job->demand.sparse = sparse;
     return KRIGO_OK;
 }
 
@@ -109,7 +109,7 @@ static krigo_status require_memory(krigo_context *context, const kg_job *job) {
     double numbers = 2 * existing * (all + existing);
     if (criterion == KRIGO_MEAN_VARIANCE && !job->demand.streamed) {
         numbers += (double)network->candidates * (all - (double)network->focus);
-    } else if (criterion == KRIGO_MUTUAL_INFORMATION && job->demand.engine == KRIGO_ENGINE_EXACT) {
+    } else if (criterion == KRIGO_MUTUAL_INFORMATION && !job->demand.sparse) {
         numbers += all * all;
     }
     if (network->existing > KRIGO_MAX_EXISTING_SENSORS) {
@@ -128,7 +128,7 @@ krigo_status kg_job_prepare(krigo_context *context, kg_arena *arena, const krigo
                             const krigo_place_options *options, const krigo_engine_options *engine,
                             kg_job *job) {
     *job = (kg_job){.options = options,
-                    .demand = {.engine = KRIGO_ENGINE_EXACT, .neighbors = engine->neighbors},
+                    .demand = {.neighbors = engine->neighbors},
                     .objective = {.criterion = options->criterion,
                                   .failure = options->failure,
                                   .budget = options->budget,

@@ -122,9 +122,10 @@ krigo_status kg_engines_for_fit(krigo_context *context, const kg_system *system,
     const size_t n = system->points.count;
     const kg_engine *conditions = NULL;
     KG_TRY(kg_engine_choose(context, system, options, &conditions));
-    /* Near neighbours say little about a period. */
+    /* Near neighbours say little about a period, or about what far readings share. */
+    const kg_traits *traits = &system->covariance->traits;
     const bool by_neighbors =
-        !system->covariance->traits.periodic && !kg_vecchia_engine.objection(system);
+        !traits->periodic && !traits->additive && !kg_vecchia_engine.objection(system);
     const kg_engine *whole = is_automatic(options) && n > EXACT_FIT_READINGS && by_neighbors
                                  ? &kg_vecchia_engine
                                  : conditions;
@@ -139,6 +140,10 @@ krigo_status kg_engines_for_fit(krigo_context *context, const kg_system *system,
                                             "Fitting with the exact engine",
                                             "Use the vecchia engine, or fewer readings.")
                         : KRIGO_OK;
+}
+
+const kg_engine *kg_engine_for_many_trials(const kg_system *system) {
+    return kg_vecchia_engine.objection(system) ? NULL : &kg_vecchia_engine;
 }
 
 krigo_status kg_engine_for_precision(krigo_context *context, const kg_system *system, size_t sites,

@@ -30,6 +30,9 @@ typedef struct {
 krigo_status kg_engines_for_fit(krigo_context *context, const kg_system *system,
                                 const krigo_engine_options *options, kg_fit_engines *engines);
 
+/* To validate where the exact engine would take too long over the trials; NULL if none can. */
+const kg_engine *kg_engine_for_many_trials(const kg_system *system);
+
 /* To place sensors by mutual information, which needs C⁻¹ at all `sites`. Sets *sparse to whether
  * Vecchia's factor is to give it; `in_need` if that has already fallen short once. */
 krigo_status kg_engine_for_precision(krigo_context *context, const kg_system *system, size_t sites,

@@ -5,6 +5,7 @@
 #include "engine/likelihood.h"
 #include "engine/policy.h"
 #include "fit/choose.h"
+#include "fit/limits.h"
 #include "fit/sample.h"
 #include "fit/starts.h"
 #include "fit/verdict.h"
@@ -184,6 +185,12 @@ static krigo_status check_likelihood(const fitter *f, const kg_system *system, d
     kg_note(f->context, "likelihood_approximate",
             "The log-likelihood is the %s engine's approximation.", krigo_engine_name(engine));
     if (!f->engines.referee) {
+        if (system->covariance->traits.additive) {
+            kg_note(f->context, "likelihood_inaccurate",
+                    "Near neighbours miss much of what a term on some axes says, which can mislead "
+                    "a fit. Fit with the exact engine, to a sample of up to 10,000 readings, and "
+                    "apply that model.");
+        }
         return KRIGO_OK;
     }
     kg_likelihood exact = {0};
@@ -263,6 +270,7 @@ static krigo_status complete_model(const fitter *f, const kg_fitted *fit, krigo_
     kg_estimate estimate = {.count = kg_free_row_count(&guess),
                             .information = fit->information,
                             .kernel_chosen = !f->model->kernel};
+    KG_TRY(kg_fit_limits(f->context, &f->whole, fit, &estimate.limits));
     for (size_t row = 0; row < kg_row_count(&guess); row++) {
         estimate.fitted[row] = kg_row(&guess, row)->free;
         kg_row(&guess, row)->free = false;

@@ -100,7 +100,7 @@ static void report_limits(krigo_context *context, const kg_fit_task *task, const
 
 static bool has_free_nugget(const kg_kernel *kernel) {
     for (size_t t = 0; t < kernel->term_count; t++) {
-        if (kernel->terms[t].family == KG_NUGGET &&
+        if (kg_product_is_nugget(kernel, kg_product_start(kernel, t)) &&
             kernel->parameters[kernel->terms[t].variance].free) {
             return true;
         }

@@ -227,7 +227,8 @@ static void read_common(reader *r, const json_t *root, krigo_model_spec *spec) {
 
 /* `stated` is the model that the other keys give. */
 static void read_fit(reader *r, json_t *part, const krigo_model *stated, kg_estimate *estimate) {
-    expect_keys(r, part, "fit", (const char *[]){"chosen", "parameters", "information", NULL});
+    expect_keys(r, part, "fit",
+                (const char *[]){"chosen", "parameters", "limits", "information", NULL});
     expect(r, krigo_model_is_complete(stated), "fit", "null while there is something left to fit");
     const json_t *chosen = json_object_get(part, "chosen");
     const char *const *choices = names(r, chosen, "chosen", 0, 1);
@@ -244,9 +245,17 @@ static void read_fit(reader *r, json_t *part, const krigo_model *stated, kg_esti
         estimate->count += estimate->fitted[row];
     }
     expect(r, estimate->count == json_array_size(list), "parameters",
-           "names of the model's parameters, in their order");
+           "names of the model's parameters, in their order (after editing the kernel, set \"fit\" "
+           "to null)");
     estimate->information = matrix(r, json_object_get(part, "information"), "information",
                                    estimate->count, estimate->count);
+    estimate->limits = matrix(r, json_object_get(part, "limits"), "limits", estimate->count, 2);
+    for (size_t k = 0; r->status == KRIGO_OK && k < estimate->count; k++) {
+        expect(r, estimate->limits[2 * k] <= estimate->limits[2 * k + 1], "limits",
+               "pairs with the lower one first");
+        expect(r, estimate->information[k * (estimate->count + 1)] >= 0, "information",
+               "a matrix with no negative number on its diagonal");
+    }
 }
 
 static krigo_status read_stated(reader *r, const json_t *root, krigo_model_spec *spec,

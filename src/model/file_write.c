@@ -90,6 +90,7 @@ static json_t *fit_part(const krigo_model *model) {
     static const char *const chosen[] = {"kernel"};
     json_t *part = with(json_object(), "chosen", texts(chosen, estimate->kernel_chosen));
     part = with(part, "parameters", fitted);
+    part = with(part, "limits", matrix(estimate->limits, estimate->count, 2));
     return with(part, "information",
                 matrix(estimate->information, estimate->count, estimate->count));
 }

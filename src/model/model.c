@@ -103,6 +103,9 @@ static krigo_status fill(krigo_context *context, const krigo_model_spec *spec,
     if (learned) {
         KG_TRY(kg_learned_copy(context, arena, learned, &model->learned));
         model->covariance = kg_learned_covariance(model->learned);
+        const char *stationary = kg_learned_describe(learned)->stationary;
+        KG_TRY(stationary ? kg_kernel_parse_for(context, stationary, own, &model->table.kernel)
+                          : KRIGO_OK);
         return KRIGO_OK;
     }
     return spec->kernel ? take_kernel(context, spec->kernel, model) : KRIGO_OK;
@@ -114,6 +117,8 @@ static krigo_status take_estimate(krigo_context *context, const kg_estimate *est
         model->estimate = *estimate;
         model->estimate.information = KG_COPY(&model->arena, double, estimate->information,
                                               (estimate->count * estimate->count));
+        model->estimate.limits =
+            KG_COPY(&model->arena, double, estimate->limits, (2 * estimate->count));
         KG_TRY(kg_allocated(context, &model->arena));
     }
     return kg_parameters_list(context, &model->arena, &model->table, &model->estimate,

@@ -38,6 +38,7 @@ typedef struct {
     size_t count;
     bool fitted[KG_MAX_ROWS];
     const double *information; /* Fisher's, in their θ: count × count */
+    const double *limits;      /* the lower and the upper of each, at 95% */
     bool kernel_chosen;        /* by krigo, as none was stated */
 } kg_estimate;
 

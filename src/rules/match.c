@@ -18,8 +18,14 @@ typedef struct {
 
 typedef int (*comparison)(const key *, const key *);
 
-static const double *place_of(const krigo_named_sites *list, size_t site) {
-    return list->sites.coordinates + site * list->sites.dimensions;
+/* Adding 360 changes a longitude's last bits, so it is taken to 1e-10 of a degree. */
+static double coordinate_of(const krigo_named_sites *list, size_t site, size_t axis) {
+    const double x = list->sites.coordinates[site * list->sites.dimensions + axis];
+    if (list->geometry != KRIGO_SPHERE || axis > 0) {
+        return x;
+    }
+    const double wrapped = round(remainder(x, 360) * 1e10) / 1e10;
+    return wrapped == -180 ? 180 : wrapped;
 }
 
 static int by_id(const key *a, const key *b) {
@@ -27,11 +33,11 @@ static int by_id(const key *a, const key *b) {
 }
 
 static int by_place(const key *a, const key *b) {
-    const double *x = place_of(a->list, a->site);
-    const double *y = place_of(b->list, b->site);
     for (size_t axis = 0; axis < a->list->sites.dimensions; axis++) {
-        if (x[axis] != y[axis]) {
-            return x[axis] < y[axis] ? -1 : 1;
+        const double x = coordinate_of(a->list, a->site, axis);
+        const double y = coordinate_of(b->list, b->site, axis);
+        if (x != y) {
+            return x < y ? -1 : 1;
         }
     }
     return 0;
@@ -121,8 +127,8 @@ static double extent_of(const krigo_named_sites *list) {
         double least = INFINITY;
         double most = -INFINITY;
         for (size_t i = 0; i < list->sites.count; i++) {
-            least = fmin(least, place_of(list, i)[axis]);
-            most = fmax(most, place_of(list, i)[axis]);
+            least = fmin(least, coordinate_of(list, i, axis));
+            most = fmax(most, coordinate_of(list, i, axis));
         }
         extent = fmax(extent, most - least);
     }
@@ -133,8 +139,8 @@ static double extent_of(const krigo_named_sites *list) {
 static size_t namesake(const matching *m, size_t other, double slack) {
     const size_t at = find(m->ids, m->count, (key){m->others, other}, by_id);
     for (size_t axis = 0; at < m->count && axis < m->offered->sites.dimensions; axis++) {
-        const double gap =
-            place_of(m->offered, m->ids[at].site)[axis] - place_of(m->others, other)[axis];
+        const double gap = coordinate_of(m->offered, m->ids[at].site, axis) -
+                           coordinate_of(m->others, other, axis);
         if (fabs(gap) > (axis < 2 ? slack : 0)) {
             return m->count;
         }

@@ -64,6 +64,25 @@ static krigo_status rebuild(krigo_context *context, kg_arena *scratch, const kri
     return kg_model_of_fit(context, spec, &saved->estimate, model);
 }
 
+/* A kernel that names its axes would silently act on other columns. */
+static krigo_status require_order(krigo_context *context, const krigo_model *saved,
+                                  const char *const *given) {
+    const char *const *own = saved->spec.coordinate_names;
+    const size_t d = saved->spec.dimensions;
+    const bool matters = own && given && saved->kernel && !kg_kernel_sees_all(saved->kernel);
+    for (size_t k = 0; matters && k < d * d; k++) {
+        const size_t i = k / d, j = k % d;
+        if (i != j && own[i] && given[i] && given[j] && strcasecmp(own[i], given[j]) == 0 &&
+            strcasecmp(own[i], given[i]) != 0) {
+            return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                             "The model's terms are on certain coordinates, and it has '%s' as "
+                             "number %zu, not %zu. Give them in the model's order.",
+                             own[i], i + 1, j + 1);
+        }
+    }
+    return KRIGO_OK;
+}
+
 krigo_status krigo_model_for_columns(krigo_context *context, const krigo_model *saved,
                                      const krigo_model_spec *columns, krigo_model **model) {
     krigo_model_spec spec = saved->spec;
@@ -77,6 +96,7 @@ krigo_status krigo_model_for_columns(krigo_context *context, const krigo_model *
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
                          "A learned model keeps its geometry. Learn it anew for another.");
     }
+    KG_TRY(require_order(context, saved, columns->coordinate_names));
     if (columns->geometry == KRIGO_SPHERE) {
         spec.unit_name = NULL;
         spec.unit_metres = 0;

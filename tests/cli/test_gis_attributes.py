@@ -74,7 +74,8 @@ def test_a_geopackage_keeps_the_ids_that_are_its_key():
 def learned(sites):
     series = np.random.default_rng(0).normal(size=(5, 40)).cumsum(0)
     write_table("pilot.csv", time=range(40), **dict(zip("12345", series, strict=True)))
-    return json.loads(krigo("learn", "pilot.csv", "--sites", sites, "--stationary").stdout)
+    model = json.loads(krigo("learn", "pilot.csv", "--sites", sites, "--stationary").stdout)
+    return model | {"unit": None}  # which only a GIS file states
 
 
 def test_learn_gives_each_series_to_the_site_with_its_id():

@@ -113,3 +113,76 @@ def test_swapped_targets_are_refused_beside_a_depth():
     swapped = write_table("at.csv", lon=lat, lat=lon, z=z)
     call = ["predict", obs, "--value", "v", "--coords", "lon,lat,z", "--at", swapped]
     assert "swapped" in krigo(*call, code=2).message
+
+
+def stations(count, depths):
+    """Profiles with an offset each, and targets at the stations but at a new depth."""
+    rng = np.random.default_rng(1)
+    lon, lat, offset = (rng.uniform(0, 5, count).repeat(depths) for _ in range(3))
+    depth = rng.uniform(0, 50, len(lon))
+    v = np.sin(lon) + depth / 30 + offset / 2 + rng.normal(0, 0.3, len(lon))
+    write_table("at.csv", lon=lon[::depths], lat=lat[::depths], depth=np.full(count, 25))
+    return write_table("d.csv", lon=lon, lat=lat, depth=depth, v=v), "--value", "v"
+
+
+def test_a_target_shares_its_stations_offset_on_the_sphere():
+    kernel = "matern32(variance=2, length=[300, 20]) + nugget(variance=0.5, on=[lon, lat])"
+    call = "predict", *stations(40, 6), "--coords", "lon,lat,depth", "--at", "at.csv"
+    exact, vecchia = (
+        krigo(*call, "--kernel", kernel, "--noise-sd", 0.3, "--engine", engine)
+        for engine in ("exact", "vecchia")
+    )
+    assert_allclose(vecchia["mean"], exact["mean"], rtol=0, atol=0.02)
+
+
+def test_a_stations_offset_is_told_from_the_noise_and_keeps_its_columns():
+    data = stations(40, 6)
+    kernel = "matern32 + nugget(on=[lon, lat])"
+    run = krigo("fit", *data, "--coords", "lon,lat,depth", "--kernel", kernel, out="m.json")
+    assert "nugget_and_noise_fitted" not in str(run.summary)
+    assert "--gap" in krigo("validate", *data, "--model", "m.json").warnings
+    options = "--coords", "lon,lat,depth", "--geometry", "plane", "--kernel", kernel
+    krigo("fit", *data, *options, out="m.json")
+    options = "--model", "m.json", "--coords", "depth,lon,lat", "--geometry", "plane"
+    assert "model's order" in krigo("validate", *data, *options, code=2).message
+    options = "--coords", "lon,lat,depth", "--kernel", "matern32 + nugget(on=space)"
+    assert "would see all 3" in krigo("fit", *data, *options, code=2).message
+
+
+def test_an_additive_kernel_fitted_from_neighbours_draws_a_warning():
+    kernel = "exponential(length=300, on=[lon, lat]) + exponential(length=50, on=depth)"
+    call = "fit", *stations(110, 10), "--coords", "lon,lat,depth", "--kernel", kernel
+    assert "likelihood_inaccurate" in str(krigo(*call, "--engine", "vecchia", out="m.json").summary)
+
+
+def test_a_class_is_named_by_its_column():
+    call = "fit", MEUSE, "--value", "elev", "--covariates", "factor(ffreq)", *STATED
+    names = [term["name"] for term in krigo(*call, out="m.json").summary["trend"]]
+    assert names == ["constant", "ffreq=sometimes", "ffreq=rarely"]
+
+
+def test_placement_takes_no_models_in_different_units():
+    for name, crs in (("m.json", 28992), ("f.json", FEET)):
+        summary = krigo("fit", MEUSE, "--value", "elev", *STATED, "--crs", crs, out=name).summary
+    assert "foot" in summary["unit"]
+    call = "place", "--model", "m.json", "--model", "f.json", "--candidates", MEUSE, "-k", 2
+    assert "unit" in krigo(*call, code=2).message
+
+
+def test_a_sensor_is_matched_under_either_spelling_of_its_longitude():
+    lon, lat = np.random.default_rng(2).uniform([-100, 30], [-90, 40], (12, 2)).round(3).T
+    call = "place", "--candidates", write_table("c.csv", lon=lon, lat=lat), *STATED, "-k", 2
+    west, east = (
+        krigo(*call, "--existing", write_table("e.csv", lon=lon[:4:2] + turn, lat=lat[:4:2]))
+        for turn in (0, 360)
+    )
+    assert west.rows == east.rows
+    assert "stand on 2 of the candidates" in east.stderr
+
+
+def test_a_stationary_learned_model_lists_its_kernel():
+    pilot = EXAMPLES / "pm10"
+    call = "learn", pilot / "readings.csv", "--sites", pilot / "sites.csv", "--stationary"
+    summary = krigo(*call, out="m.json").summary
+    length = next(p for p in summary["parameters"] if p["name"].endswith(".length"))
+    assert f"length={length['value']:.3f}"[:-1] in summary["kernel"]

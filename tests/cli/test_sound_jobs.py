@@ -22,6 +22,7 @@ def test_gauges_that_all_read_the_same_give_a_flat_map(value, options):
     assert np.isnan([run["sd"], run["sd_obs"], run["above"]]).all()
     assert "sd is left empty" in run.warnings
     assert "nan" not in Path("report.html").read_text().lower().split()
+    assert "nothing to cross-validate" in Path("report.html").read_text()
     krigo(*call, out="map.png")
 
 

@@ -373,6 +373,23 @@ static void a_stated_parameter_has_no_limits_and_a_vanished_one_reaches_up(void 
     kg_arena_free(&arena);
 }
 
+static void limits_leave_out_what_the_readings_rule_out(void **state) {
+    kg_arena arena = {0};
+    const drawn line = draw_readings(*state, &arena, MATERN, 1, 150, 0.1, 2);
+    drawn data = draw_readings(*state, &arena, MATERN, 2, 150, 0.1, 3);
+    for (size_t i = 0; i < 150; i++) { /* the second axis does nothing */
+        data.coordinates[2 * i] = line.coordinates[i];
+        data.values[i] = line.values[i];
+    }
+    krigo_model *fitted =
+        fitted_to(*state, "matern32(variance=1, length=[fit, fit]) + nugget", &data);
+    const krigo_parameter *rows = krigo_model_parameters(fitted, &(size_t){0});
+    assert_true(rows[2].lower > 1 && rows[2].upper > 100);
+    assert_true(rows[3].upper < 0.02 && rows[4].upper > 0.09 && rows[4].upper < 0.15);
+    krigo_model_free(fitted);
+    kg_arena_free(&arena);
+}
+
 static void the_call_decides_the_audit_and_the_summary_does_not(void **state) {
     kg_arena arena = {0};
     const drawn data = draw_readings(*state, &arena, MATERN, 2, 80, 0.2, 3);
@@ -403,6 +420,7 @@ int main(void) {
         test_with_context(a_period_is_found_under_a_drift),
         test_with_context(the_limits_hold_the_truth_as_often_as_they_say),
         test_with_context(a_stated_parameter_has_no_limits_and_a_vanished_one_reaches_up),
+        test_with_context(limits_leave_out_what_the_readings_rule_out),
         test_with_context(the_call_decides_the_audit_and_the_summary_does_not),
         test_with_context(units_do_not_matter),
         test_with_context(anisotropy_is_chosen_only_where_it_is),

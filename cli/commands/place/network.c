@@ -96,6 +96,7 @@ krigo_status cli_site_list_read(cli_job *job, cli_model *model, const cli_table 
     CLI_TRY(cli_require_utf8(job, table, id_column, id_column + 1));
     const char *const *ids = cli_table_ids(job, table);
     *list = list_of(job, &batch.sites, ids);
+    list->geometry = model ? model->spec.geometry : KRIGO_PLANE;
     double *costs = NULL;
     if (priced && cli_given(job, "--cost")) {
         CLI_TRY(cli_column_numbers(job, table, cli_text(job, "--cost"), false, &costs));

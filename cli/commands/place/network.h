@@ -8,6 +8,7 @@
 typedef struct {
     size_t count;
     size_t dimensions; /* 0 for the rows of a matrix */
+    krigo_geometry geometry;
     double *coordinates;
     size_t covariate_count;
     krigo_covariate *covariates;

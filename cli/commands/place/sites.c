@@ -15,7 +15,8 @@ static krigo_named_sites view_of(const cli_site_list *list, size_t count) {
                                 .dimensions = list->dimensions,
                                 .coordinates = list->coordinates,
                                 .lines = list->lines},
-                               list->ids};
+                               list->ids,
+                               list->geometry};
 }
 
 krigo_status cli_match_sites(cli_job *job, const cli_site_list *among, size_t offered,

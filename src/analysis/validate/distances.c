@@ -12,6 +12,9 @@
  * prices are as clustered as lines are, and their errors differ by less than this factor. */
 #define MUCH_WORSE 2.0
 
+/* Where each reading is predicted from its own profile, the test says nothing of a new place. */
+#define WORSE_THAN_IN_PROFILE 1.1
+
 /* Finds the reading that is nearest in the kernel's terms, which count depth and direction too. */
 typedef struct {
     const kg_validation *v;
@@ -118,7 +121,8 @@ static krigo_status compare(const kg_validation *v, kg_arena *arena) {
             "A reading left out is on average %g%s from the nearest one used, and about a third of "
             "the map is over %g%s from any reading.",
             shown(v, tested.distance), unit, shown(v, far), unit);
-    if (far > FAR * tested.distance && !(map.error / tested.error < MUCH_WORSE * MUCH_WORSE)) {
+    const double worse = tested.distance > 0 ? MUCH_WORSE : WORSE_THAN_IN_PROFILE;
+    if (far > FAR * tested.distance && !(map.error / tested.error < worse * worse)) {
         kg_note(
             v->context, "validation_too_easy",
             "So the scores are far better than the map will be. Validate with --gap %g to hide "

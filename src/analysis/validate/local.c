@@ -181,7 +181,7 @@ static krigo_status refine(kg_nearby *work, sample *s, kg_discrepancy *left) {
         s->count = s->fair;
         KG_TRY(predict_sample(*work, work->neighbours, s, 0, &s->tried));
         *left = measure(work, s);
-        if (last && v->has_successor && excess_of(*left) > 1) {
+        if (last && v->successor && excess_of(*left) > 1) {
             return KRIGO_OK;
         }
         if (last || excess_of(*left) <= 0.75) {

@@ -114,9 +114,9 @@ static krigo_status predict_trial(const kg_validation *v, kg_arena *arena, size_
 
 bool kg_can_refit(const kg_validation *v, size_t count) {
     const double n = (double)v->readings->sites.count;
-    return count <= KG_FEW_REFITS || (v->options.engine == KRIGO_ENGINE_EXACT
-                                          ? (double)count * n * n * n / 3 <= KG_MOST_EXACT_WORK
-                                          : (double)count * n <= KG_MOST_REFITTED);
+    return count <= KG_FEW_REFITS ||
+           (kg_validates_exactly(v) ? (double)count * n * n * n / 3 <= KG_MOST_EXACT_WORK
+                                    : (double)count * n <= KG_MOST_REFITTED);
 }
 
 krigo_status kg_refit(const kg_validation *v, size_t trial, kg_tally *tally) {
@@ -148,7 +148,7 @@ const char *kg_approximation_cure(const kg_validation *v) {
 
 void kg_note_refits(const kg_validation *v) {
     const kg_tally *tally = v->tally;
-    if (v->options.engine == KRIGO_ENGINE_EXACT) {
+    if (kg_validates_exactly(v)) {
         kg_note(v->context, "roundoff_bounded",
                 "In every trial round-off moves a mean by at most %.2g and a variance by %.2g.",
                 tally->roundoff_mean, tally->roundoff_variance);

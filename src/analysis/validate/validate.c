@@ -87,13 +87,12 @@ static krigo_status look_for_successor(kg_validation *v, kg_arena *arena) {
     workload work;
     KG_TRY(estimate_work(v, arena, &work));
     v->exact_would_serve = !v->exact_refused && is_within_exact_reach(v, &work, 1);
-    bool listed = false;
-    for (const kg_engine *const *next = v->posterior->conditioned.untried; *next; next++) {
-        listed |= (*next)->id == KRIGO_ENGINE_EXACT;
-    }
-    v->has_successor =
-        listed && v->exact_would_serve &&
+    const bool worth_it =
+        v->exact_would_serve &&
         is_within_exact_reach(v, &work, needs_extended_precision(v) ? extended_cost : 1);
+    for (const kg_engine *const *next = v->posterior->conditioned.untried; *next; next++) {
+        v->successor = worth_it && (*next)->exact ? *next : v->successor;
+    }
     return KRIGO_OK;
 }
 
@@ -133,15 +132,10 @@ static krigo_status leave_points_out(const kg_validation *v, kg_arena *arena,
     return KRIGO_OK;
 }
 
-/* Where the exact engine would take too long and the choice of engine was left open. */
-static bool can_approximate(const kg_validation *v) {
-    return v->automatic && !kg_vecchia_engine.objection(&v->posterior->problem.system);
-}
-
 /* Predicts what it can from one posterior, unless conditioning anew for each trial is better. */
 static krigo_status predict_together(kg_validation *v, kg_arena *arena, const kg_moments *out,
                                      bool *tried) {
-    const bool exact = v->options.engine == KRIGO_ENGINE_EXACT;
+    const bool exact = kg_validates_exactly(v);
     const bool singly = v->trials.scheme == KG_BY_SITE && v->holdout.gap == 0;
     if (v->trials.scheme == KG_BY_FOLD || (!exact && !singly && v->trials.count <= KG_FEW_REFITS)) {
         return KRIGO_OK;
@@ -159,11 +153,13 @@ static krigo_status predict_together(kg_validation *v, kg_arena *arena, const kg
         *tried = work.blocks <= work.refits;
         return *tried ? kg_predict_by_blocks(v, out) : KRIGO_OK;
     }
-    if ((exact && !can_approximate(v)) || work.hidden * (p * p + 20) > most_hiding) {
+    const kg_engine *instead =
+        v->automatic ? kg_engine_for_many_trials(&v->posterior->problem.system) : NULL;
+    if ((exact && !instead) || work.hidden * (p * p + 20) > most_hiding) {
         return refuse_work(v, &work);
     }
     if (exact) {
-        v->options.engine = KRIGO_ENGINE_VECCHIA;
+        v->options.engine = instead->id;
         KG_TRY(kg_condition_on_pooled(v));
     }
     *tried = v->from_neighbours = true;
@@ -171,7 +167,7 @@ static krigo_status predict_together(kg_validation *v, kg_arena *arena, const kg
 }
 
 static krigo_status refuse_refits(const kg_validation *v, size_t count) {
-    if (v->options.engine == KRIGO_ENGINE_EXACT) {
+    if (kg_validates_exactly(v)) {
         return KG_REFUSE(v->context, KRIGO_UNRELIABLE, KG_ROUNDOFF,
                          "The readings' covariance is so nearly singular that round-off would "
                          "spoil %zu trials, too many to solve one by one. Use a few folds or "
@@ -213,7 +209,7 @@ static krigo_status predict_trials(kg_validation *v, kg_arena *arena) {
     KG_TRY(predict_together(v, arena, &moments, &tried));
     krigo_posterior_free(v->posterior);
     v->posterior = NULL;
-    if (v->has_successor && kg_falls_short(v)) {
+    if (v->successor && kg_falls_short(v)) {
         return KRIGO_OK;
     }
     const size_t pending = kg_pending_count(v);
@@ -289,7 +285,7 @@ static krigo_status validate(kg_validation *v, kg_arena *arena, krigo_model **pl
     KG_TRY(kg_allocated(v->context, arena));
     fill_noise(v);
     KG_TRY(kg_find_repeats(v));
-    if (v->options.engine != KRIGO_ENGINE_EXACT) {
+    if (!kg_validates_exactly(v)) {
         KG_TRY(look_for_successor(v, arena));
     }
     KG_TRY(predict_trials(v, arena));
@@ -336,12 +332,12 @@ static krigo_status take_best(kg_validation job, kg_arena *arena, kg_validation 
     memcpy(before->findings, context->findings, sizeof before->findings);
     krigo_status status = attempt(job, v);
     const bool refused = status == KRIGO_INVALID_INPUT || status == KRIGO_UNRELIABLE;
-    if (!v->has_successor || !(status == KRIGO_OK ? kg_falls_short(v) : refused)) {
+    if (!v->successor || !(status == KRIGO_OK ? kg_falls_short(v) : refused)) {
         return status;
     }
     const krigo_engine first = engine_of(v);
     kg_validation exact = job;
-    exact.options.engine = KRIGO_ENGINE_EXACT;
+    exact.options.engine = v->successor->id;
     exact.automatic = false;
     restore(context, before);
     kg_note(context, "engine_replaced",

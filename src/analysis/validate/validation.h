@@ -19,7 +19,7 @@ typedef struct {
     const krigo_readings *readings;
     krigo_engine_options options; /* with the engine that all readings took */
     bool automatic;               /* the caller left the engine open */
-    bool has_successor;           /* and the exact engine can take over if this one falls short */
+    const kg_engine *successor;   /* an exact one that can take over if this falls short, or NULL */
     bool exact_would_serve;       /* it would not refuse the job as too long */
     bool exact_refused;           /* it has been tried */
     bool from_neighbours;         /* the results are kg_predict_locally()'s */
@@ -39,6 +39,10 @@ typedef struct {
 
     bool *pending; /* for each trial, whether it is still to be predicted */
 } kg_validation;
+
+static inline bool kg_validates_exactly(const kg_validation *v) {
+    return v->options.engine == KRIGO_ENGINE_EXACT;
+}
 
 static inline size_t kg_pending_count(const kg_validation *v) {
     size_t count = 0;

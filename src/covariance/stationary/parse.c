@@ -51,7 +51,9 @@ static krigo_status check_globe(krigo_context *context, const kg_syntax *syntax,
     if (!open && lengths != d->count) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "The kernel's %s term needs %zu lengths, and has %zu: one in km for the "
-                         "sphere, and one for each further coordinate, as in length=[600, 150].",
+                         "sphere, and one for each further coordinate, as in length=[600, 150]. "
+                         "For the sphere alone, add on=[1, 2]; for lengths in degrees, use the "
+                         "plane as the geometry.",
                          name, d->count, lengths);
     }
     return KRIGO_OK;
@@ -113,8 +115,8 @@ static krigo_status check_term(krigo_context *context, const kg_kernel *kernel,
     if (term->family == KG_SPHERICAL && kg_axis_count(d.all) > 3) {
         return KG_REFUSE(context, KRIGO_INVALID_MODEL, KG_VALIDITY,
                          "The spherical kernel is a valid covariance in up to 3 dimensions, not in "
-                         "%zu. Use exponential, which is as rough and is valid in any number.",
-                         kg_axis_count(d.all));
+                         "%zu%s. Use exponential, which is as rough and is valid in any number.",
+                         kg_axis_count(d.all), d.angles ? ", of which the sphere takes 3" : "");
     }
     return KRIGO_OK;
 }

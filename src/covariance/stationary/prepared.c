@@ -105,14 +105,14 @@ static kg_traits traits_of(const kg_kernel *kernel) {
                         .nugget = kg_kernel_nugget(kernel),
                         .very_smooth = true,
                         .periodic = kg_kernel_has(kernel, KG_PERIODIC)};
-    traits.screens = !traits.periodic && !kg_kernel_has(kernel, KG_SPHERICAL);
     for (size_t t = 0; t < kernel->term_count; t++) {
         const size_t first = kg_product_start(kernel, t);
         traits.very_smooth &= is_very_smooth(kernel, &kernel->terms[t]);
-        traits.screens &= kg_product_axes(kernel, first) == kg_all_axes(kernel->dimensions);
+        traits.additive |= kg_product_axes(kernel, first) != kg_all_axes(kernel->dimensions);
         traits.discrete |=
             kg_product_is_nugget(kernel, first) ? 0 : kg_product_nugget_axes(kernel, first);
     }
+    traits.screens = !traits.periodic && !traits.additive && !kg_kernel_has(kernel, KG_SPHERICAL);
     return traits;
 }
 

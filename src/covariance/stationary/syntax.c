@@ -105,7 +105,8 @@ static krigo_status read_role(reader *in, kg_family family, kg_role *role) {
         return expected(in, "a parameter's name");
     }
     return KG_REFUSE(in->context, KRIGO_INVALID_INPUT, NULL,
-                     "The %s kernel has no parameter \"%.*s\". Its parameters are: %s, on.",
+                     "The %s kernel has no parameter \"%.*s\". Its parameters are: %s, on. A list "
+                     "goes in brackets, as in on=[x, y].",
                      kg_family_name(family), (int)kg_min(length, QUOTED), in->at, choices);
 }
 
@@ -186,6 +187,13 @@ static krigo_status read_on(reader *in, kg_written_term *term) {
         return read_coordinate(in, ",)", term);
     }
     const size_t clock = coordinate_called(in, "time", true);
+    if (!time && clock == in->spec->dimensions && clock > 2) {
+        return KG_REFUSE(
+            in->context, KRIGO_INVALID_INPUT, NULL,
+            "The kernel's %s term is on space, but no coordinate is called time, so it would see "
+            "all %zu. Name those that you mean, as in on=[x, y], or leave `on` out.",
+            kg_family_name(term->family), clock);
+    }
     for (size_t c = 0; c < in->spec->dimensions; c++) {
         if ((c == clock) == time) {
             term->on[term->on_count++] = (uint8_t)c;

@@ -4,7 +4,8 @@
 
 const char *kg_spectrum_objection(const kg_kernel *kernel) {
     if (kernel->dimensions > KG_AXES) {
-        return "there are more than three coordinates";
+        return kernel->geometry == KRIGO_SPHERE ? "the sphere has a further coordinate"
+                                                : "there are more than three coordinates";
     }
     if (!kg_kernel_sees_all(kernel)) {
         return "a term sees only some of the coordinates";

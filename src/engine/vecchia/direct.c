@@ -42,9 +42,11 @@ void kg_direct_multiply(const kg_covariance *covariance, const kg_points *sites,
 void kg_direct_sum(const kg_covariance *covariance, const kg_points *sites, const kg_points *target,
                    const kg_columns *x, double *out, size_t stride) {
     double k[RUN];
+    kg_points rounded = *target; /* as the sites are, so that the lag between twins is 0 */
+    rounded.low = NULL;
     for (size_t first = 0; first < sites->count; first += RUN) {
         const kg_points run = kg_points_slice(sites, first, kg_min(RUN, sites->count - first));
-        kg_covariance_block(covariance, &run, target, k, NULL, RUN);
+        kg_covariance_block(covariance, &run, &rounded, k, NULL, RUN);
         for (size_t c = 0; c < x->width; c++) {
             out[c * stride] += kg_dot(run.count, k, x->values + c * sites->count + first);
         }
