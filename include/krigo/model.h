@@ -27,6 +27,7 @@ typedef struct {
     krigo_mean mean;
     krigo_transform transform;
     krigo_method method;
+    krigo_family family;
     double noise_sd;
     double known_mean;
     size_t covariate_count;
@@ -41,8 +42,6 @@ typedef struct {
     /* On the plane, the unit of the first two coordinates and its size; NULL and 0 if unknown. */
     const char *unit_name;
     double unit_metres;
-
-    krigo_family family;
 } krigo_model_spec;
 
 typedef struct krigo_model krigo_model;

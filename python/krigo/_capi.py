@@ -95,7 +95,7 @@ ModelSpec = _struct(
     "krigo_model_spec",
     (size, "dimensions"),
     (text, "kernel"),
-    (int_, "geometry noise mean transform method"),
+    (int_, "geometry noise mean transform method family"),
     (double, "noise_sd known_mean"),
     (size, "covariate_count"),
     (texts, "covariate_names"),
@@ -103,7 +103,6 @@ ModelSpec = _struct(
     (texts, "coordinate_names"),
     (text, "noise_name unit_name"),
     (double, "unit_metres"),
-    (int_, "family"),
 )
 Parameter = _struct("krigo_parameter", (text, "name"), (double, "value lower upper"))
 Coefficient = _struct("krigo_coefficient", (text, "name"), (double, "value sd"))

@@ -56,7 +56,7 @@ static double variance_added(const kg_parameters *table, const kg_parameter *p) 
 
 /* The upper limit of the fitted variances' sum, which is often known where its parts are not. */
 static double most_variance(const kg_parameters *table, const wald *w) {
-    double gradient[KG_MAX_ROWS];
+    double gradient[KG_MAX_ROWS] = {0};
     double total = 0;
     for (size_t row = 0, k = 0; row < kg_row_count(table); row++) {
         const kg_parameter *p = kg_row(table, row);

@@ -49,7 +49,9 @@ static inline size_t kg_space_dimensions(krigo_geometry geometry, size_t dimensi
 typedef uint64_t kg_axes;
 #define KG_GLOBE_AXES ((kg_axes)7)
 
-static inline kg_axes kg_all_axes(size_t dimensions) { return ~(kg_axes)0 >> (64 - dimensions); }
+static inline kg_axes kg_all_axes(size_t dimensions) {
+    return dimensions < 64 ? ((kg_axes)1 << dimensions) - 1 : ~(kg_axes)0;
+}
 static inline bool kg_has_axis(kg_axes axes, size_t axis) { return axes >> axis & 1; }
 static inline size_t kg_axis_count(kg_axes axes) { return (size_t)__builtin_popcountll(axes); }
 

@@ -20,17 +20,20 @@ typedef struct {
     kg_index *neighbors;
 } search;
 
+/* In the order of the tree, so that each search finds most of its nodes in the cache. */
 static void search_rows(const void *data, kg_local *local, size_t first, size_t lanes,
                         size_t slot) {
     (void)slot;
     const search *s = data;
-    double image[KG_MAX_SEARCH_DIMENSIONS];
-    for (size_t rank = kg_max(first, 1); rank < first + lanes; rank++) {
+    const kg_tree *tree = &s->points->tree;
+    for (size_t position = first; position < first + lanes; position++) {
+        const size_t rank = tree->labels[position];
         kg_nearest nearest = {.wanted = s->starts[rank + 1] - s->starts[rank],
                               .labels = s->neighbors + s->starts[rank],
                               .squares = local->nearest[0].squares};
-        kg_metric_map(s->points->metric, kg_record(&s->points->records, rank), image);
-        kg_tree_nearest(&s->points->tree, image, rank, &nearest);
+        if (rank > 0) {
+            kg_tree_nearest(tree, kg_tree_point(tree, position), rank, &nearest);
+        }
     }
 }
 
