@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-const char *kg_row_title(kg_arena *arena, const kg_parameters *table, size_t row) {
+/* As in krigo_parameter. NULL if the arena is exhausted. */
+static const char *row_title(kg_arena *arena, const kg_parameters *table, size_t row) {
     const kg_kernel *kernel = &table->kernel;
     const kg_parameter *parameter = kg_row(table, row);
     if (parameter == &table->noise) {
@@ -34,7 +35,7 @@ krigo_status kg_parameters_list(krigo_context *context, kg_arena *arena, const k
     const double *limits = estimate->limits;
     for (size_t row = 0; row < kg_row_count(table); row++) {
         rows[row] =
-            (krigo_parameter){kg_row_title(arena, table, row), kg_row(table, row)->value, NAN, NAN};
+            (krigo_parameter){row_title(arena, table, row), kg_row(table, row)->value, NAN, NAN};
         if (estimate->fitted[row]) {
             rows[row].lower = *limits++;
             rows[row].upper = *limits++;

@@ -30,9 +30,6 @@ static inline kg_parameter *kg_row(const kg_parameters *table, size_t row) {
                                                                 : &table->noise);
 }
 
-/* As in krigo_parameter. NULL if the arena is exhausted. */
-const char *kg_row_title(kg_arena *arena, const kg_parameters *table, size_t row);
-
 /* What a fit learned of the rows that it moved. */
 typedef struct {
     size_t count;

@@ -23,7 +23,7 @@ bool krigo_may_restate(const krigo_model *saved, krigo_part part) {
     }
 }
 
-static bool is_factor_of(const char *own, const char *name) {
+static bool reads_column(const char *own, const char *name) {
     size_t length = 0;
     const char *column = kg_covariate_column(own, &length);
     return length == strlen(name) && strncasecmp(column, name, length) == 0;
@@ -36,7 +36,7 @@ krigo_status krigo_find_covariate(krigo_context *context, const krigo_model *sav
     *index = spec->covariate_count;
     for (size_t k = spec->covariate_count; k-- > 0;) {
         const char *own = spec->covariate_names[k];
-        *index = strcasecmp(own, name) == 0 || is_factor_of(own, name) ? k : *index;
+        *index = strcasecmp(own, name) == 0 || reads_column(own, name) ? k : *index;
     }
     for (size_t k = 0; k < spec->covariate_count; k++) {
         *index = strcmp(spec->covariate_names[k], name) == 0 ? k : *index;
