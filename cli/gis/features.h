@@ -1,8 +1,9 @@
-/* Writing points with attributes to the job's result, as GeoJSON or GeoPackage. */
+/* Writing shapes with attributes to the job's result, as GeoJSON or GeoPackage. */
 #ifndef CLI_GIS_FEATURES_H
 #define CLI_GIS_FEATURES_H
 
 #include "base/job.h"
+#include "gis/shape.h"
 
 /* Of the first three, each holds all that those before it do. */
 typedef enum {
@@ -22,21 +23,24 @@ typedef struct {
     bool has_nulls; /* in a vector file; its empty cells then stand for those */
     bool is_key;    /* it holds the features' own ids, which were no attribute */
 
-    const char *text; /* the current point's value: text, or else a number, which is NaN for none */
+    const char
+        *text; /* the current feature's value: text, or else a number, which is NaN for none */
     double number;
 } cli_field;
 
 typedef struct cli_features {
     size_t count;
     cli_field *fields;
+    cli_shape_kind kind;
+    const char *layer; /* its name in a GeoPackage */
 
-    /* Adds a point, in the job's system, with the fields' current values. */
-    krigo_status (*add)(cli_job *job, struct cli_features *features, const double point[2]);
+    /* Adds a feature with the fields' current values. One of CLI_POINTS is a single point. */
+    krigo_status (*add)(cli_job *job, struct cli_features *features, const cli_shape *shape);
     krigo_status (*finish)(cli_job *job, struct cli_features *features);
     void *state;
 } cli_features;
 
-/* Given `count` and `fields`, each starts the file and sets the rest. */
+/* Given the first four members, each starts the file and sets the rest. */
 krigo_status cli_start_geojson(cli_job *job, cli_features *features);
 krigo_status cli_start_geopackage(cli_job *job, cli_features *features);
 

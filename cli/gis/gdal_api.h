@@ -10,6 +10,7 @@ enum { GDAL_READ = 0, GDAL_WRITE = 1, GDAL_FAILURE = 3, GDAL_BYTE = 1, GDAL_FLOA
 enum { GDAL_NO_MEMORY = 2 };
 enum { GDAL_RASTER = 2, GDAL_VECTOR = 4 };
 enum { OGR_ANY = 0, OGR_POINT = 1, OGR_POLYGON = 3, OGR_MULTIPOINT = 4, OGR_MULTIPOLYGON = 6 };
+enum { OGR_LINE = 2, OGR_MULTILINE = 5, OGR_RING = 101 };
 enum { OGR_COLLECTION = 7, OGR_POLYHEDRON = 15, OGR_TIN = 16, OGR_NONE = 100 };
 enum { OGR_INTEGER = 0, OGR_REAL = 2, OGR_STRING = 4, OGR_INTEGER64 = 12 };
 enum { OGR_DATE = 9, OGR_DATE_TIME = 11 };
@@ -158,6 +159,8 @@ typedef struct {
     CALL(void, OGR_F_SetFieldDouble, (void *, int, double))                                        \
     CALL(void, OGR_F_SetFieldString, (void *, int, const char *))                                  \
     CALL(void *, OGR_G_CreateGeometry, (int))                                                      \
+    CALL(int, OGR_G_AddGeometryDirectly, (void *, void *))                                         \
+    CALL(void, OGR_G_CloseRings, (void *))                                                         \
     CALL(void, OGR_G_DestroyGeometry, (void *))                                                    \
     CALL(void *, OGR_G_GetLinearGeometry, (void *, double, gdal_words))                            \
     CALL(int, OGR_G_GetGeometryType, (void *))                                                     \

@@ -6,10 +6,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     void *transform;
+    bool degrees; /* of the job's system */
     bool started;
+    double *points; /* room for a path */
 } geojson;
 
 static void write_text(cli_job *job, const char *text) {
@@ -45,19 +48,97 @@ static void write_value(cli_job *job, const cli_field *field) {
     }
 }
 
-static krigo_status add(cli_job *job, cli_features *features, const double point[2]) {
+static void write_point(FILE *stream, const double point[2]) {
+    fprintf(stream, "[%s,%s]", cli_shortest(point[0]).text, cli_shortest(point[1]).text);
+}
+
+/* A ring is closed, and runs anticlockwise unless it is a hole. */
+static void write_points(FILE *stream, const cli_path *path, bool ring) {
+    const size_t count = path->count;
+    const bool backwards = ring && (cli_ring_area(path->points, count) > 0) == path->hole;
+    const double *last = path->points + 2 * (count - 1);
+    const bool open = ring && (last[0] != path->points[0] || last[1] != path->points[1]);
+    for (size_t i = 0; i < count + open; i++) {
+        fputc(i > 0 ? ',' : '[', stream);
+        write_point(stream, path->points + 2 * (backwards ? count - 1 - i % count : i % count));
+    }
+    fputc(']', stream);
+}
+
+/* A path that crosses the 180th meridian runs on past it. A hole stays in the same turn
+ * of the globe as its outer ring, whose `middle` longitude that has left. */
+static krigo_status write_path(cli_job *job, const cli_features *features, const cli_path *path,
+                               double *middle) {
+    geojson *state = features->state;
+    const bool ring = features->kind == CLI_POLYGONS;
+    double *at = CLI_RESERVE(job, state->points, 2 * (path->count + 3));
+    memcpy(at, path->points, 2 * path->count * sizeof *at);
+    if (!cli_reproject(state->transform, at, path->count)) {
+        const double *bad = path->points;
+        for (const double *moved = at; !isnan(*moved); moved += 2) {
+            bad += 2;
+        }
+        return CLI_INVALID(job, "The point %g, %g has no longitude and latitude. Check --crs.",
+                           bad[0], bad[1]);
+    }
+    size_t count = path->count;
+    if (features->kind == CLI_POINTS) {
+        write_point(job->result->stream, (double[]){remainder(at[0], 360), at[1]});
+        return KRIGO_OK;
+    }
+    if (ring) {
+        memcpy(at + 2 * count, at, 2 * sizeof *at);
+        count += at[2 * count - 2] != at[0] || at[2 * count - 1] != at[1];
+    }
+    for (size_t i = 0; state->degrees && i < count; i++) {
+        at[2 * i] -= 360 * round((at[2 * i] - path->points[2 * (i % path->count)]) / 360);
+    }
+    count = state->degrees ? count : cli_unwrap(at, count, ring);
+    double west = at[0];
+    double east = at[0];
+    for (size_t i = 0; i < count; i++) {
+        west = fmin(west, at[2 * i]);
+        east = fmax(east, at[2 * i]);
+    }
+    const double turns = round(((west + east) / 2 - (path->hole ? *middle : 0)) / 360);
+    *middle = path->hole ? *middle : (west + east) / 2 - 360 * turns;
+    for (size_t i = 0; i < count; i++) {
+        at[2 * i] -= 360 * turns;
+    }
+    write_points(job->result->stream, &(cli_path){count, at, path->hole}, ring);
+    return KRIGO_OK;
+}
+
+static krigo_status write_geometry(cli_job *job, const cli_features *features,
+                                   const cli_shape *shape) {
+    static const char *const types[] = {"Point", "LineString", "Polygon"};
+    FILE *stream = job->result->stream;
+    const bool rings = features->kind == CLI_POLYGONS;
+    size_t parts = 0;
+    double middle = 0;
+    for (size_t i = 0; i < shape->count; i++) {
+        parts += !shape->paths[i].hole;
+    }
+    if (parts == 0) {
+        fputs("null", stream);
+        return KRIGO_OK;
+    }
+    fprintf(stream, "{\"type\":\"%s%s\",\"coordinates\":%s%s", parts > 1 ? "Multi" : "",
+            types[features->kind], parts > 1 ? "[" : "", rings ? "[" : "");
+    for (size_t i = 0; i < shape->count; i++) {
+        fputs(i == 0 ? "" : rings && !shape->paths[i].hole ? "],[" : ",", stream);
+        CLI_TRY(write_path(job, features, &shape->paths[i], &middle));
+    }
+    fprintf(stream, "%s%s}", rings ? "]" : "", parts > 1 ? "]" : "");
+    return KRIGO_OK;
+}
+
+static krigo_status add(cli_job *job, cli_features *features, const cli_shape *shape) {
     geojson *state = features->state;
     FILE *stream = job->result->stream;
-    double at[2] = {point[0], point[1]};
-    if (!cli_reproject(state->transform, at, 1)) {
-        return CLI_INVALID(job, "The point %g, %g has no longitude and latitude. Check --crs.",
-                           point[0], point[1]);
-    }
-    fprintf(stream,
-            "%s\n{\"type\":\"Feature\",\"geometry\":{\"type\":\"Point\",\"coordinates\":[%s,%s]},"
-            "\"properties\":{",
-            state->started ? "," : "", cli_shortest(remainder(at[0], 360)).text,
-            cli_shortest(at[1]).text);
+    fprintf(stream, "%s\n{\"type\":\"Feature\",\"geometry\":", state->started ? "," : "");
+    CLI_TRY(write_geometry(job, features, shape));
+    fputs(",\"properties\":{", stream);
     state->started = true;
     for (size_t j = 0; j < features->count; j++) {
         const cli_field *field = &features->fields[j];
@@ -90,7 +171,10 @@ krigo_status cli_start_geojson(cli_job *job, cli_features *features) {
                                 "reference system with --crs, or let -o end in .gpkg or .csv.");
     }
     geojson *state = CLI_NEW(job, geojson, 1);
-    *features = (cli_features){features->count, features->fields, add, finish, state};
+    features->add = add;
+    features->finish = finish;
+    features->state = state;
+    CLI_TRY(cli_crs_is_geographic(job, &state->degrees));
     fputs("{\"type\":\"FeatureCollection\",\"features\":[", job->result->stream);
     return cli_crs_transform(job, job->space.crs, CLI_WGS84, &state->transform);
 }

@@ -1,4 +1,4 @@
-/* A GeoPackage with one layer of points. */
+/* A GeoPackage with one layer. */
 #include "gis/crs.h"
 #include "gis/features.h"
 #include "io/output.h"
@@ -16,17 +16,47 @@ typedef struct {
     double extent[4]; /* of the points so far */
 } geopackage;
 
-static krigo_status add(cli_job *job, cli_features *features, const double point[2]) {
-    geopackage *state = features->state;
-    for (size_t axis = 0; axis < 2; axis++) {
-        state->extent[axis] = fmin(state->extent[axis], point[axis]);
-        state->extent[axis + 2] = fmax(state->extent[axis + 2], point[axis]);
+static const int layer_types[] = {
+    [CLI_POINTS] = OGR_POINT, [CLI_LINES] = OGR_MULTILINE, [CLI_POLYGONS] = OGR_MULTIPOLYGON};
+
+static void *make_path(geopackage *state, int type, const cli_path *path) {
+    void *geometry = gdal.OGR_G_CreateGeometry(type);
+    for (size_t i = path->count; i-- > 0;) { /* the last one first, which makes room for all */
+        const double *point = path->points + 2 * i;
+        gdal.OGR_G_SetPoint_2D(geometry, (int)i, point[0], point[1]);
+        for (size_t axis = 0; axis < 2; axis++) {
+            state->extent[axis] = fmin(state->extent[axis], point[axis]);
+            state->extent[axis + 2] = fmax(state->extent[axis + 2], point[axis]);
+        }
     }
+    return geometry;
+}
+
+static void *make_geometry(geopackage *state, cli_shape_kind kind, const cli_shape *shape) {
+    if (kind == CLI_POINTS) {
+        return make_path(state, OGR_POINT, shape->paths);
+    }
+    void *whole = gdal.OGR_G_CreateGeometry(layer_types[kind]);
+    void *parent = whole;
+    for (const cli_path *path = shape->paths; path < shape->paths + shape->count; path++) {
+        if (kind == CLI_POLYGONS && !path->hole) {
+            parent = gdal.OGR_G_CreateGeometry(OGR_POLYGON);
+            gdal.OGR_G_AddGeometryDirectly(whole, parent);
+        }
+        gdal.OGR_G_AddGeometryDirectly(
+            parent, make_path(state, kind == CLI_LINES ? OGR_LINE : OGR_RING, path));
+    }
+    gdal.OGR_G_CloseRings(whole);
+    return whole;
+}
+
+static krigo_status add(cli_job *job, cli_features *features, const cli_shape *shape) {
+    geopackage *state = features->state;
     gdal.CPLErrorReset();
     void *feature = gdal.OGR_F_Create(gdal.OGR_L_GetLayerDefn(state->layer));
-    void *geometry = gdal.OGR_G_CreateGeometry(OGR_POINT);
-    gdal.OGR_G_SetPoint_2D(geometry, 0, point[0], point[1]);
-    gdal.OGR_F_SetGeometryDirectly(feature, geometry);
+    if (shape->count > 0) {
+        gdal.OGR_F_SetGeometryDirectly(feature, make_geometry(state, features->kind, shape));
+    }
     for (size_t j = 0; j < features->count; j++) {
         const cli_field *field = &features->fields[j];
         if (field->text) {
@@ -92,7 +122,9 @@ krigo_status cli_start_geopackage(cli_job *job, cli_features *features) {
                                    [CLI_FIELD_JSON] = {OGR_STRING, OGR_JSON},
                                    [CLI_FIELD_MIXED] = {OGR_STRING, OGR_PLAIN}};
     geopackage *state = CLI_NEW(job, geopackage, 1);
-    *features = (cli_features){features->count, features->fields, add, finish, state};
+    features->add = add;
+    features->finish = finish;
+    features->state = state;
     *state = (geopackage){.extent = {NAN, NAN, NAN, NAN}};
     CLI_TRY(cli_crs_of_result(job, &state->crs));
     CLI_TRY(
@@ -100,8 +132,8 @@ krigo_status cli_start_geopackage(cli_job *job, cli_features *features) {
     const char *const options[] = {
         cli_format(job, "FID=%s", free_name(job, features, "fid")),
         cli_format(job, "GEOMETRY_NAME=%s", free_name(job, features, "geom")), NULL};
-    state->layer =
-        gdal.GDALDatasetCreateLayer(*state->dataset, "points", state->crs, OGR_POINT, options);
+    state->layer = gdal.GDALDatasetCreateLayer(*state->dataset, features->layer, state->crs,
+                                               layer_types[features->kind], options);
     if (state->layer) { /* what GDAL could not do with the system, try_system() will find */
         gdal.CPLErrorReset();
     }

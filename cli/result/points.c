@@ -104,7 +104,7 @@ static krigo_status write_points(cli_job *job, const cli_rows *rows) {
         double point[2];
         cli_numeral date;
         fill_fields(rows, row, features->fields, point, &date);
-        CLI_TRY(features->add(job, features, point));
+        CLI_TRY(features->add(job, features, &(cli_shape){1, &(cli_path){1, point, false}}));
     }
     return KRIGO_OK;
 }
@@ -127,7 +127,10 @@ krigo_status cli_open_features(cli_job *job, cli_result *result) {
                            count, MOST_FIELDS);
     }
     cli_features *features = CLI_NEW(job, cli_features, 1);
-    *features = (cli_features){.count = count, .fields = CLI_NEW(job, cli_field, count)};
+    *features = (cli_features){.count = count,
+                               .fields = CLI_NEW(job, cli_field, count),
+                               .kind = CLI_POINTS,
+                               .layer = "points"};
     for (size_t j = 0; j < count; j++) {
         features->fields[j].type = j < layout->ids ? CLI_FIELD_TEXT : CLI_FIELD_REAL;
         if (result->attributes && j >= layout->ids && j < result->leading) {
