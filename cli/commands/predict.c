@@ -1,4 +1,5 @@
 /* krigo predict: the field's mean and sd at points or on a grid. */
+#include "commands/predict/cutoffs.h"
 #include "frame/command.h"
 #include "frame/progress.h"
 #include "input/coordinates.h"
@@ -23,52 +24,23 @@ typedef struct {
     field_map *map;        /* NULL if nothing is drawn */
 } prediction;
 
-static krigo_status read_block(cli_job *job, prediction *p) {
-    const size_t dimensions = p->model.spec.dimensions;
-    double *sides = CLI_NEW(job, double, KRIGO_MAX_DIMENSIONS);
-    const char **items = NULL;
-    const size_t count = cli_list(job, "--block-size", &items);
-    if (count == 0 && !cli_given(job, "--block")) {
-        return KRIGO_OK;
-    }
-    if (count == 0 && p->targets.table) {
-        return CLI_INVALID(job, "Points have no cells to average over. Give --block-size SIZE.");
-    }
-    if (p->model.spec.variable_count) {
-        return CLI_INVALID(job, "A block's average does not go with several variables. Simulate on "
-                                "a finer grid and average the draws.");
-    }
-    /* A block is of one instant, unless its size gives a length of time too. */
-    const size_t places = cli_place_axes(&p->model.spec);
-    const double cell[3] = {p->targets.grid.width, p->targets.grid.height,
-                            p->targets.grid.thickness};
-    for (size_t axis = 0; count == 0 && axis < cli_min(places, 3); axis++) {
-        sides[axis] = cell[axis];
-    }
-    for (size_t axis = 0; count > 0 && axis < (count == dimensions ? dimensions : places); axis++) {
-        if ((count != 1 && count != places && count != dimensions) ||
-            !cli_parse_plain(items[axis % count], &sides[axis]) || sides[axis] < 0) {
-            return CLI_INVALID(job, "--block-size takes one length, or one a coordinate, not '%s'.",
-                               cli_excerpt(job, cli_text(job, "--block-size")));
-        }
-    }
-    p->columns.predictions.block = sides;
+/* Into columns that have been chosen. */
+static krigo_status predict_at(cli_job *job, const cli_targets *targets,
+                               const krigo_posterior *posterior, const krigo_sites *sites,
+                               cli_columns *columns, krigo_tally *tally) {
+    cli_columns_reserve(job, sites->count, columns);
+    columns->predictions.block = targets->block;
+    columns->predictions.zones = cli_zones_at(job, targets->zones, sites);
+    CLI_TRY(sites->count
+                ? krigo_predict(job->context, posterior, sites, &columns->predictions, tally)
+                : KRIGO_OK);
+    cli_columns_of_zones(targets->zones, sites, columns);
     return KRIGO_OK;
-}
-
-/* The model would otherwise be free to take one, and its warnings may suggest it. */
-static void note_blocks_untransformed(cli_job *job, const prediction *p) {
-    const krigo_model_spec *stated = &p->model.spec;
-    if (p->columns.predictions.block && !cli_given(job, "--transform") && !stated->kernel &&
-        stated->noise == KRIGO_NOISE_FIT && stated->mean != KRIGO_MEAN_KNOWN) {
-        cli_note(job, "blocks_untransformed",
-                 "No transform is chosen for blocks, whose averages need the data's own scale. If "
-                 "the values are skewed, simulate on a finer grid and average the draws.");
-    }
 }
 
 /* A picture needs these even of a normal model, whose table leaves them out. */
 static void reserve_quantiles(cli_job *job, size_t rows, krigo_predictions *out) {
+    CLI_RESERVE(job, out->sd_obs, rows);
     CLI_RESERVE(job, out->median, rows);
     CLI_RESERVE(job, out->lower, rows);
     CLI_RESERVE(job, out->upper, rows);
@@ -79,15 +51,12 @@ static krigo_status predict_batch(cli_job *job, prediction *p, const krigo_poste
     krigo_sites sites = p->targets.batch.sites;
     for (size_t v = 0; v < cli_variable_count(&p->model.spec); v++) {
         cli_columns *own = v ? &p->others[v - 1] : &p->columns;
-        cli_columns_reserve(job, sites.count, own);
-        memcpy(p->values + v * own->count, own->values, own->count * sizeof *p->values);
         for (size_t i = 0; p->model.spec.variable_count && i < sites.count; i++) {
             CLI_RESERVE(job, p->variables, sites.count)[i] = v;
         }
         sites.variables = p->variables;
-        CLI_TRY(sites.count
-                    ? krigo_predict(job->context, posterior, &sites, &own->predictions, tally)
-                    : KRIGO_OK);
+        CLI_TRY(predict_at(job, &p->targets, posterior, &sites, own, tally));
+        memcpy(p->values + v * own->count, own->values, own->count * sizeof *p->values);
     }
     return KRIGO_OK;
 }
@@ -137,15 +106,13 @@ static krigo_status predict_group(cli_group *group, const void *data) {
     group_prediction *own = group->own = CLI_NEW(job, group_prediction, 1);
     krigo_predictions *out = &own->columns.predictions;
     CLI_TRY(cli_columns_choose(job, &p->model, &p->readings.readings, &own->columns));
-    out->block = p->columns.predictions.block;
     reserve_quantiles(job, group->targets.count, out);
-    cli_columns_reserve(job, group->targets.count, &own->columns);
     group->columns = own->columns.values;
     group->stride = 1;
     const krigo_engine_options engine = cli_engine(job, &group->probes);
     const krigo_posterior *posterior = NULL;
     CLI_TRY(cli_posterior_new(job, &group->model, &group->readings, &engine, true, &posterior));
-    CLI_TRY(krigo_predict(job->context, posterior, &group->targets, out, &own->tally));
+    CLI_TRY(predict_at(job, &p->targets, posterior, &group->targets, &own->columns, &own->tally));
     cli_finish_tally(job, posterior, &own->tally);
     if (group->repeated) {
         CLI_TRY(krigo_weights_new(job->context, posterior, &group->targets, &own->weights));
@@ -158,7 +125,7 @@ static krigo_status predict_group(cli_group *group, const void *data) {
 static bool can_share_weights(const cli_job *job, const prediction *p) {
     return krigo_model_is_normal(p->model.model) && p->model.spec.noise == KRIGO_NOISE_SD &&
            p->model.spec.covariate_count == 0 && !p->readings.readings.other_ends &&
-           !p->columns.predictions.block && !cli_given(job, "--above") &&
+           !p->targets.block && !p->targets.zones && !cli_given(job, "--above") &&
            !cli_given(job, "--quantiles");
 }
 
@@ -201,10 +168,15 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(cli_readings_read(job, cli_text(job, "OBS"), &p->model, &p->readings));
     cli_readings_unload(job, &p->readings);
     CLI_TRY(cli_targets_open(job, &p->model, &p->readings, &p->targets));
-    CLI_TRY(read_block(job, p));
+    if (cli_given(job, "--cutoffs")) {
+        return cli_run_cutoffs(job, &p->model, readings, &p->targets);
+    }
+    if (cli_given(job, "--density")) {
+        return CLI_INVALID(job,
+                           "--density is for the tonnage of --cutoffs. Give those, or drop it.");
+    }
     CLI_TRY(cli_columns_choose(job, &p->model, readings, &p->columns));
     if (cli_given(job, "--by")) {
-        note_blocks_untransformed(job, p);
         return cli_run_groups(
             job, &(cli_grouped){.model = &p->model,
                                 .readings = &p->readings,
@@ -225,6 +197,7 @@ static krigo_status run(cli_job *job) {
     if (!cli_has_ending(job->result->path, ".png")) {
         const cli_result_layout layout = {
             .table = p->targets.table,
+            .zones = p->targets.zones,
             .model = &p->model,
             .grid = &p->targets.grid,
             .count = m * p->columns.count,
@@ -239,7 +212,6 @@ static krigo_status run(cli_job *job) {
         p->map = cli_map_new(job, p->model.model, &p->targets.grid, readings);
     }
     CLI_TRY(stream(job, p, posterior));
-    note_blocks_untransformed(job, p);
     report_add_kriging(job->page, &(report_kriging){.model = p->model.model,
                                                     .readings = readings,
                                                     .options = &engine,
@@ -249,23 +221,22 @@ static krigo_status run(cli_job *job) {
     return KRIGO_OK;
 }
 
-static bool is_of_points(const cli_job *job) {
-    return !cli_given(job, "--block") && !cli_given(job, "--block-size");
-}
-
 static const cli_option_group own_options = {
     "What to predict",
     (const cli_option[]){
         {"OBS", NULL, CLI_INPUT, "The readings: a table, or a GIS file of points."},
-        {"--block", NULL, CLI_FLAG, "Predict each cell's average, not the value at its centre."},
-        {"--block-size", "SIZE[,...]", CLI_TEXT,
-         "Predict the average over a box of that size about each target."},
+        {"--cutoffs", "A,B,...", CLI_TEXT,
+         "In place of each target's results, a table of the tonnage and the grade above each "
+         "cutoff."},
+        {"--density", "D", CLI_POSITIVE,
+         "For that table: the mass in a unit of volume or area. Default: 1."},
         {0}}};
 
 const cli_command cli_predict_command = {
     .name = "predict",
     .purpose = "The field's mean and sd at points or on a grid",
-    .usage = "OBS --value COL (--at TARGETS | --gaps | --cell SIZE | --grid NXxNY | --like RASTER)",
+    .usage = "OBS --value COL (--at TARGETS | --gaps | --zones POLYGONS | --cell SIZE | --grid "
+             "NXxNY | --like RASTER)",
     .about =
         "Writes each target's own columns, then mean, sd (of the field) and sd_obs (of a new "
         "reading there). Unless the model is stated in full, Gaussian and untransformed, median "
@@ -282,6 +253,6 @@ const cli_command cli_predict_command = {
                                                 &cli_data_options, &cli_time_options,
                                                 &cli_group_options, &cli_reading_options,
                                                 &cli_model_options, &cli_engine_options, NULL},
-    .may_transform = is_of_points,
+    .may_transform = cli_always,
     .takes_variables = true,
     .run = run};

@@ -47,6 +47,7 @@ static const char **name_draws(cli_job *job, size_t count) {
 static krigo_status open_result(cli_job *job, simulation *s) {
     const cli_result_layout layout = {
         .table = s->targets.table,
+        .zones = s->targets.zones,
         .model = &s->model,
         .grid = &s->targets.grid,
         .count = cli_variable_count(&s->model.spec) * s->count,
@@ -55,9 +56,9 @@ static krigo_status open_result(cli_job *job, simulation *s) {
 }
 
 /* Draw j of variable v at site i is columns[v * count + j][i * count]. */
-static krigo_status draw(cli_job *job, const krigo_model_spec *spec,
-                         const krigo_posterior *posterior, const krigo_sites *sites, size_t count,
-                         const double *const **columns) {
+static krigo_status draw(cli_job *job, const cli_targets *targets, const krigo_posterior *posterior,
+                         const krigo_sites *sites, size_t count, const double *const **columns) {
+    const krigo_model_spec *spec = &targets->model->spec;
     const krigo_sites all = cli_for_each_variable(job, spec, sites);
     const size_t width = cli_variable_count(spec) * count;
     double *draws = CLI_NEW(job, double, (cli_max(all.count, 1) * count));
@@ -66,13 +67,15 @@ static krigo_status draw(cli_job *job, const krigo_model_spec *spec,
         own[j] = draws + j / count * sites->count * count + j % count;
     }
     *columns = own;
-    return krigo_simulate_of(job->context, posterior, &all, cli_quantity(job), count, draws);
+    return krigo_simulate_averages(job->context, posterior, &all, targets->block,
+                                   cli_zones_at(job, targets->zones, sites), cli_quantity(job),
+                                   count, draws);
 }
 
 static krigo_status write_draws(cli_job *job, simulation *s, const krigo_posterior *posterior) {
     const cli_batch *batch = &s->targets.batch;
     const double *const *columns = NULL;
-    CLI_TRY(draw(job, &s->model.spec, posterior, &batch->sites, s->count, &columns));
+    CLI_TRY(draw(job, &s->targets, posterior, &batch->sites, s->count, &columns));
     field_map_locate(s->map, 0, batch->rows);
     field_map_add_draws(s->map, &batch->sites, cli_quantity(job), *columns, s->count);
     if (!s->result) {
@@ -88,8 +91,8 @@ static krigo_status simulate_group(cli_group *group, const void *data) {
     const krigo_posterior *posterior = NULL;
     group->stride = ((const simulation *)data)->count;
     CLI_TRY(cli_posterior_new(job, &group->model, &group->readings, &engine, false, &posterior));
-    return draw(job, &group->model.spec, posterior, &group->targets, group->stride,
-                &group->columns);
+    return draw(job, &((const simulation *)data)->targets, posterior, &group->targets,
+                group->stride, &group->columns);
 }
 
 static void show_group(field_map *map, const cli_group *group) {
@@ -150,7 +153,8 @@ static const cli_option_group own_options = {
 const cli_command cli_simulate_command = {
     .name = "simulate",
     .purpose = "Joint draws of the field, given the readings",
-    .usage = "OBS --value COL (--at TARGETS | --gaps | --cell SIZE | --grid NXxNY | --like RASTER) "
+    .usage = "OBS --value COL (--at TARGETS | --gaps | --zones POLYGONS | --cell SIZE | --grid "
+             "NXxNY | --like RASTER) "
              "[-n N]",
     .about = "Writes each target's own columns, then sim_1 to sim_N: equally likely fields that "
              "agree with the readings. They hold the uncertainty of the trend and the fit, and "

@@ -37,7 +37,17 @@ const cli_field *cli_point_columns(const cli_job *job, const char *path);
  * are several. If `sheet` is NULL it takes job->sheet, or else the only one that holds a table. */
 krigo_status cli_sheet_to_csv(cli_job *job, const char *sheet, cli_table_text *text);
 
-/* All polygons of a vector file, holes included. */
+/* The features of a vector file of polygons, with their attributes as for points. */
+typedef struct {
+    size_t count, columns;
+    const cli_shape *shapes;
+    const cli_field *fields;
+    const char *const *cells; /* count × columns; empty for none */
+} cli_polygon_layer;
+
+krigo_status cli_polygon_layer_read(cli_job *job, const char *path, cli_polygon_layer *layer);
+
+/* All those polygons as one, holes included. */
 krigo_status cli_polygons_read(cli_job *job, const char *path, const cli_polygons **polygons);
 
 typedef struct cli_raster cli_raster;

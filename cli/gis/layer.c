@@ -79,13 +79,13 @@ static krigo_status require_latest_edits(cli_job *job, const char *path) {
 }
 
 krigo_status cli_source_open(cli_job *job, const char *path, int shape, cli_source *source) {
-    /* Points keep GeoJSON's own text, for their attributes. With @, other drivers ignore that. */
+    /* GeoJSON's own text is kept, for the attributes. With @, other drivers ignore that. */
     static const char *const with_text[] = {"@NATIVE_DATA=YES", "@DATE_AS_STRING=YES", NULL};
     void *dataset = NULL;
     gdal_envelope envelope = {0};
     const char *foreign = NULL;
     *source = (cli_source){.job = job, .path = path};
-    CLI_TRY(cli_gdal_open(job, path, GDAL_VECTOR, shape == OGR_POINT ? with_text : NULL, &dataset));
+    CLI_TRY(cli_gdal_open(job, path, GDAL_VECTOR, shape != OGR_ANY ? with_text : NULL, &dataset));
     CLI_TRY(require_latest_edits(job, path));
     CLI_TRY(choose_layer(source, dataset, shape));
     if (gdal.OGR_L_GetExtent(source->layer, &envelope, 1) != 0) {

@@ -1,34 +1,19 @@
-/* The polygons of a vector file, as edges in the job's system. */
+/* The polygons of a vector file, in the job's system. */
+#include "gis/attributes.h"
 #include "gis/layer.h"
-
-#include <math.h>
 
 /* A straight side is curved in another projection, so it is cut into parts first. */
 enum { PARTS_ACROSS = 200 };
 
 typedef struct {
     cli_source source;
-    cli_polygons *polygons;
+    cli_attributes *attributes; /* NULL if they are not wanted */
+    cli_polygon_layer *layer;
+    cli_shape *shapes;
+    const char **cells;
+    cli_path *rings; /* of the current feature */
+    size_t ring_count, all_rings;
 } reader;
-
-/* Reprojected longitudes jump at the 180th meridian, which would turn a ring inside out. Without
- * the jumps, a ring about a pole ends a full turn from its start; two more corners, at the pole,
- * then close it. Returns the new number of corners. */
-static size_t unwrap(double *corners, size_t count) {
-    double northward = 0;
-    for (size_t i = 1; i < count; i++) {
-        corners[2 * i] -= 360 * round((corners[2 * i] - corners[2 * i - 2]) / 360);
-        northward += corners[2 * i + 1];
-    }
-    double *end = corners + 2 * count;
-    if (count == 0 || fabs(end[-2] - corners[0]) < 180) {
-        return count;
-    }
-    end[0] = end[-2];
-    end[2] = corners[0];
-    end[1] = end[3] = copysign(90, northward);
-    return count + 2;
-}
 
 static krigo_status add_ring(reader *r, void *ring, bool hole) {
     const cli_source *s = &r->source;
@@ -39,9 +24,10 @@ static krigo_status add_ring(reader *r, void *ring, bool hole) {
         gdal.OGR_G_GetPoint(ring, (int)i, &corners[2 * i], &corners[2 * i + 1], &z);
     }
     CLI_TRY(cli_bring_in(s, corners, count));
-    count = s->transform && s->degrees ? unwrap(corners, count) : count;
-    cli_polygons_add_ring(s->job, r->polygons, corners, count, hole);
-    cli_release(s->job, corners);
+    count = s->transform && s->degrees ? cli_unwrap(corners, count, true) : count;
+    CLI_RESERVE(s->job, r->rings, r->ring_count + 1)
+    [r->ring_count] = (cli_path){count, corners, hole};
+    r->ring_count += count > 0;
     return KRIGO_OK;
 }
 
@@ -59,8 +45,7 @@ static krigo_status add_geometry(reader *r, void *geometry) {
     return KRIGO_OK;
 }
 
-static krigo_status add_feature(void *data, void *feature) {
-    reader *r = data;
+static krigo_status add_shape(reader *r, void *feature) {
     const cli_source *s = &r->source;
     void *geometry = gdal.OGR_F_GetGeometryRef(feature);
     geometry = geometry ? gdal.OGR_G_GetLinearGeometry(geometry, 0, NULL) : NULL;
@@ -75,11 +60,60 @@ static krigo_status add_feature(void *data, void *feature) {
     return status;
 }
 
-krigo_status cli_polygons_read(cli_job *job, const char *path, const cli_polygons **polygons) {
-    reader r = {.polygons = CLI_NEW(job, cli_polygons, 1)};
-    r.polygons->path = path;
-    *polygons = r.polygons;
+static krigo_status add_feature(void *data, void *feature) {
+    reader *r = data;
+    cli_job *job = r->source.job;
+    const size_t index = r->layer->count++, columns = r->layer->columns;
+    r->rings = NULL;
+    r->ring_count = 0;
+    CLI_TRY(add_shape(r, feature));
+    r->all_rings += r->ring_count;
+    CLI_RESERVE(job, r->shapes, index + 1)[index] = (cli_shape){r->ring_count, r->rings};
+    const char *const *cells = r->attributes ? cli_attributes_cells(r->attributes, feature) : NULL;
+    CLI_RESERVE(job, r->cells, (index + 1) * columns);
+    for (size_t j = 0; cells && j < columns; j++) {
+        r->cells[index * columns + j] = cli_format(job, "%s", cells[j] ? cells[j] : "");
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status survey(void *attributes, void *feature) {
+    cli_attributes_survey(attributes, feature);
+    return KRIGO_OK;
+}
+
+static krigo_status read_layer(cli_job *job, const char *path, bool attributes,
+                               cli_polygon_layer *layer) {
+    reader r = {.layer = layer};
+    *layer = (cli_polygon_layer){0};
     CLI_TRY(cli_source_open(job, path, OGR_POLYGON, &r.source));
+    if (attributes) {
+        r.attributes = cli_attributes_new(job, r.source.layer);
+        CLI_TRY(cli_each_feature(&r.source, survey, r.attributes));
+        layer->columns = cli_attributes_columns(r.attributes, &layer->fields);
+    }
     CLI_TRY(cli_each_feature(&r.source, add_feature, &r));
-    return r.polygons->count > 0 ? KRIGO_OK : CLI_INVALID(job, "%s holds no polygon.", path);
+    layer->shapes = r.shapes;
+    layer->cells = r.cells;
+    return r.all_rings > 0 ? KRIGO_OK : CLI_INVALID(job, "%s holds no polygon.", path);
+}
+
+krigo_status cli_polygon_layer_read(cli_job *job, const char *path, cli_polygon_layer *layer) {
+    return read_layer(job, path, true, layer);
+}
+
+krigo_status cli_polygons_read(cli_job *job, const char *path, const cli_polygons **polygons) {
+    cli_polygon_layer layer;
+    CLI_TRY(read_layer(job, path, false, &layer));
+    cli_polygons *all = CLI_NEW(job, cli_polygons, 1);
+    all->path = path;
+    *polygons = all;
+    for (const cli_shape *shape = layer.shapes; shape < layer.shapes + layer.count; shape++) {
+        for (size_t k = 0; k < shape->count; k++) {
+            const cli_path *ring = &shape->paths[k];
+            cli_polygons_add_ring(job, all, ring->points, ring->count, ring->hole);
+            cli_release(job, ring->points);
+        }
+    }
+    return all->count > 0 ? KRIGO_OK : CLI_INVALID(job, "%s holds no polygon.", path);
 }

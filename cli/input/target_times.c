@@ -87,10 +87,11 @@ krigo_status cli_times_from_options(cli_job *job, const cli_model *model, cli_st
                     : KRIGO_OK;
     }
     if (!text) {
-        return CLI_INVALID(job,
-                           "The model has a time, so a grid needs one too. Give --times A,B,... "
-                           "or --times FROM/TO/STEP, as in %s.",
-                           axis->kind == KRIGO_TIME_DAYS ? "2024-01-01/2024-01-31/1d" : "0/100/10");
+        return CLI_INVALID(
+            job,
+            "The model has a time, so the targets need one too. Give --times A,B,... "
+            "or --times FROM/TO/STEP, as in %s.",
+            axis->kind == KRIGO_TIME_DAYS ? "2024-01-01/2024-01-31/1d" : "0/100/10");
     }
     size_t slashes = 0, count = 0;
     for (const char *c = text; *c; c++) {

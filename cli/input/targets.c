@@ -16,6 +16,7 @@ const cli_option_group cli_target_options = {
     (const cli_option[]){
         {"--at", "TARGETS", CLI_INPUT, "A table or GIS file of points."},
         {"--gaps", NULL, CLI_FLAG, "The readings' own empty cells."},
+        {"--zones", "POLYGONS", CLI_INPUT, "The average over each polygon of a GIS file."},
         {"--cell", "SIZE", CLI_TEXT,
          "A grid of cells of this size, in the coordinates' units; or DX,DY, or DX,DY,DZ."},
         {"--grid", "NXxNY", CLI_TEXT, "A grid of so many cells; in three coordinates NXxNYxNZ."},
@@ -25,7 +26,10 @@ const cli_option_group cli_target_options = {
          "mask, or of the readings."},
         {"--mask", "POLYGONS", CLI_INPUT, "Keep the cells whose centres lie inside."},
         {"--times", "A,B,...", CLI_TEXT,
-         "The times of a grid; or FROM/TO/STEP, with a step such as 1d or 6h."},
+         "The times of a grid or of zones; or FROM/TO/STEP, with a step such as 1d or 6h."},
+        {"--block", NULL, CLI_FLAG, "Each cell's average, not the value at its centre."},
+        {"--block-size", "SIZE[,...]", CLI_TEXT,
+         "The average over a box of that size about each target."},
         {0}}};
 
 static bool on_sphere(const cli_targets *targets) {
@@ -33,6 +37,10 @@ static bool on_sphere(const cli_targets *targets) {
 }
 
 static krigo_status next_rows(cli_job *job, cli_targets *targets, size_t most) {
+    if (targets->zones) { /* their one batch is ready */
+        targets->done = targets->span;
+        return KRIGO_OK;
+    }
     cli_batch_release(job, &targets->batch);
     CLI_TRY(targets->held ? KRIGO_OK : cli_table_load(job, targets->table, most));
     targets->done += targets->table->rows;
@@ -161,6 +169,18 @@ static krigo_status open_table(cli_job *job, cli_table *gaps, cli_targets *targe
     return KRIGO_OK;
 }
 
+static krigo_status open_zones(cli_job *job, cli_targets *targets) {
+    static const char *const others[] = {"--bounds", "--mask", "--block", "--block-size"};
+    for (size_t k = 0; k < CLI_LENGTH(others); k++) {
+        CLI_TRY(cli_at_most_one(job, (const char *[]){"--zones", others[k], NULL}));
+    }
+    CLI_TRY(
+        cli_zones_read(job, targets->model, &targets->zones, &targets->batch, &targets->probes));
+    targets->table = targets->zones->table;
+    targets->span = targets->table->rows;
+    return KRIGO_OK;
+}
+
 /* Surveys every `step`th cell each way, and more of them if too few turn out to have a site. */
 static krigo_status survey_grid(cli_job *job, cli_targets *targets) {
     const cli_grid *grid = &targets->grid;
@@ -232,8 +252,10 @@ static void say_stacks(cli_job *job, const cli_grid *grid) {
 /* `readings` are their places alone. */
 static krigo_status open_grid(cli_job *job, const krigo_sites *readings, cli_targets *targets) {
     if (!cli_given(job, "--cell") && !cli_given(job, "--grid") && !cli_given(job, "--like")) {
-        return CLI_INVALID(job, "Say where: --at TARGETS for points, or --cell SIZE, --grid NXxNY "
-                                "or --like RASTER for a grid.");
+        return CLI_INVALID(
+            job,
+            "Say where: --at TARGETS for points, --zones POLYGONS, or --cell SIZE, --grid NXxNY "
+            "or --like RASTER for a grid.");
     }
     if (readings->dimensions <= 3 && !cli_given(job, "--bounds") && !cli_given(job, "--mask") &&
         !cli_given(job, "--like")) {
@@ -312,9 +334,17 @@ krigo_status cli_targets_open(cli_job *job, cli_model *model, const cli_readings
     const krigo_sites places = cli_first_axes(job, sites, cli_place_axes(&model->spec));
     *targets = (cli_targets){.model = model};
     CLI_TRY(cli_at_most_one(
-        job, (const char *[]){"--at", "--gaps", "--cell", "--grid", "--like", NULL}));
-    CLI_TRY(cli_given(job, "--at") || readings->gaps ? open_table(job, readings->gaps, targets)
-                                                     : open_grid(job, &places, targets));
+        job, (const char *[]){"--at", "--gaps", "--zones", "--cell", "--grid", "--like", NULL}));
+    if (model->spec.variable_count && (cli_given(job, "--zones") || cli_given(job, "--block") ||
+                                       cli_given(job, "--block-size"))) {
+        return CLI_INVALID(
+            job, "An average over a block or a zone does not go with several "
+                 "variables. Make a call for each, or average the draws of a finer grid.");
+    }
+    CLI_TRY(cli_given(job, "--zones")                  ? open_zones(job, targets)
+            : cli_given(job, "--at") || readings->gaps ? open_table(job, readings->gaps, targets)
+                                                       : open_grid(job, &places, targets));
+    CLI_TRY(cli_read_block(job, targets));
     CLI_TRY(cli_screen_targets(job, model, sites, &targets->probes));
     warn_if_far(job, &places, targets);
     if (model->spec.time) {

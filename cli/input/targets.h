@@ -1,11 +1,12 @@
-/* Where to predict: the rows of a table or the cells of a grid, batch by batch. */
+/* Where to predict: the rows of a table, zones, or the cells of a grid, batch by batch. */
 #ifndef CLI_INPUT_TARGETS_H
 #define CLI_INPUT_TARGETS_H
 
-#include "input/sites.h"
+#include "input/zones.h"
 #include "io/grid.h"
 
-/* --at, --gaps, --cell, --grid, --like, --bounds, --mask, --times */
+/* --at, --gaps, --zones, --cell, --grid, --like, --bounds, --mask, --times, --block, --block-size
+ */
 extern const cli_option_group cli_target_options;
 
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
     bool held;                /* it has all its rows in memory, and is one batch */
     cli_grid grid;            /* all zero for a table */
     const cli_polygons *mask; /* or NULL */
+    const cli_zones *zones;   /* or NULL; then `table` is theirs */
+    const double *block;      /* the sides of a box about each target, or NULL */
     krigo_sites probes;       /* a fair sample, for cli_engine() */
     size_t span;              /* all rows or cells, with or without a site */
     size_t done;              /* those in the batches so far */
@@ -35,6 +38,13 @@ krigo_status cli_targets_next(cli_job *job, cli_targets *targets);
 
 /* Or takes all targets as one batch. */
 krigo_status cli_targets_all(cli_job *job, cli_targets *targets);
+
+/* Writes the length, area or volume that each site of the batch stands for, with km² on the sphere:
+ * its zone, its cell, its block, or else 1. */
+krigo_status cli_target_sizes(cli_job *job, const cli_targets *targets, double *sizes);
+
+/* Sets `block`, once the table or the grid is known. */
+krigo_status cli_read_block(cli_job *job, cli_targets *targets);
 
 /* The grid that the target options describe for these places of readings, and the one of cells of
  * that size over `bounds`. */

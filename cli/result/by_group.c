@@ -108,6 +108,7 @@ static krigo_status open_result(cli_job *job, gathering *all) {
     const cli_result_layout layout = {.ids = !all->partition.starts,
                                       .id_name = all->labels->name,
                                       .table = all->table,
+                                      .zones = task->targets ? task->targets->zones : NULL,
                                       .model = task->model,
                                       .grid = &all->grid,
                                       .count = task->count,

@@ -44,11 +44,48 @@ static krigo_status add_quantiles(cli_job *job, cli_columns *columns) {
     return KRIGO_OK;
 }
 
+static void add_for_zones(const cli_job *job, cli_columns *columns) {
+    krigo_predictions *p = &columns->predictions;
+    add(columns, "area", &columns->area);
+    add(columns, "mean", &p->mean);
+    add(columns, "sd", &p->sd);
+    add(columns, "lower", &p->lower);
+    add(columns, "upper", &p->upper);
+    add(columns, "total", &columns->totals[0]);
+    add(columns, "total_lower", &columns->totals[1]);
+    add(columns, "total_upper", &columns->totals[2]);
+    if (cli_given(job, "--above")) {
+        add(columns, "above", &p->above);
+        add(columns, "area_above", &columns->areas_above[0]);
+        add(columns, "area_above_lower", &columns->areas_above[1]);
+        add(columns, "area_above_upper", &columns->areas_above[2]);
+    }
+}
+
+void cli_columns_of_zones(const cli_zones *zones, const krigo_sites *sites, cli_columns *columns) {
+    const krigo_predictions *p = &columns->predictions;
+    const double *const means[] = {p->mean, p->lower, p->upper};
+    const double *const shares[] = {p->share_above, p->share_lower, p->share_upper};
+    for (size_t i = 0; zones && i < sites->count; i++) {
+        columns->area[i] = cli_zone_area(zones, sites, i);
+        for (size_t k = 0; k < 3; k++) {
+            columns->totals[k][i] = columns->area[i] * means[k][i];
+            if (shares[k]) {
+                columns->areas_above[k][i] = columns->area[i] * shares[k][i];
+            }
+        }
+    }
+}
+
 krigo_status cli_columns_choose(cli_job *job, const cli_model *model,
                                 const krigo_readings *readings, cli_columns *columns) {
     krigo_predictions *p = &columns->predictions;
     p->of = cli_quantity(job);
     p->threshold = cli_number(job, "--above", 0);
+    if (cli_given(job, "--zones")) {
+        add_for_zones(job, columns);
+        return add_quantiles(job, columns);
+    }
     add(columns, "mean", &p->mean);
     add(columns, "sd", &p->sd);
     add(columns, "sd_obs", &p->sd_obs);
@@ -66,6 +103,11 @@ krigo_status cli_columns_choose(cli_job *job, const cli_model *model,
 void cli_columns_reserve(cli_job *job, size_t rows, cli_columns *columns) {
     for (size_t j = 0; j < columns->count; j++) {
         columns->values[j] = CLI_RESERVE(job, *columns->slots[j], rows);
+    }
+    if (columns->areas_above[0]) {
+        CLI_RESERVE(job, columns->predictions.share_above, rows);
+        CLI_RESERVE(job, columns->predictions.share_lower, rows);
+        CLI_RESERVE(job, columns->predictions.share_upper, rows);
     }
 }
 

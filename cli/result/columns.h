@@ -2,12 +2,13 @@
 #ifndef CLI_RESULT_COLUMNS_H
 #define CLI_RESULT_COLUMNS_H
 
-#include "input/model.h"
+#include "input/zones.h"
 
-enum { CLI_MOST_QUANTILES = 999, CLI_MOST_COLUMNS = 7 + CLI_MOST_QUANTILES };
+enum { CLI_MOST_QUANTILES = 999, CLI_MOST_COLUMNS = 12 + CLI_MOST_QUANTILES };
 
 typedef struct {
     krigo_predictions predictions;
+    double *area, *totals[3], *areas_above[3]; /* of zones: each with its interval */
     size_t count;
     const char *names[CLI_MOST_COLUMNS];
     const double *values[CLI_MOST_COLUMNS];
@@ -23,6 +24,9 @@ krigo_status cli_columns_choose(cli_job *job, const cli_model *model,
 
 /* Makes room for `rows` rows; call it again for each batch. */
 void cli_columns_reserve(cli_job *job, size_t rows, cli_columns *columns);
+
+/* Fills the columns that come of each zone's area, once its average is predicted. */
+void cli_columns_of_zones(const cli_zones *zones, const krigo_sites *sites, cli_columns *columns);
 
 /* Sets `roundoff` in the summary; it is null if the bounds are NaN. */
 void cli_put_roundoff(cli_job *job, double mean, double variance);

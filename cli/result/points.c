@@ -1,4 +1,4 @@
-/* A result's rows as points with typed attributes. */
+/* A result's rows as points or zones with typed attributes. */
 #include "result/format.h"
 
 #include "input/coordinates.h"
@@ -71,7 +71,7 @@ static void fill_fields(const cli_rows *rows, size_t row, cli_field *field, doub
     if (result->layout.ids) {
         field++->text = cli_row_id(rows, row);
     }
-    for (size_t axis = 0; axis < 2; axis++) {
+    for (size_t axis = 0; !result->layout.zones && axis < 2; axis++) {
         if (table) {
             cli_cell_value(table, cli_row_source(rows, row), result->coordinate_columns[axis],
                            &point[axis]);
@@ -100,11 +100,15 @@ static void fill_fields(const cli_rows *rows, size_t row, cli_field *field, doub
 
 static krigo_status write_points(cli_job *job, const cli_rows *rows) {
     cli_features *features = rows->result->state;
+    const cli_zones *zones = rows->result->layout.zones;
     for (size_t row = 0; row < rows->count; row++) {
         double point[2];
         cli_numeral date;
         fill_fields(rows, row, features->fields, point, &date);
-        CLI_TRY(features->add(job, features, &(cli_shape){1, &(cli_path){1, point, false}}));
+        const cli_shape own = {1, &(cli_path){1, point, false}};
+        CLI_TRY(features->add(
+            job, features,
+            zones ? &zones->shapes[zones->table->lines[cli_row_source(rows, row)] - 1] : &own));
     }
     return KRIGO_OK;
 }
@@ -129,8 +133,8 @@ krigo_status cli_open_features(cli_job *job, cli_result *result) {
     cli_features *features = CLI_NEW(job, cli_features, 1);
     *features = (cli_features){.count = count,
                                .fields = CLI_NEW(job, cli_field, count),
-                               .kind = CLI_POINTS,
-                               .layer = "points"};
+                               .kind = layout->zones ? CLI_POLYGONS : CLI_POINTS,
+                               .layer = layout->zones ? "zones" : "points"};
     for (size_t j = 0; j < count; j++) {
         features->fields[j].type = j < layout->ids ? CLI_FIELD_TEXT : CLI_FIELD_REAL;
         if (result->attributes && j >= layout->ids && j < result->leading) {

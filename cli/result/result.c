@@ -84,7 +84,7 @@ static void make_row(const void *data, size_t row, cli_line *line) {
     const cli_result *result = rows->result;
     const cli_table *table = result->layout.table;
     const krigo_sites *sites = &rows->batch->sites;
-    const size_t dimensions = result->layout.model ? sites->dimensions : 0;
+    const size_t dimensions = result->layout.model && !result->layout.zones ? sites->dimensions : 0;
     const size_t site = cli_row_site(rows, row);
     if (result->layout.ids) {
         cli_line_text(line, cli_row_id(rows, row));
@@ -142,11 +142,12 @@ krigo_status cli_result_open(cli_job *job, const cli_result_layout *layout, cli_
     if (layout->grid && layout->grid->columns == 0) {
         own->layout.grid = NULL;
     }
-    if (layout->table && layout->model) {
+    if (layout->table && layout->model && !layout->zones) {
         CLI_TRY(cli_coordinate_columns(job, layout->table, &layout->model->spec,
                                        own->coordinate_columns));
     }
-    own->attributes = layout->table && layout->table->from_gis
+    own->attributes = layout->zones ? layout->zones->fields
+                      : layout->table && layout->table->from_gis
                           ? cli_point_columns(job, layout->table->path)
                           : NULL;
     name_columns(job, own);

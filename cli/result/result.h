@@ -3,7 +3,7 @@
 #ifndef CLI_RESULT_RESULT_H
 #define CLI_RESULT_RESULT_H
 
-#include "input/sites.h"
+#include "input/zones.h"
 #include "io/grid.h"
 
 /* A row holds an id if there are `ids`; then the table's own cells, or else the coordinates; then
@@ -12,6 +12,7 @@ typedef struct {
     bool ids;
     const char *id_name;    /* of that column; NULL for "id" */
     const cli_table *table; /* or NULL */
+    const cli_zones *zones; /* if it is theirs, and has no coordinates; else NULL */
     const cli_model *model; /* for the coordinates; NULL if the sites have none */
     const cli_grid *grid;   /* if batches are its bands, in order; else NULL or all zero */
     size_t count;

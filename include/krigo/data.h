@@ -36,6 +36,9 @@ typedef struct {
     const size_t *samples;
 } krigo_sites;
 
+/* Whether no covariate of site i is NaN or a NULL label. */
+KRIGO_API bool krigo_site_has_covariates(const krigo_sites *sites, size_t i);
+
 typedef struct {
     krigo_sites sites;
     const double *values;           /* finite, one a site */

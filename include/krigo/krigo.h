@@ -13,5 +13,6 @@
 #include "krigo/validate.h"
 #include "krigo/variogram.h"
 #include "krigo/weights.h"
+#include "krigo/zones.h"
 
 #endif

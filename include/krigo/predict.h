@@ -3,7 +3,7 @@
 #define KRIGO_PREDICT_H
 
 #include "krigo/engine.h"
-#include "krigo/model.h"
+#include "krigo/zones.h"
 
 typedef struct krigo_posterior krigo_posterior;
 
@@ -53,8 +53,9 @@ typedef struct {
     double *mean_bound;
     double *variance_bound;
 
-    /* If set, one side length a dimension: predict the field's average over the box of that size
-     * about each target. */
+    /* If set, one side length a dimension, in the coordinates' units: predict the average, in the
+     * data's units, over the box of that size about each target. Noise and nuggets average to
+     * nothing, though under a transform they raise the mean. `sd_obs` adds one reading's noise. */
     const double *block;
 
     krigo_quantity
@@ -78,6 +79,12 @@ typedef struct {
      * share of them within the central 95%, and `normal_score` is that of their middle. */
     const double *observed_other_ends;
     double *rank_span; /* from 0 to 1 */
+
+    /* In place of `block`: predict the average over each target's zone. */
+    const krigo_zones *zones;
+
+    /* The share of each block or zone in which `threshold` is exceeded, and its 95% interval. */
+    double *share_above, *share_lower, *share_upper;
 } krigo_predictions;
 
 /* What the batches of one job have in common. Start from zero. */
@@ -94,7 +101,7 @@ typedef struct {
     double approximation_sd;
     double approximation_worst;
     double approximation_worst_sd;
-    bool blocks;        /* whether any batch was of blocks */
+    bool blocks;        /* whether any batch was of blocks or zones */
     bool means_explode; /* a far tail rules some means, so a map should show the medians */
     bool propagated; /* some readings were not Gaussian; round-off is then that of conditioning on
                         the Gaussian ones that stand for them */
@@ -104,7 +111,8 @@ typedef struct {
 
 /* Predicts at `targets`. From the exact engine, success guarantees that each mean and variance lies
  * within its bound of what exact arithmetic gives, and that the bounds meet the tolerance. For a
- * block that is exact arithmetic on a quadrature rule, whose own error is in the tally. Where
+ * block of a Gaussian field on the plane, that is exact arithmetic on a quadrature rule; for other
+ * averages it holds at the rule's nodes. The rule's own error is in the tally. Where
  * models are averaged it holds for each, and their weights and any local spread count as exact.
  *
  * For a job in one call pass NULL as `tally`: the audit is then completed at once. To stream a job,

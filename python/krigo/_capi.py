@@ -141,6 +141,8 @@ Predictions = _struct(
     (POINTER(doubles), "quantiles"),
     (doubles, "observed crps interval_score covered normal_score log_score error"),
     (doubles, "observed_other_ends rank_span"),
+    (c_void_p, "zones"),
+    (doubles, "share_above share_lower share_upper"),
 )
 Tally = _struct(
     "krigo_tally",

@@ -74,6 +74,12 @@ struct kg_covariance {
 krigo_status kg_covariance_of_kernel(krigo_context *context, kg_arena *arena,
                                      const kg_kernel *kernel, const kg_covariance **covariance);
 
+/* What is left of a kernel in an average that extends along some axes: a nugget on any of them
+ * averages to nothing. */
+krigo_status kg_covariance_lasting(krigo_context *context, kg_arena *arena,
+                                   const kg_covariance *whole, kg_axes spanned,
+                                   const kg_covariance **lasting);
+
 /* The products of a kernel that have any variance, each as a covariance that is not `timed`. */
 krigo_status kg_covariance_summands(krigo_context *context, kg_arena *arena,
                                     const kg_covariance *sum,

@@ -85,6 +85,14 @@ static void note_validity(krigo_context *context, krigo_engine engine, const kg_
     }
 }
 
+void kg_gls_root(const kg_gls *gls, double *root) {
+    const size_t terms = gls->terms;
+    for (size_t k = 0; k < terms * terms; k++) {
+        root[k] = k % (terms + 1) == 0;
+    }
+    kg_trsm(1, KG_LEFT, KG_TRANSPOSED, terms, terms, gls->factor, terms, root, terms);
+}
+
 krigo_status kg_gls_describe(krigo_context *context, const kg_gls *gls, krigo_engine engine,
                              const kg_problem *problem) {
     const size_t terms = gls->terms;
@@ -99,9 +107,8 @@ krigo_status kg_gls_describe(krigo_context *context, const kg_gls *gls, krigo_en
     double beta[KRIGO_MAX_TREND_TERMS];
     for (size_t j = 0; j < terms; j++) {
         beta[j] = gls->offset[j] + gls->shift[j];
-        root[j + j * terms] = 1;
     }
-    kg_trsm(1, KG_LEFT, KG_TRANSPOSED, terms, terms, gls->factor, terms, root, terms);
+    kg_gls_root(gls, root);
     const krigo_status status = kg_trend_report(context, &problem->trend, beta, root);
     kg_arena_free(&scratch);
     return status;

@@ -35,6 +35,9 @@ typedef struct {
 krigo_status kg_gls_new(krigo_context *context, kg_arena *arena, const kg_detrended *data,
                         const double *gram, kg_gls *gls);
 
+/* Writes L⁻ᵀ, a root of the coefficients' covariance. */
+void kg_gls_root(const kg_gls *gls, double *root);
+
 /* Notes the checks "validity" and "output" of a problem that an approximate engine has solved, and
  * reports its trend. */
 krigo_status kg_gls_describe(krigo_context *context, const kg_gls *gls, krigo_engine engine,

@@ -1,6 +1,16 @@
 #include "model/pick.h"
 
+#include <math.h>
 #include <string.h>
+
+bool krigo_site_has_covariates(const krigo_sites *sites, size_t i) {
+    bool known = true;
+    for (size_t j = 0; sites->covariates && j < sites->covariate_count; j++) {
+        const krigo_covariate *c = &sites->covariates[j];
+        known &= c->labels ? c->labels[i] != NULL : !c->numbers || !isnan(c->numbers[i]);
+    }
+    return known;
+}
 
 /* Copies some rows of an array; NULL stays NULL. */
 static void *gather(kg_arena *arena, const void *source, size_t row_size, const size_t *rows,

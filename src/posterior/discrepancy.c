@@ -42,6 +42,12 @@ double kg_judging_sd(const kg_problem *problem, const kg_moments *answer, size_t
                 RESOLUTION * RESOLUTION * fabs(answer->mean[i]));
 }
 
+void kg_discrepancy_take(kg_discrepancy *d, kg_errors absolute, kg_errors relative, double weight) {
+    d->worst = largest(d->worst, relative);
+    d->absolute = in_quadrature(d->absolute, 1, absolute, weight);
+    d->typical = in_quadrature(d->typical, 1, relative, weight);
+}
+
 kg_discrepancy kg_discrepancy_of(const kg_problem *problem, size_t count, size_t fair,
                                  const kg_moments *answer, const kg_errors *errors) {
     kg_discrepancy d = {.checked = count};
@@ -51,11 +57,9 @@ kg_discrepancy kg_discrepancy_of(const kg_problem *problem, size_t count, size_t
         const kg_errors relative = {fabs(errors[i].mean) / own, fabs(errors[i].sd) / own};
         d.worst = largest(d.worst, relative);
         if (i < fair && own > 0) {
-            const double weight = 1 / sqrt((double)fair);
-            const kg_errors stated =
-                in_data_units(problem->observation, answer->mean[i], sd, errors[i]);
-            d.absolute = in_quadrature(d.absolute, 1, stated, weight);
-            d.typical = in_quadrature(d.typical, 1, relative, weight);
+            kg_discrepancy_take(&d,
+                                in_data_units(problem->observation, answer->mean[i], sd, errors[i]),
+                                relative, 1 / sqrt((double)fair));
         }
     }
     return d;

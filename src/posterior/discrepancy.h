@@ -16,6 +16,10 @@ double kg_judging_sd(const kg_problem *problem, const kg_moments *answer, size_t
 kg_discrepancy kg_discrepancy_of(const kg_problem *problem, size_t count, size_t fair,
                                  const kg_moments *answer, const kg_errors *errors);
 
+/* Takes in one target's error, in the data's units and in its sds. The squares of the weights of
+ * all targets sum to 1. */
+void kg_discrepancy_take(kg_discrepancy *d, kg_errors absolute, kg_errors relative, double weight);
+
 /* Of two sets of targets, the second being this share of the whole. */
 kg_discrepancy kg_discrepancy_pooled(kg_discrepancy first, kg_discrepancy second, double share);
 

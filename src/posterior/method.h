@@ -18,6 +18,9 @@ typedef struct {
      * (y − Fβ)ᵀC⁻¹(y − Fβ). */
     krigo_status (*describe)(krigo_context *context, void *state, double *misfit);
 
+    /* Writes a square B, with BBᵀ the covariance of the coefficients of F's columns. */
+    krigo_status (*trend_root)(krigo_context *context, void *state, double *root);
+
     /* Fills all of `out`, at points or at boxes under one rule, with NaN for bounds that it lacks.
      * Updates the tally's round-off, and writes the discrepancy of this batch. */
     krigo_status (*moments)(krigo_context *context, void *state, const kg_targets *targets,

@@ -32,11 +32,16 @@ typedef struct {
     size_t unknown_noise; /* targets with no sd_obs */
     size_t handed_over;   /* targets that another engine took, where this one fell short */
     size_t block_nodes;   /* the most that any block took */
-    bool blocks;
-    bool of_reading;
+    size_t uncovered;     /* zones that lack a covariate in some of their area */
+    size_t fewest_draws;  /* that gave an average's sd; 0 if none did */
+    double share_error;   /* the largest, in the share of a region that is above a limit */
+    bool has_shares;
+    bool blocks;        /* or zones */
+    bool integrated;    /* from results at points, so that the next three are not set */
     double smallest_sd; /* on the model's scale */
     double largest_sd;
     double sum_variance;
+    bool of_reading;
 
     /* Where forecasts leave what the readings support; see mixture/support.h. */
     size_t far, exploded, negative_means;

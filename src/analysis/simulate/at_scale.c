@@ -16,7 +16,7 @@ typedef struct {
     const kg_posterior *posterior;
     const kg_targets *targets;
     size_t count;
-    double *draws;
+    const kg_draws *draws;
 
     kg_targets sample;
     kg_moments expected; /* at the sample */
@@ -60,7 +60,13 @@ static krigo_status take_sample(krigo_context *context, kg_arena *arena, job *j)
         by->method->moments(context, by->state, &j->sample, &j->expected, &j->tally, &discrepancy));
     kg_tally_discrepancy(&j->tally, discrepancy, count);
     j->tally.targets = count;
+    const kg_covariance *whole = j->posterior->problem.system.covariance, *lasting = whole;
+    KG_TRY(j->draws->spanned
+               ? kg_covariance_lasting(context, arena, whole, j->draws->spanned, &lasting)
+               : KRIGO_OK);
     for (size_t i = 0; i < count; i++) {
+        j->expected.variance[i] =
+            fmax(j->expected.variance[i] - (whole->traits.variance - lasting->traits.variance), 0);
         j->tally.sum_variance += j->expected.variance[i];
     }
     return KRIGO_OK;
@@ -130,11 +136,7 @@ static krigo_status draw_batch(krigo_context *context, kg_arena *scratch, const 
         field += measured;
         KG_TRY(kg_corrections_add(context, scratch, &corrections, j->targets, field, rows));
     }
-    for (size_t i = 0; i < t; i++) {
-        for (size_t c = 0; c < width; c++) {
-            j->draws[i * j->count + first + c] = field[i + c * rows];
-        }
-    }
+    j->draws->take(j->draws->data, first, width, field, rows);
     return KRIGO_OK;
 }
 
@@ -180,6 +182,8 @@ static krigo_status try_neighbors(krigo_context *context, kg_arena *arena, const
     kg_prior prior;
     KG_TRY(kg_prior_new(context, arena, j->conditioner.system->covariance->kernel, &j->points,
                         t->neighbors, &prior));
+    prior.spanned = j->draws->spanned;
+    prior.readings = j->conditioner.system->points.count;
     t->damping = prior.damping;
     KG_TRY(kg_areas_ratio(context, j->areas, &prior, &t->area_ratio));
     const bool in_vain = !(fabs(t->area_ratio - 1) <= AIM) && can_improve(j, t);
@@ -223,11 +227,11 @@ static krigo_status judge(krigo_context *context, const job *j, const trial *t) 
 
 krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
                                   const kg_posterior *posterior, const kg_targets *targets,
-                                  size_t count, double *draws) {
+                                  const kg_draws *draws) {
     const double points = (double)(posterior->problem.system.points.count + targets->points.count);
     KG_TRY(kg_require_memory(context, BYTES_A_POINT * points, "Drawing at so many targets",
                              "Use fewer targets."));
-    job j = {.posterior = posterior, .targets = targets, .count = count, .draws = draws};
+    job j = {.posterior = posterior, .targets = targets, .count = draws->count, .draws = draws};
     KG_TRY(take_sample(context, scratch, &j));
     const kg_points parts[] = {posterior->problem.system.points, j.sample.points, targets->points};
     KG_TRY(kg_points_join(context, scratch, KG_COUNT(parts), parts, &j.points));

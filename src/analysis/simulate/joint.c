@@ -70,29 +70,51 @@ krigo_status kg_root_add_draws(krigo_context *context, const kg_root *root, size
     return status;
 }
 
+/* No reading lies at a node, so what averages to nothing there is as it was in the prior. */
+static krigo_status keep_lasting(krigo_context *context, kg_arena *scratch,
+                                 const kg_covariance *whole, const kg_points *points,
+                                 kg_axes spanned, double *covariance) {
+    const size_t t = points->count;
+    const kg_covariance *lasting = NULL;
+    double *with = KG_NEW(scratch, double, t), *without = KG_NEW(scratch, double, t);
+    KG_TRY(kg_covariance_lasting(context, scratch, whole, spanned, &lasting));
+    for (size_t j = 0; lasting->traits.variance < whole->traits.variance && j < t; j++) {
+        const kg_points column = kg_points_slice(points, j, 1);
+        kg_covariance_block(whole, points, &column, with, NULL, t);
+        kg_covariance_block(lasting, points, &column, without, NULL, t);
+        for (size_t i = 0; i < t; i++) {
+            covariance[i + j * t] -= with[i] - without[i];
+        }
+    }
+    return KRIGO_OK;
+}
+
 krigo_status kg_simulate_jointly(krigo_context *context, kg_arena *scratch,
                                  const kg_posterior *posterior, const kg_targets *targets,
-                                 size_t count, double *draws) {
-    const size_t t = targets->points.count;
+                                 const kg_draws *draws) {
+    const size_t t = targets->points.count, count = draws->count;
     const kg_conditioned *by = &posterior->conditioned;
     double *mean = KG_NEW(scratch, double, t);
+    double *field = KG_NEW(scratch, double, (t * kg_min(DRAWS_AT_ONCE, count)));
     double *covariance = KG_NEW(scratch, double, (t * t));
     KG_TRY(kg_allocated(context, scratch));
     kg_tally tally = {0};
     KG_TRY(by->method->joint(context, by->state, targets, mean, covariance, &tally));
+    KG_TRY(draws->spanned ? keep_lasting(context, scratch, posterior->problem.system.covariance,
+                                         &targets->points, draws->spanned, covariance)
+                          : KRIGO_OK);
     kg_root root;
     KG_TRY(kg_root_new(context, scratch, t, covariance, &root));
-    for (size_t i = 0; i < t * count; i++) {
-        draws[i] = mean[i / count];
-    }
     for (size_t first = 0; first < count; first += DRAWS_AT_ONCE) {
         KG_TRY(kg_progress(context, "drawing", (double)first / (double)count));
         const size_t width = kg_min(DRAWS_AT_ONCE, count - first);
         kg_random randoms[DRAWS_AT_ONCE];
         for (size_t j = 0; j < width; j++) {
             randoms[j] = kg_random_new(context->settings.seed, first + j);
+            memcpy(field + j * t, mean, t * sizeof *field);
         }
-        KG_TRY(kg_root_add_draws(context, &root, width, randoms, draws + first, count, 1));
+        KG_TRY(kg_root_add_draws(context, &root, width, randoms, field, 1, t));
+        draws->take(draws->data, first, width, field, t);
     }
     const kg_variables *variables = posterior->model->variables;
     double unit = variables ? 0 : 1; /* the largest, for the errors on the model's scales */

@@ -46,8 +46,30 @@ static krigo_status tie(krigo_context *context, kg_arena *scratch, const kg_prob
     return KRIGO_OK;
 }
 
+/* Steps of the golden ratio give each member its share of any run of draws. */
+static size_t member_of(const krigo_model *model, uint64_t seed, size_t draw) {
+    kg_random random = kg_random_new(seed, KG_NOISE_STREAMS - 1);
+    double left = fmod(kg_random_uniform(&random) + (double)draw * (sqrt(5) - 1) / 2, 1);
+    size_t k = 0;
+    for (; k + 1 < model->member_count && left >= model->members[k].weight; k++) {
+        left -= model->members[k].weight;
+    }
+    return k;
+}
+
+size_t kg_draws_of_member(const krigo_context *context, const krigo_model *model, size_t k,
+                          size_t count, size_t *columns) {
+    size_t own = 0;
+    for (size_t c = 0; c < count; c++) {
+        if (member_of(model, context->settings.seed, c) == k) {
+            columns[own++] = c;
+        }
+    }
+    return own;
+}
+
 static krigo_status draw(krigo_context *context, const kg_posterior *posterior,
-                         const kg_targets *targets, size_t count, double *draws) {
+                         const kg_targets *targets, const kg_draws *draws) {
     const size_t t = targets->points.count;
     const bool stationary = posterior->problem.system.covariance->kernel != NULL;
     const bool jointly =
@@ -58,14 +80,42 @@ static krigo_status draw(krigo_context *context, const kg_posterior *posterior,
     }
     kg_arena scratch = {0};
     const krigo_status status = (jointly ? kg_simulate_jointly : kg_simulate_at_scale)(
-        context, &scratch, posterior, targets, count, draws);
+        context, &scratch, posterior, targets, draws);
     kg_arena_free(&scratch);
     return status;
 }
 
+krigo_status kg_draw_member(krigo_context *context, const krigo_posterior *posterior, size_t k,
+                            const kg_targets *targets, const kg_draws *draws) {
+    const uint64_t seed = context->settings.seed;
+    const bool hushed = context->hushed;
+    kg_random other = kg_random_new(seed, KG_NOISE_STREAMS - 1 - k);
+    context->hushed |= k != member_of(posterior->model, seed, 0);
+    context->settings.seed = k ? kg_random_bits(&other) : seed;
+    const krigo_status status = draw(context, posterior->members[k], targets, draws);
+    context->settings.seed = seed;
+    context->hushed = hushed;
+    return status;
+}
+
+typedef struct {
+    size_t targets, count;
+    double *draws;
+} table;
+
+static void copy_in(void *data, size_t first, size_t width, const double *field, size_t ld) {
+    const table *t = data;
+    for (size_t i = 0; i < t->targets; i++) {
+        for (size_t c = 0; c < width; c++) {
+            t->draws[i * t->count + first + c] = field[i + c * ld];
+        }
+    }
+}
+
 krigo_status kg_simulate_member(krigo_context *context, kg_arena *scratch,
-                                const kg_posterior *posterior, const krigo_sites *sites,
-                                size_t count, double *draws) {
+                                const krigo_posterior *mixture, size_t member,
+                                const krigo_sites *sites, size_t count, double *draws) {
+    const kg_posterior *posterior = mixture->members[member];
     const krigo_model *model = posterior->model;
     if (model->variables &&
         (!posterior->conditioned.method->joint || sites->count > KG_MAX_LEARNED_TARGETS)) {
@@ -84,7 +134,8 @@ krigo_status kg_simulate_member(krigo_context *context, kg_arena *scratch,
     }
     kg_targets targets;
     KG_TRY(kg_targets_new(context, scratch, model, &posterior->problem, sites, &targets));
-    KG_TRY(draw(context, posterior, &targets, count, draws));
+    const kg_draws wanted = {count, 0, copy_in, &(table){sites->count, count, draws}};
+    KG_TRY(kg_draw_member(context, mixture, member, &targets, &wanted));
     KG_TRY(tie(context, scratch, &posterior->problem, &targets, count, draws));
     for (size_t k = 0; model->variables && k < sites->count * count; k++) {
         draws[k] *= kg_unit_at(model, sites->variables, k / count);

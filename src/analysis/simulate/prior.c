@@ -122,7 +122,8 @@ krigo_status kg_prior_draw(krigo_context *context, const kg_prior *prior, size_t
     const kg_points points = kg_points_slice(&prior->points, 0, count);
     memset(columns, 0, count * width * sizeof *columns);
     for (size_t c = 0; prior->nugget > 0 && c < width; c++) {
-        draw_nugget(prior, count, &randoms[c], columns + c * count);
+        draw_nugget(prior, prior->spanned ? prior->readings : count, &randoms[c],
+                    columns + c * count);
     }
     for (size_t b = 0; b < prior->basis_count; b++) {
         kg_arena scratch = {0};
@@ -132,7 +133,11 @@ krigo_status kg_prior_draw(krigo_context *context, const kg_prior *prior, size_t
         KG_TRY(status);
     }
     for (size_t s = 0; s < prior->sequence_count; s++) {
-        KG_TRY(kg_sequence_add_draws(context, prior->sequences[s], count, width, randoms, columns));
+        const kg_kernel *product = kg_sequence_covariance(prior->sequences[s])->kernel;
+        const bool vanishes = kg_product_nugget_axes(product, 0) & prior->spanned;
+        KG_TRY(kg_sequence_add_draws(context, prior->sequences[s],
+                                     vanishes ? prior->readings : count, width, randoms, columns,
+                                     count));
     }
     return KRIGO_OK;
 }

@@ -19,6 +19,10 @@ typedef struct {
     double damping; /* the largest of theirs */
     double nugget;
     const size_t *first; /* of the points alike */
+
+    /* If the caller sets these, a nugget on any of the axes is drawn at so many points only. */
+    kg_axes spanned;
+    size_t readings;
 } kg_prior;
 
 /* Borrows the points, which may repeat. */

@@ -146,8 +146,8 @@ static void draw_fine(const kg_sequence *sequence, kg_random *random, double *x)
 }
 
 krigo_status kg_sequence_add_draws(krigo_context *context, const kg_sequence *sequence,
-                                   size_t count, size_t width, kg_random *randoms,
-                                   double *columns) {
+                                   size_t count, size_t width, kg_random *randoms, double *columns,
+                                   size_t ld) {
     const size_t n = sequence->sparse.pattern.count;
     kg_arena scratch = {0};
     double *by_rank = KG_NEW(&scratch, double, (n * width));
@@ -159,7 +159,7 @@ krigo_status kg_sequence_add_draws(krigo_context *context, const kg_sequence *se
         for (size_t c = 0; c < width; c++) {
             draw_fine(sequence, &randoms[c], by_rank + c * n);
             for (size_t i = 0; i < count; i++) {
-                columns[i + c * count] += by_rank[sequence->ranks[i] + c * n];
+                columns[i + c * ld] += by_rank[sequence->ranks[i] + c * n];
             }
         }
     }

@@ -26,6 +26,7 @@ double kg_sequence_variance(const kg_sequence *sequence, size_t count, const siz
 
 /* Adds to one column for each of `width` generators a draw at the first `count` points. */
 krigo_status kg_sequence_add_draws(krigo_context *context, const kg_sequence *sequence,
-                                   size_t count, size_t width, kg_random *randoms, double *columns);
+                                   size_t count, size_t width, kg_random *randoms, double *columns,
+                                   size_t ld);
 
 #endif

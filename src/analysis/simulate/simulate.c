@@ -6,14 +6,6 @@
 #include "base/text.h"
 #include "posterior/mixture/mixture.h"
 
-/* Where an sd is round-off, an error can be any number of them. Beyond so many it stretches no
- * more.
- */
-#define MOST_SDS 6.0
-
-/* The streams from here on give the noise, and none of the fields. */
-#define NOISE_STREAMS (UINT64_C(1) << 62)
-
 typedef struct {
     const krigo_posterior *posterior;
     const krigo_sites *sites;
@@ -25,24 +17,13 @@ typedef struct {
     double *draws;
 } job;
 
-/* Steps of the golden ratio give each member its share of any run of draws. */
-static size_t member_of(const krigo_model *model, uint64_t seed, size_t draw) {
-    kg_random random = kg_random_new(seed, NOISE_STREAMS - 1);
-    double left = fmod(kg_random_uniform(&random) + (double)draw * (sqrt(5) - 1) / 2, 1);
-    size_t k = 0;
-    for (; k + 1 < model->member_count && left >= model->members[k].weight; k++) {
-        left -= model->members[k].weight;
-    }
-    return k;
-}
-
 /* A standard normal for the noise at target i. The variables of a sample mix the same few. */
 static double noise_at(const job *j, size_t i, size_t draw, kg_random *random) {
     const krigo_model *model = j->posterior->model;
     if (!model->variables || !model->noise_fitted || !j->sites->samples) {
         return kg_random_normal(random);
     }
-    kg_random of_draw = kg_random_new(j->seed, 2 * NOISE_STREAMS + draw);
+    kg_random of_draw = kg_random_new(j->seed, 2 * KG_NOISE_STREAMS + draw);
     kg_random of_sample = kg_random_new(kg_random_bits(&of_draw), j->sites->samples[i]);
     const size_t v = j->sites->variables[i];
     double sum = 0;
@@ -63,7 +44,7 @@ static double stretch(const job *j, size_t k, size_t i, size_t draw, double fiel
                              ? sqrt(fmax(c.scale * c.scale - of_field, 0))
                              : 0;
     const double error = factor.scale * (field - c.centre) + noise * noise_at(j, i, draw, random);
-    const double z = fmin(fabs(error / c.scale), MOST_SDS);
+    const double z = fmin(fabs(error / c.scale), KG_MOST_SDS);
     const kg_moments *own = &j->all.members[k];
     const bool known = noise == 0 && own->variance[i] <= fmax(own->variance_bound[i], 0);
     const double x =
@@ -94,29 +75,20 @@ static krigo_status finish(krigo_context *context, const job *j, size_t k, const
     return KRIGO_OK;
 }
 
-/* Each member has a seed of its own. */
 static krigo_status draw_member(krigo_context *context, kg_arena *scratch, const job *j, size_t k) {
-    const uint64_t seed = context->settings.seed;
     size_t *columns = KG_NEW(scratch, size_t, j->count);
     kg_random *randoms = KG_NEW(scratch, kg_random, j->count);
     KG_TRY(kg_allocated(context, scratch));
-    size_t count = 0;
-    for (size_t c = 0; c < j->count; c++) {
-        columns[count] = c;
-        randoms[count] = kg_random_new(seed, NOISE_STREAMS + c);
-        count += member_of(j->posterior->model, seed, c) == k;
+    const size_t count = kg_draws_of_member(context, j->posterior->model, k, j->count, columns);
+    for (size_t c = 0; c < count; c++) {
+        randoms[c] = kg_random_new(j->seed, KG_NOISE_STREAMS + columns[c]);
     }
     if (count == 0) {
         return KRIGO_OK;
     }
     double *own = count == j->count ? j->draws : KG_NEW(scratch, double, j->sites->count *count);
     KG_TRY(kg_allocated(context, scratch));
-    kg_random other = kg_random_new(seed, NOISE_STREAMS - 1 - k);
-    context->settings.seed = k ? kg_random_bits(&other) : seed;
-    const krigo_status status =
-        kg_simulate_member(context, scratch, j->posterior->members[k], j->sites, count, own);
-    context->settings.seed = seed;
-    KG_TRY(status);
+    KG_TRY(kg_simulate_member(context, scratch, j->posterior, k, j->sites, count, own));
     return finish(context, j, k, own, columns, randoms, count);
 }
 
@@ -133,12 +105,9 @@ static krigo_status simulate(krigo_context *context, kg_arena *arena, job *j) {
         tally.exploded = 0; /* no mean is given */
     }
     tally.targets = j->sites->count;
-    const size_t heard = member_of(model, context->settings.seed, 0);
     for (size_t k = 0; k < model->member_count; k++) {
         kg_arena scratch = {0};
-        context->hushed = k != heard;
         const krigo_status status = draw_member(context, &scratch, j, k);
-        context->hushed = false;
         kg_arena_free(&scratch);
         KG_TRY(status);
     }

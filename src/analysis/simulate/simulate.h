@@ -1,28 +1,54 @@
-/* The two ways of drawing from a posterior. Draws are on the model's scale, targets × count.
+/* The two ways of drawing from a posterior. Draws are on the model's scale.
  * Draw j takes its random numbers from stream j of the context's seed. */
 #ifndef KG_ANALYSIS_SIMULATE_SIMULATE_H
 #define KG_ANALYSIS_SIMULATE_SIMULATE_H
 
 #include "base/random.h"
-#include "posterior/posterior.h"
+#include "posterior/mixture/mixture.h"
 
 /* The joint covariance takes t³/3 operations to factor. A learned model has no other way. */
 enum { KG_MAX_JOINT_TARGETS = 4000, KG_MAX_LEARNED_TARGETS = 15000 };
 
-/* By whichever suits it. */
+/* Where an sd is round-off, an error can be any number of them. Beyond so many it counts no more.
+ */
+#define KG_MOST_SDS 6.0
+
+/* The streams from here on give the noise, and none of the fields. */
+#define KG_NOISE_STREAMS (UINT64_C(1) << 62)
+
+/* What is to be drawn, and who takes it. */
+typedef struct {
+    size_t count;
+    kg_axes spanned; /* at the targets, a nugget on any of these is left out */
+
+    /* Draws from number `first` on, as `width` columns `ld` apart. Better ones may replace them. */
+    void (*take)(void *data, size_t first, size_t width, const double *field, size_t ld);
+    void *data;
+} kg_draws;
+
+/* Lists which of `count` draws are member k's to make, and returns their number. */
+size_t kg_draws_of_member(const krigo_context *context, const krigo_model *model, size_t k,
+                          size_t count, size_t *columns);
+
+/* From member k, under a seed of its own, by whichever way suits it. Only the member that makes the
+ * first draw says how. */
+krigo_status kg_draw_member(krigo_context *context, const krigo_posterior *posterior, size_t k,
+                            const kg_targets *targets, const kg_draws *draws);
+
+/* The same at sites, into `draws` (sites × count). */
 krigo_status kg_simulate_member(krigo_context *context, kg_arena *scratch,
-                                const kg_posterior *posterior, const krigo_sites *sites,
-                                size_t count, double *draws);
+                                const krigo_posterior *posterior, size_t k,
+                                const krigo_sites *sites, size_t count, double *draws);
 
 /* From the joint covariance of the exact engine. */
 krigo_status kg_simulate_jointly(krigo_context *context, kg_arena *scratch,
                                  const kg_posterior *posterior, const kg_targets *targets,
-                                 size_t count, double *draws);
+                                 const kg_draws *draws);
 
 /* By kriging, from any engine, for a stationary kernel. */
 krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
                                   const kg_posterior *posterior, const kg_targets *targets,
-                                  size_t count, double *draws);
+                                  const kg_draws *draws);
 
 /* L with LLᵀ = a covariance matrix, which may be singular and carry round-off. */
 typedef struct {

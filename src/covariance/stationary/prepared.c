@@ -128,6 +128,18 @@ static krigo_status without_nugget(krigo_context *context, kg_arena *arena,
     return kg_covariance_of_kernel(context, arena, &kernel, rest);
 }
 
+krigo_status kg_covariance_lasting(krigo_context *context, kg_arena *arena,
+                                   const kg_covariance *whole, kg_axes spanned,
+                                   const kg_covariance **lasting) {
+    kg_kernel kernel = *whole->kernel;
+    for (size_t first = 0; first < kernel.term_count; first = kg_product_end(&kernel, first)) {
+        if (kg_product_nugget_axes(&kernel, first) & spanned) {
+            kernel.parameters[kernel.terms[first].variance].value = 0;
+        }
+    }
+    return kg_covariance_of_kernel(context, arena, &kernel, lasting);
+}
+
 krigo_status kg_covariance_of_kernel(krigo_context *context, kg_arena *arena,
                                      const kg_kernel *kernel, const kg_covariance **covariance) {
     static const kg_pair_ops pair_ops = {kg_kernel_pairs, kg_kernel_metric, without_nugget};

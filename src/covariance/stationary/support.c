@@ -158,26 +158,9 @@ krigo_status kg_support_refine(krigo_context *context, kg_arena *arena,
     return count <= KG_MAX_BOX_NODES ? lay_out(context, arena, covariance, &plan, finer) : KRIGO_OK;
 }
 
-static krigo_status check_box(krigo_context *context, const kg_covariance *covariance,
-                              const double *sides) {
-    if (!covariance->kernel) {
-        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
-                         "Block averages need a stationary kernel, which this model does not have. "
-                         "Predict at points, or use a fitted kernel.");
-    }
-    if (covariance->geometry == KRIGO_SPHERE) {
-        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
-                         "Block averages are for boxes in the plane, but these sites are on the "
-                         "sphere. Project the coordinates, or predict at points.");
-    }
-    if (covariance->dimensions > KG_MAX_BOX_DIMENSIONS) {
-        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
-                         "Block averages are limited to %d coordinates, but the model has %zu. "
-                         "Predict at points instead.",
-                         KG_MAX_BOX_DIMENSIONS, covariance->dimensions);
-    }
+krigo_status kg_check_sides(krigo_context *context, size_t dimensions, const double *sides) {
     double longest = 0;
-    for (size_t a = 0; a < covariance->dimensions; a++) {
+    for (size_t a = 0; a < dimensions; a++) {
         if (!(sides[a] >= 0 && sides[a] <= 1e150)) {
             return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
                              "Side %zu of the block is %g. Give a length between 0 and 1e150, in "
@@ -198,7 +181,7 @@ static krigo_status check_box(krigo_context *context, const kg_covariance *covar
 krigo_status kg_support_new(krigo_context *context, kg_arena *arena,
                             const kg_covariance *covariance, const double *sides,
                             const kg_support **support, double *error) {
-    KG_TRY(check_box(context, covariance, sides));
+    KG_TRY(kg_check_sides(context, covariance->dimensions, sides));
     const double at_point = covariance->traits.variance - kg_kernel_nugget(covariance->kernel);
     kg_support plan = {.panels = {1, 1, 1}};
     memcpy(plan.sides, sides, covariance->dimensions * sizeof *sides);

@@ -39,12 +39,20 @@ typedef struct kg_support {
     double variance; /* of the average, under the covariance that the rule was made for */
 } kg_support;
 
+/* Whether the covariance has such boxes. */
+static inline bool kg_has_boxes(const kg_covariance *covariance) {
+    return covariance->kernel && covariance->geometry == KRIGO_PLANE &&
+           covariance->dimensions <= KG_MAX_BOX_DIMENSIONS;
+}
+
+/* Refuses sides that make no box. */
+krigo_status kg_check_sides(krigo_context *context, size_t dimensions, const double *sides);
+
 /* The first rule worth trying on a box with one side a dimension. *error gets the prior sd of its
  * difference from the true average, and so the most that it can move a posterior sd.
  *
  * Set the result as the `support` of the targets' points: then kg_covariance_block takes them as
- * columns (never as rows), and kg_covariance_diagonal gives the box's variance. Refuses the sphere,
- * more than three dimensions, and a covariance that is no kernel. */
+ * columns (never as rows), and kg_covariance_diagonal gives the box's variance. */
 krigo_status kg_support_new(krigo_context *context, kg_arena *arena,
                             const kg_covariance *covariance, const double *sides,
                             const kg_support **support, double *error);

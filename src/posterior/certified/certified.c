@@ -27,9 +27,8 @@ static krigo_status note_solution(krigo_context *context, const kg_solution *sol
                            solution->basis.hi);
 }
 
-/* The solution in doubles if that proves anything, else in extended precision, else NULL. */
-static krigo_status cheapest_solution(krigo_context *context, kg_certified *certified,
-                                      const kg_solution **solution) {
+krigo_status kg_certified_cheapest(krigo_context *context, kg_certified *certified,
+                                   const kg_solution **solution) {
     KG_TRY(kg_certified_solution(context, certified, KG_DOUBLE, solution));
     return *solution ? KRIGO_OK : kg_certified_solution(context, certified, KG_EXTENDED, solution);
 }
@@ -37,7 +36,7 @@ static krigo_status cheapest_solution(krigo_context *context, kg_certified *cert
 krigo_status kg_certified_describe(krigo_context *context, kg_certified *certified,
                                    double *misfit) {
     const kg_solution *solution = NULL;
-    KG_TRY(cheapest_solution(context, certified, &solution));
+    KG_TRY(kg_certified_cheapest(context, certified, &solution));
     if (solution) { /* as it is in any that kg_certified_new() has returned */
         KG_TRY(note_solution(context, solution));
         *misfit = solution->misfit;
@@ -48,7 +47,7 @@ krigo_status kg_certified_describe(krigo_context *context, kg_certified *certifi
 static krigo_status factor_somehow(krigo_context *context, kg_certified *certified,
                                    const kg_targets *probes) {
     const kg_solution *solution = NULL;
-    KG_TRY(cheapest_solution(context, certified, &solution));
+    KG_TRY(kg_certified_cheapest(context, certified, &solution));
     if (!solution) {
         return kg_certified_refuse(context, certified, probes, NULL);
     }

@@ -36,6 +36,10 @@ krigo_status kg_certified_describe(krigo_context *context, kg_certified *certifi
 krigo_status kg_certified_solution(krigo_context *context, kg_certified *certified,
                                    kg_precision precision, const kg_solution **solution);
 
+/* The one in doubles if that proves anything, else in extended precision, else NULL. */
+krigo_status kg_certified_cheapest(krigo_context *context, kg_certified *certified,
+                                   const kg_solution **solution);
+
 /* One answer for each right-hand side, `within` the tolerance wherever that can be reached.
  * *extended counts those that took extended precision. */
 krigo_status kg_certified_answer(krigo_context *context, kg_certified *certified,

@@ -20,6 +20,13 @@ static krigo_status describe(krigo_context *context, void *state, double *misfit
     return kg_certified_describe(context, state, misfit);
 }
 
+static krigo_status trend_root(krigo_context *context, void *state, double *root) {
+    const kg_solution *solution = NULL;
+    KG_TRY(kg_certified_cheapest(context, state, &solution));
+    memcpy(root, solution->basis.hi, solution->p * solution->p * sizeof *root);
+    return KRIGO_OK;
+}
+
 static krigo_status moments(krigo_context *context, void *state, const kg_targets *targets,
                             const kg_moments *out, kg_tally *tally, kg_discrepancy *discrepancy) {
     *discrepancy = (kg_discrepancy){0};
@@ -30,7 +37,7 @@ static void finish(krigo_context *context, void *state, const kg_tally *tally) {
     const kg_certified *certified = state;
     kg_certified_finish(context, certified->problem, tally);
     if (tally->blocks) {
-        kg_note_discrepancy(context, tally, "Use smaller blocks.");
+        kg_note_discrepancy(context, tally, "Use smaller blocks or zones.");
     }
 }
 
@@ -58,5 +65,5 @@ static krigo_status joint(krigo_context *context, void *state, const kg_targets 
     return status;
 }
 
-const kg_posterior_method kg_certified_method = {open_state, close_state,   describe, moments,
-                                                 finish,     leave_one_out, factor,   joint};
+const kg_posterior_method kg_certified_method = {
+    open_state, close_state, describe, trend_root, moments, finish, leave_one_out, factor, joint};

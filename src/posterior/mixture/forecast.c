@@ -8,11 +8,14 @@ enum { MOST_STEPS = 60 };
 /* Of a quantile's level, in log-odds. */
 #define LEVEL_TOLERANCE 1e-7
 
+double kg_component_variance(const kg_component *c, double freedom) {
+    return kg_student_variance((kg_student){c->scale, freedom}) +
+           (c->law.scale != 0 ? kg_student_variance((kg_student){c->law.scale, c->law.shape}) : 0);
+}
+
 static kg_mean_sd component_moments(const kg_component *c, double freedom) {
-    double variance = kg_student_variance((kg_student){c->scale, freedom});
-    variance +=
-        c->law.scale != 0 ? kg_student_variance((kg_student){c->law.scale, c->law.shape}) : 0;
-    kg_mean_sd own = kg_moments_in_data_units(c->observation, c->centre, variance);
+    kg_mean_sd own =
+        kg_moments_in_data_units(c->observation, c->centre, kg_component_variance(c, freedom));
     if (c->law.response && c->law.response->link) {
         own.sd = hypot(own.sd, sqrt(c->law.response->counting_variance(&c->law, own)));
     }

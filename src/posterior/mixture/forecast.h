@@ -20,6 +20,9 @@ typedef struct {
     kg_component each[KG_MAX_MEMBERS];
 } kg_forecast;
 
+/* On its own scale, with any Student's noise. */
+double kg_component_variance(const kg_component *c, double freedom);
+
 /* Under a logarithm a t has no mean, so each component counts as the normal with its variance. */
 kg_mean_sd kg_forecast_moments(const kg_forecast *forecast);
 

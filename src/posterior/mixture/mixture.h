@@ -5,7 +5,7 @@
  *     spread                 the size of the errors from place to place
  *     predictions, support   the user's columns, and where they are not to be trusted
  *     mixture                the members, and their forecasts at targets
- *     predict, joint         the public calls */
+ *     joint, weights         public calls; analysis/predict.c has the main one */
 #ifndef KG_POSTERIOR_MIXTURE_MIXTURE_H
 #define KG_POSTERIOR_MIXTURE_MIXTURE_H
 

@@ -19,7 +19,8 @@ kg_forecasts kg_forecasts_new(kg_arena *arena, const krigo_model *model, size_t 
 }
 
 bool krigo_describes_reading(const krigo_model *model, krigo_quantity of, bool blocks) {
-    return of == KRIGO_OF_DEFAULT ? model->noise_fitted && !blocks && !model->response->link
+    (void)blocks;
+    return of == KRIGO_OF_DEFAULT ? model->noise_fitted && !model->response->link
                                   : of == KRIGO_OF_READING;
 }
 
@@ -82,11 +83,13 @@ void kg_forecast_at(const kg_forecasts *all, size_t i, bool of_reading, kg_forec
 
 krigo_status kg_check_request(krigo_context *context, const krigo_model *model,
                               const krigo_predictions *out) {
+    (void)model;
+    const bool shares = out->share_above || out->share_lower || out->share_upper;
     if ((unsigned)out->of > KRIGO_OF_READING) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
                          "Results are of the field or of a reading. Ask for one of the two.");
     }
-    if (out->above && isnan(out->threshold)) {
+    if ((out->above || shares) && isnan(out->threshold)) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
                          "The threshold is not a number. Give the limit in the data's units.");
     }
@@ -98,23 +101,10 @@ krigo_status kg_check_request(krigo_context *context, const krigo_model *model,
                              out->levels[q]);
         }
     }
-    KG_TRY(out->block ? kg_model_require_single(context, model, "A block's average") : KRIGO_OK);
-    if (out->block && (model->response->link || model->observation->limited)) {
-        return KG_REFUSE(
-            context, KRIGO_INVALID_INPUT, KG_TARGET,
-            "A block's average cannot be found from the field's %s. Simulate on a finer "
-            "grid and average the draws%s.",
-            model->response->link ? "for counts or presence" : "where it has a limit",
-            krigo_model_chose_transform(model) ? ", or fit the model with --transform none" : "");
-    }
-    if (out->block && model->observation->scale) {
+    if (out->block || out->zones ? out->observed != NULL : shares) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
-                         "Under the %s transform a block's average would be that of %s, which "
-                         "understates the true one. %s, or simulate on a finer grid and average "
-                         "the draws.",
-                         model->observation->transform, model->observation->scale,
-                         krigo_model_chose_transform(model) ? "Fit the model with --transform none"
-                                                            : "Drop the transform");
+                         "Scores are for readings at points, and shares for blocks or zones. Ask "
+                         "for what the targets have.");
     }
     return KRIGO_OK;
 }
@@ -210,8 +200,8 @@ static krigo_status write_all(krigo_context *context, kg_arena *scratch, const k
                               const krigo_predictions *out) {
     const size_t tasks = (all->count + TARGETS_A_TASK - 1) / TARGETS_A_TASK;
     double *deviates = KG_NEW(scratch, double, out->quantile_count);
-    const job j = {all, out, krigo_describes_reading(all->model, out->of, out->block), deviates,
-                   KG_NEW(scratch, bool, tasks)};
+    const job j = {all, out, !out->block && krigo_describes_reading(all->model, out->of, false),
+                   deviates, KG_NEW(scratch, bool, tasks)};
     KG_TRY(kg_allocated(context, scratch));
     for (size_t q = 0; q < out->quantile_count; q++) {
         deviates[q] = kg_normal_quantile(out->levels[q]);

@@ -130,9 +130,7 @@ void kg_note_support(krigo_context *context, const kg_reach *reach, const krigo_
     } else if (share > allowed || unasked) {
         kg_note(context, "predictions_negative",
                 "No reading is negative, yet the model gives negative values a chance of %.2g%%%s. "
-                "If the quantity cannot be negative, %s --min 0 or --transform boxcox.",
-                100 * share, tally->negative_means ? ", and some means are negative" : "",
-                tally->blocks ? "average the draws on a finer grid that simulate makes with"
-                              : "use");
+                "If the quantity cannot be negative, use --min 0 or --transform boxcox.",
+                100 * share, tally->negative_means ? ", and some means are negative" : "");
     }
 }

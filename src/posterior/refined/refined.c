@@ -42,6 +42,12 @@ static krigo_status describe(krigo_context *context, void *state, double *misfit
     return kg_gls_describe(context, &ladder->means[1].gls, ladder->engine->id, ladder->problem);
 }
 
+static krigo_status trend_root(krigo_context *context, void *state, double *root) {
+    (void)context;
+    kg_gls_root(&((const kg_ladder *)state)->means[0].gls, root);
+    return KRIGO_OK;
+}
+
 static size_t sample_size(const kg_targets *targets, const kg_tally *before) {
     const size_t t = targets->points.count;
     const size_t enough = targets->points.support ? BOX_SAMPLE : SAMPLE;
@@ -97,7 +103,7 @@ static void finish(krigo_context *context, void *state, const kg_tally *tally) {
     } else if (kg_exact_is_affordable(context, ladder->problem->system.points.count)) {
         kg_append(cure, sizeof cure, "With so few readings, use the exact engine.");
     } else if (tally->blocks) {
-        kg_append(cure, sizeof cure, "Use smaller blocks, or the exact engine.");
+        kg_append(cure, sizeof cure, "Use smaller blocks or zones, or the exact engine.");
     } else {
         kg_append(cure, sizeof cure,
                   "Ask for %d neighbours or more, or use the exact engine, on parts of the area if "
@@ -144,6 +150,7 @@ static krigo_status factor(krigo_context *context, kg_arena *arena, void *state,
 
 const kg_posterior_method kg_refined_method = {.open = open_state,
                                                .describe = describe,
+                                               .trend_root = trend_root,
                                                .moments = moments,
                                                .finish = finish,
                                                .leave_one_out = leave_one_out,

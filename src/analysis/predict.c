@@ -1,10 +1,26 @@
-#include "posterior/mixture/mixture.h"
+#include "analysis/averages/averages.h"
 
 #include "base/text.h"
+#include "covariance/stationary/support.h"
+#include <stdlib.h>
+
+/* The exact engine takes a Gaussian field's average over a box as one more target, with a bound. */
+static bool is_kriged_whole(const krigo_posterior *posterior, const krigo_predictions *out) {
+    const krigo_model *model = posterior->model;
+    bool whole = !out->zones && !out->share_above && !out->share_lower && !out->share_upper &&
+                 kg_has_boxes(model->covariance) && !kg_is_bent(model->observation);
+    for (size_t k = 0; k < model->member_count; k++) {
+        whole &= posterior->members[k]->conditioned.engine->exact || getenv("OLD");
+    }
+    return whole && !getenv("NEW");
+}
 
 static krigo_status predict(krigo_context *context, kg_arena *scratch,
                             const krigo_posterior *posterior, const krigo_sites *sites,
                             const krigo_predictions *out, kg_tally *tally) {
+    if (out->zones || (out->block && !is_kriged_whole(posterior, out))) {
+        return kg_predict_averages(context, scratch, posterior, sites, out, tally);
+    }
     kg_forecasts all;
     KG_TRY(kg_mixture_locate(context, scratch, posterior, sites, out->block, &all, tally));
     KG_TRY(kg_mixture_moments(context, posterior, sites, out->block, &all, tally));
@@ -24,10 +40,10 @@ static krigo_status predict_flat(krigo_context *context, kg_arena *scratch,
     kg_targets checked;
     KG_TRY(kg_targets_new(context, scratch, posterior->model, posterior->problem, sites, &checked));
     double *const columns[] = {
-        out->mean,           out->median,  out->sd,           out->sd_obs,         out->lower,
-        out->upper,          out->above,   out->mean_bound,   out->variance_bound, out->crps,
-        out->interval_score, out->covered, out->normal_score, out->log_score,      out->error,
-        out->rank_span};
+        out->mean,           out->median,      out->sd,           out->sd_obs,         out->lower,
+        out->upper,          out->above,       out->mean_bound,   out->variance_bound, out->crps,
+        out->interval_score, out->covered,     out->normal_score, out->log_score,      out->error,
+        out->rank_span,      out->share_above, out->share_lower,  out->share_upper};
     for (size_t c = 0; c < KG_COUNT(columns); c++) {
         fill(columns[c], sites->count, c < 2 ? posterior->reach.most : NAN);
     }
@@ -44,7 +60,7 @@ krigo_status krigo_predict(krigo_context *context, const krigo_posterior *poster
                            krigo_tally *tally) {
     KG_TRY(kg_check_request(context, posterior->model, out));
     kg_tally own = tally ? kg_tally_from(tally) : (kg_tally){0};
-    own.of_reading = krigo_describes_reading(posterior->model, out->of, out->block);
+    own.of_reading = krigo_describes_reading(posterior->model, out->of, false);
     kg_arena scratch = {0};
     const krigo_status status = targets->count == 0
                                     ? KRIGO_OK
@@ -64,10 +80,7 @@ krigo_status krigo_predict(krigo_context *context, const krigo_posterior *poster
 static void note_errors(krigo_context *context, const kg_conditioned *conditioned,
                         const kg_tally *tally) {
     if (tally->blocks) {
-        kg_note(context, "blocks_integrated",
-                "Each block is averaged over as many Gauss-Legendre nodes as its sd calls for, up "
-                "to %zu.",
-                tally->block_nodes);
+        kg_note_averages(context, tally);
     }
     if (tally->handed_over > 0) {
         kg_note(context, "targets_handed_over",
@@ -82,13 +95,17 @@ void krigo_predict_finish(krigo_context *context, const krigo_posterior *posteri
     const kg_tally own = kg_tally_from(shown);
     const kg_tally *tally = &own;
     const krigo_model *model = posterior->model;
-    const char *field = tally->blocks ? "the field's average over each cell" : "the field itself";
-    if (tally->of_reading) {
+    if (tally->blocks) {
+        kg_note(context, "predicts_average",
+                "The results describe the average over each block or zone, in which noise and "
+                "nuggets cancel.");
+    } else if (tally->of_reading) {
         kg_note(context, "predicts_new_reading",
-                "The results describe a new reading, whose sd is sd_obs; sd is that of %s.", field);
+                "The results describe a new reading, whose sd is sd_obs; sd is that of the field "
+                "itself.");
     } else {
         kg_note(context, "predicts_field",
-                "The results describe %s; sd_obs adds the noise of a new reading.", field);
+                "The results describe the field itself; sd_obs adds the noise of a new reading.");
     }
     kg_note_forecasts(context, model, tally->of_reading);
     if (tally->unknown_noise > 0) {
@@ -101,7 +118,7 @@ void krigo_predict_finish(krigo_context *context, const krigo_posterior *posteri
         return;
     }
     if (model->member_count > 1 || model->estimate.freedom > 0 || posterior->spread ||
-        model->variables) {
+        model->variables || tally->integrated) {
         kg_note(context, "variance_range", "The variances are in range.");
     } else {
         const char *scale = model->observation->scale;

@@ -1,0 +1,102 @@
+#include "commands/predict/cutoffs.h"
+
+#include "input/coordinates.h"
+#include "io/output.h"
+#include "result/result.h"
+
+#include <math.h>
+
+/* The draws are as many as NUMBERS allows, within their bounds. */
+enum { MOST_CUTOFFS = 1000, FEWEST_DRAWS = 100, MOST_DRAWS = 2000, NUMBERS = 10000000 };
+enum { MOST_TARGETS = 5000000 };
+
+static const char *const names[] = {
+    "cutoff",      "share",       "tonnage", "tonnage_lower", "tonnage_upper", "grade",
+    "grade_lower", "grade_upper", "content", "content_lower", "content_upper"};
+enum { COLUMNS = CLI_LENGTH(names) };
+
+static krigo_status read_cutoffs(cli_job *job, krigo_cutoff **rows, size_t *count) {
+    const char **items = NULL;
+    *count = cli_list(job, "--cutoffs", &items);
+    *rows = CLI_NEW(job, krigo_cutoff, *count);
+    if (*count == 0 || *count > MOST_CUTOFFS) {
+        return CLI_INVALID(job, "--cutoffs takes from 1 to %d grades, not %zu.", MOST_CUTOFFS,
+                           *count);
+    }
+    for (size_t k = 0; k < *count; k++) {
+        if (!cli_parse_plain(items[k], &(*rows)[k].cutoff)) {
+            return CLI_INVALID(job, "--cutoffs takes numbers, as in 0.2,0.4, not '%s'.",
+                               cli_excerpt(job, items[k]));
+        }
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status require_one_body(cli_job *job, const cli_model *model,
+                                     const cli_targets *targets) {
+    static const char *const others[] = {"--by", "--above", "--quantiles", "--gaps"};
+    for (size_t k = 0; k < CLI_LENGTH(others); k++) {
+        CLI_TRY(cli_at_most_one(job, (const char *[]){"--cutoffs", others[k], NULL}));
+    }
+    const size_t times =
+        targets->zones ? targets->zones->times : targets->grid.stacks[CLI_TIMES].count;
+    if (model->spec.variable_count || times > 1) {
+        return CLI_INVALID(job, "--cutoffs is for one variable at one time. Make a call for each.");
+    }
+    if (targets->span > MOST_TARGETS) {
+        return CLI_INVALID(job,
+                           "There are %zu targets, and --cutoffs takes up to %d. Use larger cells "
+                           "or a smaller area.",
+                           targets->span, MOST_TARGETS);
+    }
+    return cli_require_ending(job, job->result, CLI_TABLE_ENDINGS, ".csv or .tsv");
+}
+
+static krigo_status write_table(cli_job *job, const krigo_cutoff *rows, size_t count,
+                                double whole) {
+    double(*numbers)[COLUMNS] = cli_allocate(job, count, sizeof *numbers);
+    const double *columns[COLUMNS];
+    for (size_t k = 0; k < count; k++) {
+        const krigo_estimate parts[] = {rows[k].size, rows[k].grade, rows[k].content};
+        double *next = numbers[k];
+        *next++ = rows[k].cutoff;
+        *next++ = fmin(rows[k].size.mean / whole, 1);
+        for (size_t p = 0; p < CLI_LENGTH(parts); p++) {
+            *next++ = parts[p].mean, *next++ = parts[p].lower, *next++ = parts[p].upper;
+        }
+    }
+    for (size_t j = 0; j < COLUMNS; j++) {
+        columns[j] = numbers[0] + j;
+    }
+    cli_result *result = NULL;
+    CLI_TRY(cli_result_open(job, &(cli_result_layout){.count = COLUMNS, .names = names}, &result));
+    CLI_TRY(cli_result_write(job, result, &(cli_batch){.sites.count = count}, columns, COLUMNS));
+    return cli_result_close(job, result);
+}
+
+krigo_status cli_run_cutoffs(cli_job *job, cli_model *model, const krigo_readings *readings,
+                             cli_targets *targets) {
+    krigo_cutoff *rows = NULL;
+    size_t count = 0;
+    CLI_TRY(read_cutoffs(job, &rows, &count));
+    CLI_TRY(require_one_body(job, model, targets));
+    CLI_TRY(cli_targets_all(job, targets));
+    const krigo_sites *sites = &targets->batch.sites;
+    const size_t draws = cli_min(cli_max(NUMBERS / sites->count, FEWEST_DRAWS), MOST_DRAWS);
+    double *sizes = CLI_NEW(job, double, sites->count);
+    CLI_TRY(cli_target_sizes(job, targets, sizes));
+
+    const krigo_engine_options engine = cli_engine(job, &targets->probes);
+    const krigo_posterior *posterior = NULL;
+    CLI_TRY(cli_posterior_new(job, model, readings, &engine, false, &posterior));
+    double *values = CLI_NEW(job, double, sites->count *draws), whole = 0;
+    CLI_TRY(krigo_simulate_averages(job->context, posterior, sites, targets->block,
+                                    cli_zones_at(job, targets->zones, sites), cli_quantity(job),
+                                    draws, values));
+    for (size_t i = 0; i < sites->count; i++) {
+        sizes[i] *= cli_number(job, "--density", 1);
+        whole += isnan(values[i * draws]) ? 0 : sizes[i];
+    }
+    CLI_TRY(krigo_grade_tonnage(job->context, sites->count, sizes, draws, values, count, rows));
+    return write_table(job, rows, count, whole);
+}

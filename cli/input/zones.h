@@ -1,0 +1,31 @@
+/* The polygons of --zones as targets: one row for each, at each of any --times. */
+#ifndef CLI_INPUT_ZONES_H
+#define CLI_INPUT_ZONES_H
+
+#include "gis/features.h"
+#include "input/sites.h"
+
+/* A row's line is the number of its feature, from 1, and so is its site's. */
+typedef struct {
+    cli_model *model;
+    cli_table *table;        /* the attributes, then any time */
+    const cli_field *fields; /* the types of its columns */
+    size_t count;            /* of features; the next three have one entry each */
+    const cli_shape *shapes;
+    const krigo_zone *zones;
+    const double *areas; /* NaN where a feature has no geometry */
+    size_t times;
+} cli_zones;
+
+/* Reads the file, and makes the `batch` of all that have a geometry, at their centroids. */
+krigo_status cli_zones_read(cli_job *job, cli_model *model, const cli_zones **zones,
+                            cli_batch *batch, krigo_sites *probes);
+
+/* For the library: the zones of some of those sites. NULL if `zones` is. */
+const krigo_zones *cli_zones_at(cli_job *job, const cli_zones *zones, const krigo_sites *sites);
+
+static inline double cli_zone_area(const cli_zones *zones, const krigo_sites *sites, size_t i) {
+    return zones->areas[sites->lines[i] - 1];
+}
+
+#endif

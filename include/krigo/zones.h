@@ -1,0 +1,42 @@
+/* Polygons, such as parcels, over which the field is averaged. These are views of the caller's
+ * data. */
+#ifndef KRIGO_ZONES_H
+#define KRIGO_ZONES_H
+
+#include "krigo/model.h"
+
+/* It may run either way, and need not be closed. Its sides are straight in the coordinates, on the
+ * sphere too, where a longitude may pass ±180. */
+typedef struct {
+    size_t count;
+    const double *corners; /* count × 2 */
+    bool hole;
+} krigo_ring;
+
+/* Any number of parts, with their holes. No two parts overlap, and no ring crosses itself. */
+typedef struct {
+    size_t ring_count;
+    const krigo_ring *rings;
+} krigo_zone;
+
+/* One zone for each of some targets. It takes the place of the target's first two coordinates; a
+ * further one, such as a time, holds all over it. */
+typedef struct {
+    const krigo_zone *each;
+
+    /* If NULL, so do the target's covariates. Otherwise this gives them at `count` places (count ×
+     * dimensions), of which place i is in zone zones[i]. They must last until it is next called, on
+     * the calling thread. Where a number is NaN or a label NULL, that part of the zone is left out.
+     */
+    krigo_status (*covariates)(void *data, size_t count, const double *places, const size_t *zones,
+                               const krigo_covariate **covariates);
+    void *data;
+} krigo_zones;
+
+/* Its area, in km² on the sphere, and its centroid. Refuses one with no area, or a ring that is
+ * seen to cross itself; the message calls the zone by `name`. */
+KRIGO_API krigo_status krigo_zone_measure(krigo_context *context, krigo_geometry geometry,
+                                          const krigo_zone *zone, const char *name, double *area,
+                                          double centroid[2]);
+
+#endif

@@ -1,0 +1,193 @@
+#include "analysis/averages/averages.h"
+
+#include "base/tasks.h"
+
+krigo_status kg_averaging_new(krigo_context *context, kg_arena *arena,
+                              const krigo_posterior *posterior, const krigo_sites *sites,
+                              const krigo_predictions *request, kg_averaging *job) {
+    const krigo_model *model = posterior->model;
+    /* Counts, each over its exposure, average to the rate. */
+    *job = (kg_averaging){
+        .of_reading = krigo_describes_reading(model, request->of, false) && !model->response->link,
+        .has_threshold = request->share_above || request->share_lower || request->share_upper,
+        .threshold = request->threshold};
+    KG_TRY(kg_regions_new(context, posterior, sites, request, &job->regions));
+    for (size_t k = kg_first_member(model); k < model->member_count; k++) {
+        const kg_posterior *member = posterior->members[k];
+        KG_TRY(kg_neighbourhood_new(context, arena, member, &job->neighbourhoods[k]));
+        KG_TRY(kg_covariance_lasting(context, arena, member->problem.system.covariance,
+                                     job->regions.spanned, &job->lasting[k]));
+    }
+    return KRIGO_OK;
+}
+
+/* The work for one member. */
+typedef struct {
+    const kg_averaging *job;
+    const kg_forecasts *all;
+    kg_hermite_rule hermite;
+    kg_nodes nodes;
+    double *sds, *levels;       /* by node */
+    kg_anamorphosis (*sums)[2]; /* by rule: of the values, and of the excesses */
+    kg_measured *out;
+} work;
+
+static bool expand_rule(const void *data, size_t index, void *workspace) {
+    (void)workspace;
+    const work *w = data;
+    const kg_nodes *nodes = &w->nodes;
+    const kg_region_rule *rule = &nodes->rules->each[index];
+    const size_t k = nodes->member;
+    const double vanishing =
+        w->job->regions.posterior->members[k]->problem.system.covariance->traits.variance -
+        nodes->lasting->traits.variance;
+    double least = INFINITY, most = -INFINITY, typical_sd = 0;
+    for (size_t i = rule->first; i < rule->first + rule->count; i++) {
+        const double weight = nodes->rules->weights[i];
+        const kg_student factor = kg_error_factor(w->all, i);
+        kg_forecast node;
+        node.count = 1;
+        node.freedom = factor.freedom;
+        node.each[0] = kg_component_at(w->all, k, i, factor.scale, w->job->of_reading);
+        node.each[0].weight = 1;
+        w->sds[i] = sqrt(fmax(w->all->members[k].variance[i] - vanishing, 0));
+        const double lasting = pow(factor.scale * w->sds[i], 2);
+        const kg_mean_sd own =
+            kg_add_value(&w->hermite, &node, weight, lasting, &w->sums[index][KG_OF_VALUES],
+                         &nodes->d[KG_OF_VALUES][i]);
+        if (w->job->has_threshold) {
+            w->levels[i] =
+                kg_add_excess(&node, w->job->threshold, weight, lasting,
+                              &w->sums[index][KG_OF_EXCESSES], &nodes->d[KG_OF_EXCESSES][i]);
+        }
+        nodes->d[KG_OF_FIELD][i].c[0] = weight * w->sds[i];
+        w->out[index].members[k].field.mean += weight * nodes->means[i];
+        least = fmin(least, own.mean), most = fmax(most, own.mean), typical_sd += weight * own.sd;
+    }
+    const double step = (most - least) / sqrt((double)rule->count);
+    w->out[index].edge_unresolved |= w->job->has_threshold && step > typical_sd &&
+                                     w->job->threshold > least - 2 * step &&
+                                     w->job->threshold < most + 2 * step;
+    return true;
+}
+
+static bool finish_rule(const void *data, size_t index, void *workspace) {
+    (void)workspace;
+    const work *w = data;
+    const kg_region_rule *rule = &w->nodes.rules->each[index];
+    const double *variances = w->nodes.variances[index];
+    kg_member_average *own = &w->out[index].members[w->nodes.member];
+    kg_average_of_values(&w->sums[index][KG_OF_VALUES], fmax(variances[KG_OF_VALUES], 0),
+                         &own->value);
+    if (w->job->has_threshold) {
+        kg_average_of_excesses(&w->sums[index][KG_OF_EXCESSES], variances[KG_OF_EXCESSES],
+                               rule->count, w->levels + rule->first,
+                               w->nodes.rules->weights + rule->first, &own->share);
+    }
+    own->field.sd = sqrt(fmax(variances[KG_OF_FIELD], 0));
+    return true;
+}
+
+static krigo_status measure_member(krigo_context *context, kg_arena *scratch, work *w, size_t k,
+                                   size_t draws, bool *crowded) {
+    const kg_averaging *job = w->job;
+    const kg_posterior *member = job->regions.posterior->members[k];
+    kg_nodes *nodes = &w->nodes;
+    const size_t count = nodes->rules->count;
+    nodes->member = k;
+    nodes->lasting = job->lasting[k];
+    nodes->means = w->all->members[k].mean;
+    nodes->terms[KG_OF_VALUES] = kg_is_bent(member->problem.observation) ? KG_HERMITE_TERMS : 1;
+    nodes->variances = kg_allocate(scratch, count, sizeof *nodes->variances);
+    w->sums = kg_allocate(scratch, count, sizeof *w->sums);
+    KG_TRY(kg_allocated(context, scratch));
+    KG_TRY(kg_targets_new(context, scratch, member->model, &member->problem, &nodes->rules->nodes,
+                          &nodes->targets));
+    KG_TRY(kg_tasks_run(context, &(kg_tasks){.count = count, .run = expand_rule, .data = w}));
+    KG_TRY(draws ? kg_variances_by_draws(context, nodes, draws)
+                 : kg_variances_by_neighbours(context, job->neighbourhoods[k], nodes, crowded));
+    return kg_tasks_run(context, &(kg_tasks){.count = count, .run = finish_rule, .data = w});
+}
+
+static kg_mean_sd mixed(const krigo_model *model, const kg_member_average *members, bool share) {
+    kg_mean_sd whole = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t k = kg_first_member(model); k < model->member_count; k++) {
+            const kg_average *own = share ? &members[k].share : &members[k].value;
+            const double weight = model->members[k].weight;
+            if (pass == 0) {
+                whole.mean += weight * own->mean;
+            } else {
+                whole.sd = hypot(whole.sd, sqrt(weight) * hypot(own->sd, own->mean - whole.mean));
+            }
+        }
+    }
+    return whole;
+}
+
+static void sum_up(const kg_forecasts *all, const kg_region_rule *rule, kg_measured *out) {
+    out->value = out->share = (kg_mean_sd){NAN, NAN};
+    out->noise_sd = out->mean_bound = out->variance_bound = NAN;
+    if (rule->count == 0) {
+        return;
+    }
+    out->value = mixed(all->model, out->members, false);
+    out->share = mixed(all->model, out->members, true);
+    for (size_t i = rule->first; i < rule->first + rule->count; i++) {
+        out->mean_bound = fmax(out->mean_bound, all->members->mean_bound[i]);
+        out->variance_bound = fmax(out->variance_bound, all->members->variance_bound[i]);
+    }
+    double sds[2];
+    for (int of = 0; rule->level == 0 && of < 2; of++) {
+        kg_forecast forecast;
+        kg_forecast_at(all, rule->first, of, &forecast);
+        sds[of] = kg_forecast_moments(&forecast).sd;
+    }
+    if (rule->level == 0) {
+        out->noise_sd = sds[1] < sds[0] ? 0 : sqrt((sds[1] - sds[0]) * (sds[1] + sds[0]));
+    }
+}
+
+krigo_status kg_measure(krigo_context *context, kg_arena *arena, const kg_averaging *job,
+                        size_t draws, kg_rules *rules, kg_measured *out, bool *crowded,
+                        kg_tally *tally) {
+    const krigo_posterior *posterior = job->regions.posterior;
+    const krigo_model *model = posterior->model;
+    KG_TRY(kg_rules_lay(context, arena, &job->regions, rules));
+    const size_t count = rules->nodes.count;
+    kg_forecasts all = {.model = model};
+    work w = {job, &all, .nodes = {.regions = &job->regions, .rules = rules}, .out = out};
+    kg_hermite_rule_fill(&w.hermite);
+    w.nodes.sds = w.sds = KG_NEW(arena, double, count);
+    w.levels = KG_NEW(arena, double, count);
+    w.nodes.terms[KG_OF_EXCESSES] = job->has_threshold ? KG_HERMITE_TERMS : 0;
+    w.nodes.terms[KG_OF_FIELD] = 1;
+    for (size_t s = 0; s < KG_SUMS; s++) {
+        w.nodes.d[s] = KG_NEW(arena, kg_series, count);
+    }
+    kg_member_average *members =
+        KG_NEW(arena, kg_member_average, rules->count * model->member_count);
+    KG_TRY(kg_allocated(context, arena));
+    for (size_t r = 0; r < rules->count; r++) {
+        out[r] = (kg_measured){.members = members + r * model->member_count};
+    }
+    if (count > 0) {
+        KG_TRY(kg_mixture_locate(context, arena, posterior, &rules->nodes, NULL, &all, tally));
+        KG_TRY(kg_mixture_moments(context, posterior, &rules->nodes, NULL, &all, tally));
+    }
+    if (count > 0 && rules->each->level == 0) {
+        kg_tally_strange_values(&posterior->reach, &all, tally);
+    }
+    for (size_t k = kg_first_member(model); count > 0 && k < model->member_count; k++) {
+        /* Each member's error counts by its weight, so it needs only that share of the draws. */
+        const size_t own = (size_t)ceil((double)draws * model->members[k].weight);
+        kg_arena scratch = {0};
+        const krigo_status status = measure_member(context, &scratch, &w, k, own, crowded);
+        kg_arena_free(&scratch);
+        KG_TRY(status);
+    }
+    for (size_t r = 0; r < rules->count; r++) {
+        sum_up(&all, &rules->each[r], &out[r]);
+    }
+    return KRIGO_OK;
+}
