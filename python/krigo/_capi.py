@@ -141,7 +141,7 @@ Predictions = _struct(
     (POINTER(doubles), "quantiles"),
     (doubles, "observed crps interval_score covered normal_score log_score error"),
     (doubles, "observed_other_ends rank_span"),
-    (c_void_p, "zones"),
+    (address, "zones"),
     (doubles, "share_above share_lower share_upper"),
 )
 Tally = _struct(

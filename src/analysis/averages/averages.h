@@ -1,10 +1,12 @@
 /* Averages over blocks and zones, in the data's units, under any model and engine.
  *
  *     regions                the nodes of ever finer rules
- *     anamorphosis           from the nodes' forecasts and correlations to the average's
- * distribution neighbours, sampled    two ways to those correlations; see nodes.h measure all that,
- * for some rules and each member refine                 the rule that each region needs columns,
- * draws         what the public calls give
+ *     anamorphosis           from forecasts at the nodes to the average's distribution
+ *     neighbours, sampled    two ways to the correlations that it needs; see nodes.h
+ *     excess                 a correction for boxes that are wide beside the kernel
+ *     measure                all that, for some rules and each member
+ *     refine                 the rule that each region needs
+ *     columns, draws         what the public calls give
  *
  * Noise and nuggets average to nothing, but under a transform they still raise the mean. */
 #ifndef KG_ANALYSIS_AVERAGES_AVERAGES_H
@@ -19,6 +21,7 @@ typedef struct {
     double threshold;
     const kg_neighbourhood *neighbourhoods[KG_MAX_MEMBERS];
     const kg_covariance *lasting[KG_MAX_MEMBERS];
+    kg_series box_powers[KG_MAX_MEMBERS]; /* see excess.h */
 } kg_averaging;
 
 krigo_status kg_averaging_new(krigo_context *context, kg_arena *arena,
@@ -37,11 +40,13 @@ typedef struct {
     kg_mean_sd value, share;
     double noise_sd;                   /* what a reading adds at the first node */
     double mean_bound, variance_bound; /* the nodes' largest */
+    double point_sd;                   /* of the field at the nodes, on the model's scale */
+    bool may_miss_readings;            /* some lie near, and could hide between the nodes */
     bool edge_unresolved; /* the threshold's contour is sharper than the spacing, and may be near */
 } kg_measured;
 
-/* Lays the rules, and fills one of `out` for each, in the arena. With no `draws`, those that are
- * then `crowded` have no result. The tally is that of the nodes. */
+/* Lays the rules, and fills one of `out` for each, in the arena. With no `draws` they are all of
+ * one level, and those that are then `crowded` have no result. The tally is that of the nodes. */
 krigo_status kg_measure(krigo_context *context, kg_arena *arena, const kg_averaging *job,
                         size_t draws, kg_rules *rules, kg_measured *out, bool *crowded,
                         kg_tally *tally);

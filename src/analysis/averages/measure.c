@@ -1,6 +1,11 @@
 #include "analysis/averages/averages.h"
 
+#include "analysis/averages/excess.h"
 #include "base/tasks.h"
+#include "numeric/dense.h"
+
+/* With more excess than this, the nodes are over about a length apart. */
+#define UNRESOLVED 0.5
 
 krigo_status kg_averaging_new(krigo_context *context, kg_arena *arena,
                               const krigo_posterior *posterior, const krigo_sites *sites,
@@ -17,6 +22,9 @@ krigo_status kg_averaging_new(krigo_context *context, kg_arena *arena,
         KG_TRY(kg_neighbourhood_new(context, arena, member, &job->neighbourhoods[k]));
         KG_TRY(kg_covariance_lasting(context, arena, member->problem.system.covariance,
                                      job->regions.spanned, &job->lasting[k]));
+        KG_TRY(kg_has_excess(&job->regions)
+                   ? kg_box_powers(context, &job->regions, job->lasting[k], &job->box_powers[k])
+                   : KRIGO_OK);
     }
     return KRIGO_OK;
 }
@@ -29,6 +37,7 @@ typedef struct {
     kg_nodes nodes;
     double *sds, *levels;       /* by node */
     kg_anamorphosis (*sums)[2]; /* by rule: of the values, and of the excesses */
+    kg_series excess;
     kg_measured *out;
 } work;
 
@@ -75,8 +84,16 @@ static bool finish_rule(const void *data, size_t index, void *workspace) {
     (void)workspace;
     const work *w = data;
     const kg_region_rule *rule = &w->nodes.rules->each[index];
-    const double *variances = w->nodes.variances[index];
-    kg_member_average *own = &w->out[index].members[w->nodes.member];
+    const size_t k = w->nodes.member;
+    double *variances = w->nodes.variances[index];
+    for (size_t s = KG_OF_VALUES; s <= KG_OF_EXCESSES; s++) {
+        for (size_t i = rule->first; i < rule->first + rule->count; i++) {
+            for (size_t term = 0; term < w->nodes.terms[s]; term++) {
+                variances[s] -= w->excess.c[term] * pow(w->nodes.d[s][i].c[term], 2);
+            }
+        }
+    }
+    kg_member_average *own = &w->out[index].members[k];
     kg_average_of_values(&w->sums[index][KG_OF_VALUES], fmax(variances[KG_OF_VALUES], 0),
                          &own->value);
     if (w->job->has_threshold) {
@@ -85,6 +102,15 @@ static bool finish_rule(const void *data, size_t index, void *workspace) {
                                w->nodes.rules->weights + rule->first, &own->share);
     }
     own->field.sd = sqrt(fmax(variances[KG_OF_FIELD], 0));
+    kg_measured *out = &w->out[index];
+    out->point_sd +=
+        w->all->model->members[k].weight *
+        kg_dot(rule->count, w->sds + rule->first, w->nodes.rules->weights + rule->first);
+    if (w->excess.c[0] > UNRESOLVED) {
+        const kg_points nodes = kg_points_slice(&w->nodes.targets.points, rule->first, rule->count);
+        out->may_miss_readings |=
+            kg_is_near_readings(w->job->neighbourhoods[k], &nodes, w->job->regions.sides);
+    }
     return true;
 }
 
@@ -106,6 +132,10 @@ static krigo_status measure_member(krigo_context *context, kg_arena *scratch, wo
     KG_TRY(kg_tasks_run(context, &(kg_tasks){.count = count, .run = expand_rule, .data = w}));
     KG_TRY(draws ? kg_variances_by_draws(context, nodes, draws)
                  : kg_variances_by_neighbours(context, job->neighbourhoods[k], nodes, crowded));
+    if (!draws && kg_has_excess(&job->regions)) {
+        KG_TRY(kg_rule_excess(context, &job->regions, nodes->lasting, &job->box_powers[k],
+                              nodes->rules->each->level, &w->excess));
+    }
     return kg_tasks_run(context, &(kg_tasks){.count = count, .run = finish_rule, .data = w});
 }
 

@@ -21,6 +21,9 @@ enum { TO_A_NODE = 8, TO_A_RULE = 16 };
 /* Past these, a rule would take over a second, and draws are cheaper. */
 enum { MOST_READINGS = 1536, MOST_NODES = 4096 };
 
+/* In radii of a box. Where that is asked, the margin is over half a length. */
+#define NEAR 1.5
+
 enum { COLUMNS_AT_ONCE = 64 };
 
 struct kg_neighbourhood {
@@ -97,6 +100,25 @@ krigo_status kg_count_nearest(krigo_context *context, const kg_neighbourhood *re
     const krigo_status status = kg_allocated(context, &scratch);
     kg_arena_free(&scratch);
     return status;
+}
+
+/* The first node and the last are opposite each other. */
+bool kg_is_near_readings(const kg_neighbourhood *readings, const kg_points *nodes,
+                         const double *sides) {
+    if (readings->tree.count == 0) {
+        return false;
+    }
+    double centre[KRIGO_MAX_DIMENSIONS], image[KG_MAX_SEARCH_DIMENSIONS],
+        halves[KG_MAX_SEARCH_DIMENSIONS];
+    for (size_t a = 0; a < nodes->dimensions; a++) {
+        centre[a] = (kg_axis(nodes, a)[0] + kg_axis(nodes, a)[nodes->count - 1]) / 2;
+    }
+    kg_metric_map(&readings->metric, centre, image);
+    kg_metric_half_sides(&readings->metric, sides, halves);
+    double square = 0;
+    kg_tree_nearest(&readings->tree, image, SIZE_MAX,
+                    &(kg_nearest){1, 0, &(kg_index){0}, &square, NULL});
+    return sqrt(square) < NEAR * kg_norm(readings->metric.dimensions, halves);
 }
 
 typedef struct {

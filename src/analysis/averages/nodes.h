@@ -35,6 +35,10 @@ krigo_status kg_variances_by_neighbours(krigo_context *context, const kg_neighbo
 krigo_status kg_count_nearest(krigo_context *context, const kg_neighbourhood *readings,
                               const kg_points *nodes, size_t *count);
 
+/* Whether a reading lies in or about the box with these sides and nodes. */
+bool kg_is_near_readings(const kg_neighbourhood *readings, const kg_points *nodes,
+                         const double *sides);
+
 /* Sets them all from so many joint draws. */
 krigo_status kg_variances_by_draws(krigo_context *context, const kg_nodes *nodes, size_t draws);
 

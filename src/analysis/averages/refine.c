@@ -48,12 +48,15 @@ static double least_sd(const krigo_posterior *posterior) {
 }
 
 /* Two means can agree by chance. Two sds do not, and the error of a mean is about that of its sd.
- */
+ * But a centre may lie at a reading, so the coarser sd is also scaled to the finer's nodes. */
 static void judge(const refinement *r, const kg_region_rule *rule, const kg_measured *finer,
                   size_t draws) {
     const kg_measured *coarser = &r->out[rule->region - r->first].measured;
     progress *p = &r->each[rule->region - r->first];
-    const double in_sd = fabs(finer->value.sd - coarser->value.sd) / 3;
+    const double moved = coarser->point_sd > 0 ? finer->point_sd / coarser->point_sd : 1;
+    const double in_sd = fmax(fabs(finer->value.sd - coarser->value.sd),
+                              fabs(finer->value.sd - moved * coarser->value.sd)) /
+                         3;
     const double in_mean = fmax(fabs(finer->value.mean - coarser->value.mean) / 3, in_sd);
     const double in_share = fmax(fabs(finer->share.mean - coarser->share.mean),
                                  fabs(finer->share.sd - coarser->share.sd)) /
@@ -64,7 +67,10 @@ static void judge(const refinement *r, const kg_region_rule *rule, const kg_meas
         (kg_errors){in_mean, hypot(in_sd, draws ? finer->value.sd / sqrt(2 * (double)draws) : 0)};
     p->share_error = fmax(in_share, finer->edge_unresolved ? 1 / (double)rule->count : 0);
     p->covered = rule->covered;
-    const bool settled = in_mean <= TOLERANCE * p->sd &&
+    /* No finer rule cures a change that comes of the engine. */
+    const double allowed = fmax(TOLERANCE, r->nodes.approximation.worst.mean / 3);
+    const bool settled = !finer->may_miss_readings && in_sd <= TOLERANCE * p->sd &&
+                         in_mean <= allowed * p->sd &&
                          p->share_error <= fmax(TOLERANCE * finer->share.sd, SHARE_RESOLUTION);
     const bool hopeless = rule->count ? !isfinite(finer->value.mean + finer->value.sd)
                                       : rule->level >= LAST_LEVEL_WITHOUT_NODES;

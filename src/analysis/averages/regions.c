@@ -63,9 +63,8 @@ krigo_status kg_regions_new(krigo_context *context, const krigo_posterior *poste
     return KRIGO_OK;
 }
 
-/* Writes the nodes along each axis of a box, and returns their product. Spacings far shorter than
- * the longest add next to no error, and stay as they are. */
-static size_t count_along(const kg_regions *regions, int level, size_t *counts) {
+/* Spacings far shorter than the longest add next to no error, and stay as they are. */
+size_t kg_nodes_along(const kg_regions *regions, int level, size_t *counts) {
     const size_t d = regions->sites->dimensions;
     size_t count = 1;
     for (size_t a = 0; a < d; a++) {
@@ -88,7 +87,7 @@ static size_t count_along(const kg_regions *regions, int level, size_t *counts) 
 
 size_t kg_nodes_at_level(const kg_regions *regions, int level) {
     size_t counts[KRIGO_MAX_DIMENSIONS];
-    return regions->zones ? (size_t)1 << 2 * level : count_along(regions, level, counts);
+    return regions->zones ? (size_t)1 << 2 * level : kg_nodes_along(regions, level, counts);
 }
 
 /* The composite two-point Gauss rule about nodes that all start at the centre. On the sphere a box
@@ -97,7 +96,7 @@ static void lay_box(const kg_regions *regions, int level, double *nodes, double 
     const size_t d = regions->sites->dimensions;
     const bool sphere = regions->posterior->model->spec.geometry == KRIGO_SPHERE;
     size_t counts[KRIGO_MAX_DIMENSIONS];
-    const size_t count = count_along(regions, level, counts);
+    const size_t count = kg_nodes_along(regions, level, counts);
     for (size_t i = 0; i < count; i++) {
         double *node = nodes + i * d;
         for (size_t a = 0, rest = i; a < d; rest /= counts[a++]) {

@@ -23,6 +23,9 @@ krigo_status kg_regions_new(krigo_context *context, const krigo_posterior *poste
  * the longest spacings. */
 size_t kg_nodes_at_level(const kg_regions *regions, int level);
 
+/* The same for a box, whose nodes along each axis it writes. */
+size_t kg_nodes_along(const kg_regions *regions, int level, size_t *counts);
+
 typedef struct {
     size_t region;
     int level;

@@ -1,5 +1,5 @@
-/* The variances of averages over regions that hold very many readings. The series have no constant
- * term, so each is the mean square of Σᵢ Σₖ dᵢₖ·hₖ(Zᵢ) over draws of the standardised field Z. */
+/* The variances of averages over regions that hold very many readings. Each is that of Σᵢ Σₖ
+ * dᵢₖ·hₖ(Zᵢ) over draws of the standardised field Z. */
 #include "analysis/averages/nodes.h"
 
 #include "analysis/simulate/simulate.h"
@@ -43,9 +43,12 @@ static krigo_status sample(krigo_context *context, kg_arena *scratch, const kg_n
     const kg_draws wanted = {draws, nodes->regions->spanned, take, &j};
     KG_TRY(kg_draw_member(context, nodes->regions->posterior, nodes->member, &nodes->targets,
                           &wanted));
-    for (size_t k = 0; k < draws * count; k++) {
-        for (size_t s = 0; s < KG_SUMS; s++) {
-            nodes->variances[k % count][s] += j.sums[k][s] * j.sums[k][s] / (double)draws;
+    for (size_t k = 0; k < count * KG_SUMS; k++) {
+        double mean = 0, *variance = &nodes->variances[k / KG_SUMS][k % KG_SUMS];
+        for (size_t c = 0; c < draws; c++) {
+            const double value = j.sums[c * count + k / KG_SUMS][k % KG_SUMS], step = value - mean;
+            mean += step / (double)(c + 1);
+            *variance += step * (value - mean) / (double)(draws - 1);
         }
     }
     return KRIGO_OK;
@@ -53,7 +56,10 @@ static krigo_status sample(krigo_context *context, kg_arena *scratch, const kg_n
 
 krigo_status kg_variances_by_draws(krigo_context *context, const kg_nodes *nodes, size_t draws) {
     kg_arena scratch = {0};
-    const krigo_status status = sample(context, &scratch, nodes, draws);
+    const bool hushed = context->hushed;
+    context->hushed = true;
+    const krigo_status status = sample(context, &scratch, nodes, kg_max(draws, 2));
+    context->hushed = hushed;
     kg_arena_free(&scratch);
     return status;
 }

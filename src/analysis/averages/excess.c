@@ -1,0 +1,116 @@
+#include "analysis/averages/excess.h"
+
+enum { MOST_AXES = 3, CHUNK = 256 };
+
+/* The lags along one axis, and their shares of all pairs. */
+typedef struct {
+    size_t count;
+    double *lags, *shares;
+} axis_rule;
+
+bool kg_has_excess(const kg_regions *regions) {
+    const kg_covariance *covariance = regions->posterior->model->covariance;
+    /* The lags below are graded for a peak at 0, and a cycle has others. */
+    return regions->sides && covariance->geometry == KRIGO_PLANE && !covariance->traits.periodic &&
+           kg_axis_count(regions->spanned) <= MOST_AXES;
+}
+
+static void add_lag(axis_rule *rule, double lag, double share) {
+    rule->lags[rule->count] = lag;
+    rule->shares[rule->count++] = share;
+}
+
+/* Lags have a triangular density. Three-point Gauss panels, which shrink threefold toward 0, follow
+ * a peak down to a thousandth of the side. */
+enum { PANELS = 8, GRADED_LAGS = 2 * 3 * PANELS };
+
+static void grade(double side, axis_rule *rule) {
+    for (int panel = 0; panel < PANELS; panel++) {
+        const double to = pow(3, -panel), from = panel + 1 < PANELS ? to / 3 : 0;
+        for (int k = -1; k <= 1; k++) {
+            const double at = (from + to + k * sqrt(0.6) * (to - from)) / 2;
+            const double share = (k ? 5 : 8) / 18.0 * (to - from) * (1 - at);
+            add_lag(rule, at * side, share);
+            add_lag(rule, -at * side, share);
+        }
+    }
+}
+
+/* Between the nodes of so many two-point Gauss panels. */
+static void pair(double side, int panels, axis_rule *rule) {
+    for (int shift = 1 - panels; shift < panels; shift++) {
+        for (int k = -1; k <= 1; k++) {
+            add_lag(rule, side * (shift + k / sqrt(3)) / panels,
+                    (panels - fabs((double)shift)) / panels / panels / (k ? 4 : 2));
+        }
+    }
+}
+
+/* `counts` are a rule's nodes along each axis, or NULL for the whole box. */
+static krigo_status mean_powers(krigo_context *context, kg_arena *scratch,
+                                const kg_regions *regions, const kg_covariance *lasting,
+                                const size_t *counts, kg_series *powers) {
+    const size_t d = lasting->dimensions;
+    axis_rule axes[KRIGO_MAX_DIMENSIONS];
+    double *lags = KG_NEW(scratch, double, (d * CHUNK));
+    size_t total = 1;
+    for (size_t a = 0; a < d; a++) {
+        const size_t most = counts ? 3 * counts[a] : GRADED_LAGS;
+        axes[a] = (axis_rule){0, KG_NEW(scratch, double, most), KG_NEW(scratch, double, most)};
+        KG_TRY(kg_allocated(context, scratch));
+        if (counts ? counts[a] == 1 : regions->sides[a] == 0) {
+            add_lag(&axes[a], 0, 1);
+        } else if (counts) {
+            pair(regions->sides[a], (int)(counts[a] / 2), &axes[a]);
+        } else {
+            grade(regions->sides[a], &axes[a]);
+        }
+        total *= axes[a].count;
+    }
+    *powers = (kg_series){{0}};
+    for (size_t first = 0; lasting->traits.variance > 0 && first < total; first += CHUNK) {
+        const size_t count = kg_min(CHUNK, total - first);
+        double terms[CHUNK], values[CHUNK];
+        for (size_t i = 0; i < count; i++) {
+            terms[i] = 1;
+            for (size_t a = 0, rest = first + i; a < d; rest /= axes[a++].count) {
+                lags[a * CHUNK + i] = axes[a].lags[rest % axes[a].count];
+                terms[i] *= axes[a].shares[rest % axes[a].count];
+            }
+        }
+        kg_covariance_at_lags(lasting, count, lags, CHUNK, values, NULL, 0);
+        for (size_t i = 0; i < count; i++) {
+            const double correlation = values[i] / lasting->traits.variance;
+            for (int k = 0; k < KG_HERMITE_TERMS && fabs(terms[i]) > 1e-30; k++) {
+                powers->c[k] += terms[i] *= correlation;
+            }
+        }
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status powers_of(krigo_context *context, const kg_regions *regions,
+                              const kg_covariance *lasting, const size_t *counts,
+                              kg_series *powers) {
+    kg_arena scratch = {0};
+    const krigo_status status = mean_powers(context, &scratch, regions, lasting, counts, powers);
+    kg_arena_free(&scratch);
+    return status;
+}
+
+krigo_status kg_box_powers(krigo_context *context, const kg_regions *regions,
+                           const kg_covariance *lasting, kg_series *powers) {
+    return powers_of(context, regions, lasting, NULL, powers);
+}
+
+krigo_status kg_rule_excess(krigo_context *context, const kg_regions *regions,
+                            const kg_covariance *lasting, const kg_series *of_box, int level,
+                            kg_series *excess) {
+    size_t counts[KRIGO_MAX_DIMENSIONS];
+    const double nodes = (double)kg_nodes_along(regions, level, counts);
+    KG_TRY(powers_of(context, regions, lasting, counts, excess));
+    for (int k = 0; k < KG_HERMITE_TERMS; k++) {
+        excess->c[k] = fmin(fmax(nodes * (excess->c[k] - of_box->c[k]), 0), 1);
+    }
+    return KRIGO_OK;
+}
