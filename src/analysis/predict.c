@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "covariance/stationary/support.h"
-#include <stdlib.h>
 
 /* The exact engine takes a Gaussian field's average over a box as one more target, with a bound. */
 static bool is_kriged_whole(const krigo_posterior *posterior, const krigo_predictions *out) {
@@ -10,9 +9,9 @@ static bool is_kriged_whole(const krigo_posterior *posterior, const krigo_predic
     bool whole = !out->zones && !out->share_above && !out->share_lower && !out->share_upper &&
                  kg_has_boxes(model->covariance) && !kg_is_bent(model->observation);
     for (size_t k = 0; k < model->member_count; k++) {
-        whole &= posterior->members[k]->conditioned.engine->exact || getenv("OLD");
+        whole &= posterior->members[k]->conditioned.engine->exact;
     }
-    return whole && !getenv("NEW");
+    return whole;
 }
 
 static krigo_status predict(krigo_context *context, kg_arena *scratch,
@@ -58,7 +57,7 @@ static krigo_status predict_flat(krigo_context *context, kg_arena *scratch,
 krigo_status krigo_predict(krigo_context *context, const krigo_posterior *posterior,
                            const krigo_sites *targets, const krigo_predictions *out,
                            krigo_tally *tally) {
-    KG_TRY(kg_check_request(context, posterior->model, out));
+    KG_TRY(kg_check_request(context, out));
     kg_tally own = tally ? kg_tally_from(tally) : (kg_tally){0};
     own.of_reading = krigo_describes_reading(posterior->model, out->of, false);
     kg_arena scratch = {0};

@@ -29,22 +29,6 @@ krigo_status kg_surround_new(krigo_context *context, kg_arena *arena, const kg_t
 
 static inline double larger(double a, double b) { return a > b ? a : b; }
 
-static inline double square_to(const kg_place *place, size_t d, const double *lowest,
-                               const double *highest) {
-    double sum = place->square_inside;
-    for (size_t axis = 0; axis < d; axis++) {
-        const double x = place->centre[axis];
-        const double half = place->half_sides ? place->half_sides[axis] : 0;
-        const double gap = larger(larger(lowest[axis] - x, x - highest[axis]), half) - half;
-        sum += gap * gap;
-    }
-    return sum;
-}
-
-double kg_place_square(const kg_place *place, size_t dimensions, const double *point) {
-    return square_to(place, dimensions, point, point);
-}
-
 static inline double rank_of(const kg_place *place, double square, kg_handicap handicap) {
     return square < place->square_near
                ? square
@@ -74,8 +58,8 @@ static inline __attribute__((always_inline)) void search(const kg_surround *surr
             for (size_t side = 0; side < 2; side++) {
                 const size_t id = 2 * next.id + side;
                 const double *box = tree->boxes + 2 * id * d;
-                children[side] = (pending){
-                    id, rank_of(&place, square_to(&place, d, box, box + d), surround->of_node[id])};
+                children[side] = (pending){id, rank_of(&place, kg_square_gap(d, box, place.centre),
+                                                       surround->of_node[id])};
             }
             const bool left_first = children[0].rank <= children[1].rank;
             stack[depth + left_first] = children[0];
@@ -85,7 +69,8 @@ static inline __attribute__((always_inline)) void search(const kg_surround *surr
         }
         for (size_t i = tree->nodes[next.id].first; i < tree->nodes[next.id].end; i++, seen++) {
             const double *x = tree->x + i * d;
-            const double rank = rank_of(&place, square_to(&place, d, x, x), surround->of_point[i]);
+            const double rank =
+                rank_of(&place, kg_square_distance(d, x, place.centre), surround->of_point[i]);
             if (kg_nearest_accepts(nearest, rank)) {
                 kg_nearest_insert(nearest, rank, tree->labels[i]);
             }
@@ -95,13 +80,12 @@ static inline __attribute__((always_inline)) void search(const kg_surround *surr
 
 void kg_surround_find(const kg_surround *surround, const kg_place *place, kg_nearest *nearest) {
     const size_t d = surround->tree->dimensions;
-    const kg_place point = {.centre = place->centre, .square_near = place->square_near};
     kg_nearest found = *nearest;
     found.count = 0;
-    if (d == 2 && !place->half_sides) {
-        search(surround, 2, point, &found);
-    } else if (d == 3 && !place->half_sides) {
-        search(surround, 3, point, &found);
+    if (d == 2) {
+        search(surround, 2, *place, &found);
+    } else if (d == 3) {
+        search(surround, 3, *place, &found);
     } else {
         search(surround, d, *place, &found);
     }

@@ -23,15 +23,10 @@ typedef struct {
 krigo_status kg_surround_new(krigo_context *context, kg_arena *arena, const kg_tree *tree,
                              const kg_handicap *by_label, kg_surround *surround);
 
-/* A point, or a box about it. Then s is the squared gap to the box, plus `square_inside`. */
 typedef struct {
     const double *centre;
-    const double *half_sides; /* NULL for a point */
-    double square_inside;
     double square_near; /* points under this s bear no handicap */
 } kg_place;
-
-double kg_place_square(const kg_place *place, size_t dimensions, const double *point);
 
 /* Like kg_tree_nearest(), with the ranks in place of the squared distances. */
 void kg_surround_find(const kg_surround *surround, const kg_place *place, kg_nearest *nearest);

@@ -16,7 +16,6 @@ typedef struct {
     size_t *open; /* the boxes that are not yet good enough */
     size_t open_count;
     kg_tally *tally;
-    kg_discrepancy *of_engine;
 } job;
 
 static void keep_open(job *j, const size_t *boxes, size_t count) {
@@ -40,7 +39,7 @@ static krigo_status answer_first(krigo_context *context, job *j, const kg_suppor
     kg_targets boxes = *j->targets;
     boxes.points.support = rule;
     KG_TRY(j->conditioned->method->moments(context, j->conditioned->state, &boxes, j->out, j->tally,
-                                           j->of_engine));
+                                           &(kg_discrepancy){0}));
     for (size_t i = 0; i < boxes.points.count; i++) {
         j->errors[i] = (kg_errors){roughness * error, error};
     }
@@ -60,16 +59,10 @@ static krigo_status answer_again(krigo_context *context, kg_arena *scratch, job 
     const kg_moments finer = kg_moments_new(scratch, count);
     KG_TRY(kg_allocated(context, scratch));
     kg_tally own = *j->tally; /* which has counted these targets already */
-    kg_discrepancy of_engine;
     KG_TRY(j->conditioned->method->moments(context, j->conditioned->state, &boxes, &finer, &own,
-                                           &of_engine));
+                                           &(kg_discrepancy){0}));
     j->tally->roundoff_mean = own.roundoff_mean;
     j->tally->roundoff_variance = own.roundoff_variance;
-    const double share = (double)count / (double)j->targets->points.count;
-    of_engine.checked = 0;
-    *j->of_engine = kg_discrepancy_pooled(
-        share < 1 ? *j->of_engine : (kg_discrepancy){.checked = j->of_engine->checked}, of_engine,
-        share);
     for (size_t k = 0; k < count; k++) {
         const size_t i = j->open[k];
         const double in_sd = fabs(sqrt(finer.variance[k]) - sqrt(j->out->variance[i]));
@@ -83,8 +76,7 @@ static krigo_status answer_again(krigo_context *context, kg_arena *scratch, job 
     return KRIGO_OK;
 }
 
-static krigo_status refine(krigo_context *context, kg_arena *arena, job *j, const double *sides,
-                           kg_discrepancy *of_rule) {
+static krigo_status refine(krigo_context *context, kg_arena *arena, job *j, const double *sides) {
     const kg_problem *problem = j->conditioned->problem;
     const size_t t = j->targets->points.count;
     j->errors = KG_NEW(arena, kg_errors, t);
@@ -105,20 +97,16 @@ static krigo_status refine(krigo_context *context, kg_arena *arena, job *j, cons
         kg_arena_free(&scratch);
         KG_TRY(status);
     }
-    *of_rule = kg_discrepancy_of(problem, t, t, j->out, j->errors);
+    kg_tally_discrepancy(j->tally, kg_discrepancy_of(problem, t, t, j->out, j->errors), t);
     return KRIGO_OK;
 }
 
 krigo_status kg_block_moments(krigo_context *context, const kg_conditioned *conditioned,
                               const kg_targets *targets, const double *sides, const kg_moments *out,
-                              kg_tally *tally, kg_discrepancy *of_engine, kg_discrepancy *of_rule) {
-    job j = {.conditioned = conditioned,
-             .targets = targets,
-             .out = out,
-             .tally = tally,
-             .of_engine = of_engine};
+                              kg_tally *tally) {
+    job j = {.conditioned = conditioned, .targets = targets, .out = out, .tally = tally};
     kg_arena arena = {0};
-    const krigo_status status = refine(context, &arena, &j, sides, of_rule);
+    const krigo_status status = refine(context, &arena, &j, sides);
     kg_arena_free(&arena);
     return status;
 }

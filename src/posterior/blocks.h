@@ -4,9 +4,10 @@
 
 #include "posterior/conditioned.h"
 
-/* Like the method's `moments`, for boxes with these sides about the targets. */
+/* Like kg_conditioned_answer(), for boxes with these sides about the targets, from the exact
+ * engine. */
 krigo_status kg_block_moments(krigo_context *context, const kg_conditioned *conditioned,
                               const kg_targets *targets, const double *sides, const kg_moments *out,
-                              kg_tally *tally, kg_discrepancy *of_engine, kg_discrepancy *of_rule);
+                              kg_tally *tally);
 
 #endif

@@ -1,6 +1,5 @@
 #include "posterior/conditioned.h"
 
-#include "posterior/blocks.h"
 #include "posterior/probes.h"
 
 #include <string.h>
@@ -89,18 +88,14 @@ krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *proble
 /* One batch of targets, and the best answer to it so far. */
 typedef struct {
     const kg_targets *targets;
-    const double *sides;
     kg_moments moments;
     kg_tally tally;
     kg_discrepancy of_engine;
-    kg_discrepancy of_rule;
 } batch;
 
 static krigo_status answer_by(krigo_context *context, const kg_conditioned *by, batch *b) {
-    return b->sides ? kg_block_moments(context, by, b->targets, b->sides, &b->moments, &b->tally,
-                                       &b->of_engine, &b->of_rule)
-                    : by->method->moments(context, by->state, b->targets, &b->moments, &b->tally,
-                                          &b->of_engine);
+    return by->method->moments(context, by->state, b->targets, &b->moments, &b->tally,
+                               &b->of_engine);
 }
 
 static krigo_status answer(krigo_context *context, const kg_conditioned *by, batch *b);
@@ -110,7 +105,7 @@ static krigo_status answer(krigo_context *context, const kg_conditioned *by, bat
 static krigo_status hand_over(krigo_context *context, kg_arena *scratch, const kg_conditioned *from,
                               double excess, batch *b, kg_conditioned *successor) {
     const size_t t = b->targets->points.count;
-    batch again = {b->targets, b->sides, kg_moments_new(scratch, t), .tally = b->tally};
+    batch again = {b->targets, kg_moments_new(scratch, t), .tally = b->tally};
     KG_TRY(kg_allocated(context, scratch));
     kg_probes sample;
     const size_t *indices = NULL;
@@ -126,8 +121,6 @@ static krigo_status hand_over(krigo_context *context, kg_arena *scratch, const k
             b->moments.mean_bound[i] = b->moments.variance_bound[i] = NAN;
         }
         b->of_engine = again.of_engine;
-        b->of_rule = again.of_rule;
-        b->tally.block_nodes = again.tally.block_nodes;
         b->tally.roundoff_mean = b->tally.roundoff_variance = NAN;
         b->tally.handed_over += t;
     }
@@ -159,12 +152,11 @@ static krigo_status answer(krigo_context *context, const kg_conditioned *by, bat
 }
 
 krigo_status kg_conditioned_answer(krigo_context *context, const kg_conditioned *conditioned,
-                                   const kg_targets *targets, const double *sides,
-                                   const kg_moments *out, kg_tally *tally) {
-    batch b = {targets, sides, *out, .tally = *tally};
+                                   const kg_targets *targets, const kg_moments *out,
+                                   kg_tally *tally) {
+    batch b = {targets, *out, .tally = *tally};
     KG_TRY(answer(context, conditioned, &b));
     *tally = b.tally;
-    kg_tally_discrepancy(tally, kg_discrepancy_added(b.of_engine, b.of_rule),
-                         targets->points.count);
+    kg_tally_discrepancy(tally, b.of_engine, targets->points.count);
     return KRIGO_OK;
 }

@@ -23,11 +23,11 @@ krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *proble
                                 const kg_targets *wanted, kg_conditioned *conditioned);
 void kg_conditioned_free(kg_conditioned *conditioned);
 
-/* The method's moments at points, or with `sides` the true averages over boxes, with the
+/* The method's moments at points, with the
  * discrepancy added to the tally. Where the engine falls short at these targets, the untried ones
  * take over. */
 krigo_status kg_conditioned_answer(krigo_context *context, const kg_conditioned *conditioned,
-                                   const kg_targets *targets, const double *sides,
-                                   const kg_moments *out, kg_tally *tally);
+                                   const kg_targets *targets, const kg_moments *out,
+                                   kg_tally *tally);
 
 #endif

@@ -21,8 +21,8 @@ typedef struct {
     /* Writes a square B, with BBᵀ the covariance of the coefficients of F's columns. */
     krigo_status (*trend_root)(krigo_context *context, void *state, double *root);
 
-    /* Fills all of `out`, at points or at boxes under one rule, with NaN for bounds that it lacks.
-     * Updates the tally's round-off, and writes the discrepancy of this batch. */
+    /* Fills all of `out`, at points or, if the engine is exact, at boxes, with NaN for bounds that
+     * it lacks. Updates the tally's round-off, and writes the discrepancy of this batch. */
     krigo_status (*moments)(krigo_context *context, void *state, const kg_targets *targets,
                             const kg_moments *out, kg_tally *tally, kg_discrepancy *discrepancy);
 

@@ -1,5 +1,7 @@
 #include "posterior/posterior.h"
 
+#include "posterior/blocks.h"
+
 static krigo_status condition(krigo_context *context, const krigo_readings *readings,
                               const krigo_engine_options *options, kg_posterior *posterior) {
     const kg_problem *problem = &posterior->problem;
@@ -99,7 +101,8 @@ static krigo_status answer(krigo_context *context, kg_arena *scratch, const kg_p
         kg_targets_new(context, scratch, posterior->model, &posterior->problem, sites, &targets));
     const kg_tally before = *tally;
     tally->blocks |= block != NULL;
-    KG_TRY(kg_conditioned_answer(context, &posterior->conditioned, &targets, block, out, tally));
+    KG_TRY(block ? kg_block_moments(context, &posterior->conditioned, &targets, block, out, tally)
+                 : kg_conditioned_answer(context, &posterior->conditioned, &targets, out, tally));
     tally_variances(sites->count, out->variance, tally);
     if (posterior->problem.data) {
         kg_tally_propagation(tally, posterior->problem.observation, posterior->latent.error,

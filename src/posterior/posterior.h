@@ -21,7 +21,8 @@ krigo_status kg_posterior_new(krigo_context *context, const krigo_model *model,
                               kg_posterior **posterior);
 void kg_posterior_free(kg_posterior *posterior);
 
-/* Fills all of `out` at the sites, or with `block` at the boxes about them, and adds to the tally.
+/* Fills all of `out` at the sites, or under the exact engine at a `block` about each, and adds to
+ * the tally.
  */
 krigo_status kg_posterior_moments(krigo_context *context, const kg_posterior *posterior,
                                   const krigo_sites *sites, const double *block,

@@ -103,20 +103,16 @@ static void small_or_flat_boxes_take_few_nodes(void **state) {
     assert_int_equal(check_box(*state, kernel, 2, (double[3]){0.001, 0}), 4);
 }
 
-static void a_box_beyond_the_rule_is_refused(void **state) {
+static void sides_that_make_no_box_are_refused(void **state) {
     kg_arena arena = {0};
     const kg_support *support = NULL;
     const char *text = "exponential(variance=1, length=1)";
     const kg_covariance *plane = covariance_from(*state, &arena, text, KRIGO_PLANE, 2);
-    const double sides[][4] = {{1, -1}, {0, 0}, {1, NAN}, {1, 1}, {1, 1, 1, 1}};
-    const kg_covariance *const covariances[] = {
-        plane, plane, plane, covariance_from(*state, &arena, text, KRIGO_SPHERE, 2),
-        covariance_from(*state, &arena, text, KRIGO_PLANE, 4)};
+    const double sides[][2] = {{1, -1}, {0, 0}, {1, NAN}};
     for (size_t c = 0; c < KG_COUNT(sides); c++) {
-        assert_status(
-            *state,
-            kg_support_new(*state, &arena, covariances[c], sides[c], &support, &(double){0}),
-            KRIGO_INVALID_INPUT);
+        assert_status(*state,
+                      kg_support_new(*state, &arena, plane, sides[c], &support, &(double){0}),
+                      KRIGO_INVALID_INPUT);
     }
     kg_arena_free(&arena);
 }
@@ -126,6 +122,6 @@ int main(void) {
         test_with_context(a_box_as_large_as_the_length_is_good_to_a_thousandth),
         test_with_context(finer_rules_converge_and_then_end),
         test_with_context(small_or_flat_boxes_take_few_nodes),
-        test_with_context(a_box_beyond_the_rule_is_refused)};
+        test_with_context(sides_that_make_no_box_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

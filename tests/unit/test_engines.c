@@ -3,7 +3,6 @@
 
 #include "base/random.h"
 #include "covariance/coregional/coregional.h"
-#include "covariance/stationary/support.h"
 #include "engine/engine.h"
 #include "engine/policy.h"
 #include "numeric/dense.h"
@@ -141,16 +140,12 @@ static void check_predictions(krigo_context *context, const scene *s, const subj
     }
 }
 
-static void points_and_boxes_are_kriged_whatever_their_company(void **state) {
+static void points_are_kriged_whatever_their_company(void **state) {
     for (size_t e = 0; e < KG_COUNT(subjects); e++) {
         scene s;
         set_up(*state, &s, true);
         const void *solution = solve(*state, &s, &subjects[e]);
         check_predictions(*state, &s, &subjects[e], solution, &s.targets);
-        kg_points boxes = kg_points_slice(&s.targets, 0, 5);
-        assert_ok(*state, kg_support_new(*state, &s.arena, s.system.covariance,
-                                         (const double[]){0.2, 0.1}, &boxes.support, &(double){0}));
-        check_predictions(*state, &s, &subjects[e], solution, &boxes);
         kg_arena_free(&s.arena);
     }
 }
@@ -336,7 +331,7 @@ static void auto_is_exact_where_it_can_afford_to_be_or_must(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        test_with_context(points_and_boxes_are_kriged_whatever_their_company),
+        test_with_context(points_are_kriged_whatever_their_company),
         test_with_context(the_precision_leaves_each_reading_out),
         test_with_context(scores_and_their_derivatives_are_right),
         test_with_context(a_covariance_that_is_no_kernel_is_served_or_refused),

@@ -2,7 +2,6 @@
 #include "support/check.h"
 
 #include "base/random.h"
-#include "covariance/stationary/support.h"
 #include "engine/hilbert/hilbert.h"
 #include "engine/policy.h"
 #include "numeric/dense.h"
@@ -146,23 +145,6 @@ static void targets_near_and_beyond_the_box_are_right(void **state) {
     }
 }
 
-static void block_averages_are_right_at_every_size(void **state) {
-    scene s;
-    set_up(*state, &s, 1, "matern32(variance=1, length=0.1)", NULL);
-    const double sides[] = {1e-4, 0.02, 0.3, 2};
-    for (size_t i = 0; i < KG_COUNT(sides); i++) {
-        kg_points targets = scatter(&s, 1, TARGETS, -1, 2);
-        assert_ok(*state, kg_support_new(*state, &s.arena, s.system.covariance, &sides[i],
-                                         &targets.support, &(double){0}));
-        while (targets.support->nodes.count < 400) {
-            assert_ok(*state, kg_support_refine(*state, &s.arena, s.system.covariance,
-                                                targets.support, &targets.support));
-        }
-        assert_near(worst_error(*state, &s, 3, &targets), 0, 0.02);
-    }
-    kg_arena_free(&s.arena);
-}
-
 static void noise_per_row_is_honoured_in_leaving_one_out(void **state) {
     scene s;
     set_up(*state, &s, 2, "matern52(variance=1, length=0.5)", NULL);
@@ -303,7 +285,6 @@ int main(void) {
         test_with_context(sums_of_waves_equal_plain_sums),
         test_with_context(each_level_is_nearer_to_exact),
         test_with_context(targets_near_and_beyond_the_box_are_right),
-        test_with_context(block_averages_are_right_at_every_size),
         test_with_context(noise_per_row_is_honoured_in_leaving_one_out),
         test_with_context(the_score_has_every_derivative_away_from_its_plan),
         test_with_context(a_plan_suits_only_nearby_parameters),

@@ -19,7 +19,7 @@ typedef struct {
     bool of_reading;
     bool has_threshold;
     double threshold;
-    const kg_neighbourhood *neighbourhoods[KG_MAX_MEMBERS];
+    kg_pools *pools; /* these three by member */
     const kg_covariance *lasting[KG_MAX_MEMBERS];
     kg_series box_powers[KG_MAX_MEMBERS]; /* see excess.h */
 } kg_averaging;

@@ -100,7 +100,7 @@ krigo_status krigo_simulate_averages(krigo_context *context, const krigo_posteri
     }
     const krigo_predictions request = {.block = block, .zones = zones, .of = of};
     KG_TRY(kg_posterior_require_spread(context, posterior));
-    KG_TRY(kg_check_request(context, posterior->model, &request));
+    KG_TRY(kg_check_request(context, &request));
     kg_note(context, "draws_of_field", "The draws are of the average over each %s.",
             zones ? "zone" : "block");
     kg_note_forecasts(context, posterior->model, false);

@@ -15,11 +15,13 @@ krigo_status kg_averaging_new(krigo_context *context, kg_arena *arena,
     *job = (kg_averaging){
         .of_reading = krigo_describes_reading(model, request->of, false) && !model->response->link,
         .has_threshold = request->share_above || request->share_lower || request->share_upper,
-        .threshold = request->threshold};
+        .threshold = request->threshold,
+        .pools = KG_NEW(arena, kg_pools, model->member_count)};
+    KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_regions_new(context, posterior, sites, request, &job->regions));
     for (size_t k = kg_first_member(model); k < model->member_count; k++) {
         const kg_posterior *member = posterior->members[k];
-        KG_TRY(kg_neighbourhood_new(context, arena, member, &job->neighbourhoods[k]));
+        KG_TRY(kg_pools_new(context, arena, member, &job->pools[k]));
         KG_TRY(kg_covariance_lasting(context, arena, member->problem.system.covariance,
                                      job->regions.spanned, &job->lasting[k]));
         KG_TRY(kg_has_excess(&job->regions)
@@ -109,7 +111,7 @@ static bool finish_rule(const void *data, size_t index, void *workspace) {
     if (w->excess.c[0] > UNRESOLVED) {
         const kg_points nodes = kg_points_slice(&w->nodes.targets.points, rule->first, rule->count);
         out->may_miss_readings |=
-            kg_is_near_readings(w->job->neighbourhoods[k], &nodes, w->job->regions.sides);
+            kg_is_near_readings(&w->job->pools[k], &nodes, w->job->regions.sides);
     }
     return true;
 }
@@ -131,7 +133,7 @@ static krigo_status measure_member(krigo_context *context, kg_arena *scratch, wo
                           &nodes->targets));
     KG_TRY(kg_tasks_run(context, &(kg_tasks){.count = count, .run = expand_rule, .data = w}));
     KG_TRY(draws ? kg_variances_by_draws(context, nodes, draws)
-                 : kg_variances_by_neighbours(context, job->neighbourhoods[k], nodes, crowded));
+                 : kg_variances_by_neighbours(context, &job->pools[k], nodes, crowded));
     if (!draws && kg_has_excess(&job->regions)) {
         KG_TRY(kg_rule_excess(context, &job->regions, nodes->lasting, &job->box_powers[k],
                               nodes->rules->each->level, &w->excess));

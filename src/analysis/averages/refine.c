@@ -145,15 +145,14 @@ static krigo_status is_too_coarse(krigo_context *context, kg_arena *scratch,
     const krigo_posterior *posterior = job->regions.posterior;
     kg_rules rules = {.count = 1, .each = &rule};
     kg_points points;
-    size_t readings = 0;
     KG_TRY(kg_rules_lay(context, scratch, &job->regions, &rules));
     KG_TRY(kg_covariance_locate(context, scratch, posterior->model->covariance, &rules.nodes,
                                 &points));
-    KG_TRY(kg_count_nearest(context, job->neighbourhoods[kg_first_member(posterior->model)],
-                            &points, &readings));
+    const size_t readings =
+        kg_count_nearest(scratch, &job->pools[kg_first_member(posterior->model)], &points);
     *coarse = NODES_A_READING * readings > rule.count &&
               kg_nodes_at_level(&job->regions, rule.level + 1) <= MOST_NODES;
-    return KRIGO_OK;
+    return kg_allocated(context, scratch);
 }
 
 /* Draws are dear, so they skip the rules that have too few nodes for each reading. */

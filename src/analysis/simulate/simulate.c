@@ -121,7 +121,7 @@ krigo_status krigo_simulate_of(krigo_context *context, const krigo_posterior *po
                                double *draws) {
     const krigo_model *model = posterior->model;
     KG_TRY(kg_posterior_require_spread(context, posterior));
-    KG_TRY(kg_check_request(context, model, &(krigo_predictions){.of = of}));
+    KG_TRY(kg_check_request(context, &(krigo_predictions){.of = of}));
     job j = {posterior, targets, .of_reading = krigo_describes_reading(model, of, false),
              .count = count, .seed = context->settings.seed};
     j.draws = draws;

@@ -15,7 +15,7 @@ static krigo_status check_call(krigo_context *context, const krigo_model *model,
                          "the block out.");
     }
     KG_TRY(kg_model_require_complete(context, model));
-    return kg_check_request(context, model, out);
+    return kg_check_request(context, out);
 }
 
 /* The best member has given the audit, to which these add only what has gone wrong. */

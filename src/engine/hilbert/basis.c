@@ -1,7 +1,5 @@
 #include "engine/hilbert/basis.h"
 
-#include "covariance/stationary/support.h"
-
 #include <stdint.h>
 
 /* Entries of the doubled lattice, each of which costs two operations a reading. */
@@ -47,20 +45,15 @@ bool kg_surveys_agree(const kg_basis_survey *a, const kg_basis_survey *b) {
     return agree;
 }
 
-static double block_side(const kg_points *points, size_t axis) {
-    return points->support ? points->support->sides[axis] : 0;
-}
-
 double kg_survey_overhang(const kg_basis_survey *survey, const kg_points *points, size_t i,
                           size_t axis) {
-    return fabs(kg_axis(points, axis)[i] - survey->centre[axis]) +
-           0.5 * (block_side(points, axis) - survey->extent[axis]);
+    return fabs(kg_axis(points, axis)[i] - survey->centre[axis]) - 0.5 * survey->extent[axis];
 }
 
 bool kg_survey_touches(const kg_basis_survey *survey, const double *margins,
                        const kg_points *points, size_t i) {
     for (size_t a = 0; a < points->dimensions; a++) {
-        if (kg_survey_overhang(survey, points, i, a) - block_side(points, a) > margins[a]) {
+        if (kg_survey_overhang(survey, points, i, a) > margins[a]) {
             return false;
         }
     }

@@ -1,41 +1,6 @@
 /* The solution at targets: inside the box, in a wider one, or out of the readings' reach. */
 #include "engine/hilbert/hilbert.h"
 
-#include "covariance/stationary/support.h"
-
-/* What averaging over a block leaves of the wave at a table's entry. */
-static double block_gain(const kg_points *targets, const kg_lattice *lattice, size_t entry) {
-    double omega[KG_AXES], gain = 1;
-    kg_lattice_frequency(lattice, entry, omega);
-    for (size_t a = 0; targets->support && a < targets->dimensions; a++) {
-        const double angle = 0.5 * omega[a] * targets->support->sides[a];
-        gain *= angle == 0 ? 1 : sin(angle) / angle;
-    }
-    return gain;
-}
-
-/* The share of τ that a block keeps, judged by the next octave of frequencies. */
-static double block_remainder_share(const kg_hilbert_factor *factor, const kg_points *targets) {
-    const kg_basis *basis = &factor->plan->basis;
-    kg_lattice wider = kg_lattice_doubled(&basis->lattice);
-    kg_spectrum spectrum;
-    kg_spectrum_of(factor->system.covariance->kernel, &spectrum);
-    const size_t size = kg_lattice_size(&wider);
-    double all = 0, kept = 0;
-    for (size_t entry = 0, j = 0; entry < size; entry++) {
-        if (j < basis->count && (ptrdiff_t)entry == (ptrdiff_t)(size / 2) + basis->offsets[j]) {
-            j++;
-            continue;
-        }
-        double omega[KG_AXES];
-        kg_lattice_frequency(&wider, entry, omega);
-        const double weight = kg_spectrum_weight(&spectrum, wider.period, omega);
-        all += weight;
-        kept += weight * pow(block_gain(targets, &wider, entry), 2);
-    }
-    return all > 0 ? kept / all : 1;
-}
-
 /* For targets within the basis's margins. */
 static krigo_status evaluate(krigo_context *context, kg_arena *scratch,
                              const kg_hilbert_solution *solution, const kg_points *targets,
@@ -45,50 +10,35 @@ static krigo_status evaluate(krigo_context *context, kg_arena *scratch,
     const kg_lattice doubled = kg_lattice_doubled(&basis->lattice);
     const size_t m = basis->count, size = kg_lattice_size(&basis->lattice);
     const size_t width = solution->z.width;
-    double *amplitudes = KG_NEW(scratch, double, m);
     double *tables = KG_NEW(scratch, double, (size * width));
-    double *variance =
-        targets->support ? KG_NEW(scratch, double, kg_lattice_size(&doubled)) : factor->variance;
     KG_TRY(kg_allocated(context, scratch));
     for (size_t j = 0; j < m; j++) {
-        amplitudes[j] = factor->roots[j] * block_gain(targets, &basis->lattice, basis->entries[j]);
         for (size_t c = 0; c < width; c++) {
             tables[basis->entries[j] + c * size] =
-                amplitudes[j] * solution->coefficients[j + c * m];
+                factor->roots[j] * solution->coefficients[j + c * m];
         }
     }
     KG_TRY(kg_waves_evaluate(context, &basis->lattice, targets, width, tables, out->columns));
     if (!out->variance) {
         return KRIGO_OK;
     }
-    double remainder = factor->remainder;
-    if (targets->support) {
-        kg_hilbert_variance_waves(factor, amplitudes, variance);
-        remainder *= block_remainder_share(factor, targets);
-    }
-    KG_TRY(kg_waves_evaluate(context, &doubled, targets, 1, variance, out->variance));
+    KG_TRY(kg_waves_evaluate(context, &doubled, targets, 1, factor->variance, out->variance));
     for (size_t i = 0; i < targets->count; i++) {
-        out->variance[i] += remainder;
+        out->variance[i] += factor->remainder;
     }
     return KRIGO_OK;
 }
 
-/* The same problem in a box that holds every such target within the readings' reach. */
+/* The same problem in a box that holds every target within the readings' reach. */
 static krigo_status widen(krigo_context *context, kg_arena *scratch,
-                          const kg_hilbert_solution *solution, const kg_points *targets,
-                          const void **wide) {
+                          const kg_hilbert_solution *solution, const void **wide) {
     const kg_hilbert_factor *factor = solution->factor;
-    double margins[KG_AXES] = {0};
-    for (size_t a = 0; a < targets->dimensions; a++) {
-        margins[a] = factor->plan->survey.needs.reach[a] +
-                     (targets->support ? targets->support->sides[a] : 0);
-    }
     double *gram = KG_NEW(scratch, double, solution->z.width * solution->z.width);
     KG_TRY(kg_allocated(context, scratch));
     const kg_effort effort = {.level = factor->plan->level};
     const kg_hilbert_plan *plan = NULL;
-    const krigo_status status =
-        kg_hilbert_plan_new(context, scratch, &factor->system, &effort, margins, &plan);
+    const krigo_status status = kg_hilbert_plan_new(context, scratch, &factor->system, &effort,
+                                                    factor->plan->survey.needs.reach, &plan);
     if (status == KRIGO_UNRELIABLE) {
         return KG_REFUSE(context, status, KG_OUTPUT,
                          "Some targets lie outside the box that the hilbert engine was planned "
@@ -135,11 +85,10 @@ static krigo_status predict_zone(krigo_context *context, kg_arena *scratch,
     KG_TRY(kg_allocated(context, scratch));
     kg_points points;
     KG_TRY(kg_points_gather(context, scratch, targets, indices, count, &points));
-    points.support = targets->support;
     if (wanted != OUT_OF_REACH) {
         const void *holding = solution;
         if (wanted == OUTSIDE) {
-            KG_TRY(widen(context, scratch, solution, targets, &holding));
+            KG_TRY(widen(context, scratch, solution, &holding));
         }
         KG_TRY(evaluate(context, scratch, holding, &points, &part));
     } else if (part.variance) {

@@ -1,6 +1,5 @@
 #include "engine/vecchia/predict.h"
 
-#include "covariance/stationary/support.h"
 #include "engine/vecchia/direct.h"
 #include "numeric/dense.h"
 
@@ -8,36 +7,18 @@
 
 #define NO_SITE SIZE_MAX
 
-#define PRECISE 0.1  /* a reading's noise, as a share of its variance given its neighbours */
-#define WIDE_BOX 0.6 /* its radius, as a share of the distance to the furthest neighbour */
-
-/* All of a box counts as this share of its radius away, so that the stand-ins cover it evenly. */
-#define INSIDE 0.25
+#define PRECISE 0.1 /* a reading's noise, as a share of its variance given its neighbours */
 
 /* One in so many knots is simply a nearest one. Else a close twin could be missed at every level.
  */
 enum { PLAIN_ONE_IN = 3 };
-
-/* A box takes in more readings than a point does. */
-enum { BOX_NEIGHBORS_FACTOR = 4 };
 
 typedef struct {
     const kg_layout *layout;
     const kg_knot_field *field;
     const kg_points *targets;
     double *out;
-    double box_radius; /* these two of a box's image; 0 for points */
-    double half_sides[KG_MAX_SEARCH_DIMENSIONS];
 } job;
-
-static job job_at(const kg_layout *layout, const kg_points *targets, double *out) {
-    job j = {.layout = layout, .targets = targets, .out = out};
-    if (targets->support) {
-        kg_metric_half_sides(&layout->metric, targets->support->sides, j.half_sides);
-        j.box_radius = kg_norm(layout->metric.dimensions, j.half_sides);
-    }
-    return j;
-}
 
 /* A target's record, with no noise, and its image. */
 typedef struct {
@@ -45,32 +26,27 @@ typedef struct {
     double image[KG_MAX_SEARCH_DIMENSIONS];
 } target;
 
-/* `offset` from the target may be NULL. */
-static void aim(const job *j, size_t index, const double *offset, target *t) {
+static void aim(const job *j, size_t index, target *t) {
     kg_copy_place(j->targets, index, t->record);
-    for (size_t axis = 0; offset && axis < j->targets->dimensions; axis++) {
-        t->record[axis] += offset[axis];
-    }
     t->record[j->targets->dimensions] = 0;
     kg_metric_map(&j->layout->metric, t->record, t->image);
 }
 
-/* The site that a point target lies on exactly, where the nugget is that site's own. */
+/* The site that a target lies on exactly, where the nugget is that site's own. */
 static size_t site_under(const job *j, const target *t) {
     const kg_ranked *sites = &j->layout->ranked;
     kg_index site = 0;
     double square = 0;
     kg_nearest nearest = {.wanted = 1, .labels = &site, .squares = &square};
     kg_tree_nearest(&sites->tree, t->image, SIZE_MAX, &nearest);
-    bool same = !j->targets->support;
+    bool same = true;
     for (size_t axis = 0; axis < j->targets->dimensions; axis++) {
         same &= kg_record(&sites->records, site)[axis] == t->record[axis];
     }
     return same ? site : NO_SITE;
 }
 
-static void add_kriged(const job *j, const kg_local *local, size_t lane, double scale,
-                       double *out) {
+static void add_kriged(const job *j, const kg_local *local, size_t lane, double *out) {
     const kg_nearest *nearest = &local->nearest[lane];
     for (size_t c = 0; c < j->field->z.width; c++) {
         const double *values = j->field->values + c * j->layout->knots.tree.count;
@@ -78,7 +54,7 @@ static void add_kriged(const job *j, const kg_local *local, size_t lane, double 
         for (size_t i = 0; i < nearest->count; i++) {
             sum += local->weights[i * KG_LANES + lane] * values[nearest->labels[i]];
         }
-        out[c * j->targets->count] += scale * sum;
+        out[c * j->targets->count] += sum;
     }
 }
 
@@ -95,33 +71,6 @@ static void settle_on_site(const job *j, size_t site, double *out) {
     }
 }
 
-/* Replaces the point's covariances in the last row by those of its box. */
-static void widen_to_box(const job *j, kg_local *local, size_t lane, size_t index) {
-    const size_t last = local->size - 1;
-    const size_t d = local->axes;
-    double *x = local->spare;
-    double *covariances = local->weights;
-    for (size_t axis = 0; axis < d; axis++) {
-        for (size_t i = 0; i < last; i++) {
-            x[axis * last + i] = local->records[(axis * local->capacity + i) * KG_LANES + lane];
-        }
-    }
-    const kg_points neighbors = {.count = last, .dimensions = d, .stride = last, .x = x};
-    const kg_points box = kg_points_slice(j->targets, index, 1);
-    kg_covariance_block(local->covariance, &neighbors, &box, covariances, NULL, last);
-    covariances[last] = box.support->variance;
-    for (size_t i = 0; i <= last; i++) {
-        local->matrix[(kg_packed(last) + i) * KG_LANES + lane] = covariances[i];
-    }
-}
-
-static void evaluate_at_targets(const job *j, kg_local *local, size_t first, size_t lanes) {
-    kg_local_evaluate(local);
-    for (size_t lane = 0; j->targets->support && lane < lanes; lane++) {
-        widen_to_box(j, local, lane, first + lane);
-    }
-}
-
 static void load_knots(const job *j, kg_local *local, size_t lane, const target *t) {
     const kg_ranked *knots = &j->layout->knots;
     kg_nearest *nearest = &local->nearest[lane];
@@ -134,54 +83,25 @@ static void load_knots(const job *j, kg_local *local, size_t lane, const target 
     kg_local_load(local, lane, &knots->records, nearest->labels, nearest->count, t->record);
 }
 
-/* A box that is wide beside the knots' spacing is kriged at each node of its quadrature rule. */
-static void krige_wide_box(const job *j, kg_local *local, size_t index) {
-    const kg_rule *rule = &j->targets->support->nodes;
-    for (size_t first = 0; first < rule->count; first += KG_LANES) {
-        const size_t lanes = kg_min(KG_LANES, rule->count - first);
-        double weights[KG_LANES];
-        for (size_t lane = 0; lane < lanes; lane++) {
-            double offset[KRIGO_MAX_DIMENSIONS] = {0};
-            weights[lane] = kg_rule_node(rule, first + lane, offset).hi;
-            target t;
-            aim(j, index, offset, &t);
-            load_knots(j, local, lane, &t);
-        }
-        kg_local_evaluate(local);
-        kg_local_factor(local);
-        kg_local_regress(local);
-        for (size_t lane = 0; lane < lanes; lane++) {
-            add_kriged(j, local, lane, weights[lane], j->out + index);
-        }
-    }
-}
-
 static void krige_columns(const void *data, kg_local *local, size_t first, size_t lanes,
                           size_t slot) {
     (void)slot;
     const job *j = data;
     size_t sites[KG_LANES];
-    bool wide[KG_LANES];
     for (size_t lane = 0; lane < lanes; lane++) {
         const kg_nearest *nearest = &local->nearest[lane];
         target t;
-        aim(j, first + lane, NULL, &t);
+        aim(j, first + lane, &t);
         load_knots(j, local, lane, &t);
         sites[lane] = j->field->solved && nearest->squares[0] == 0 ? site_under(j, &t) : NO_SITE;
-        wide[lane] = j->box_radius > WIDE_BOX * sqrt(nearest->squares[nearest->count - 1]);
     }
-    evaluate_at_targets(j, local, first, lanes);
+    kg_local_evaluate(local);
     kg_local_factor(local);
     kg_local_regress(local);
     for (size_t lane = 0; lane < lanes; lane++) {
-        add_kriged(j, local, lane, wide[lane] ? 0 : 1, j->out + first + lane);
+        add_kriged(j, local, lane, j->out + first + lane);
         if (sites[lane] != NO_SITE) {
             settle_on_site(j, sites[lane], j->out + first + lane);
-        }
-    }
-    for (size_t lane = 0; lane < lanes; lane++) {
-        if (wide[lane]) {
-            krige_wide_box(j, local, first + lane);
         }
     }
 }
@@ -194,12 +114,12 @@ static void sum_columns(const void *data, kg_local *local, size_t first, size_t 
     const kg_columns solved = {j->field->z.width, j->field->solved, NULL};
     for (size_t index = first; index < first + lanes; index++) {
         const kg_points own = kg_points_slice(j->targets, index, 1);
-        if (j->field->direct.count && (!j->layout->table || own.support)) {
+        if (j->field->direct.count && !j->layout->table) {
             kg_direct_sum(j->layout->covariance, &j->field->direct, &own, &solved, j->out + index,
                           j->targets->count);
         }
         target t;
-        aim(j, index, NULL, &t);
+        aim(j, index, &t);
         const size_t site = site_under(j, &t);
         if (site != NO_SITE) {
             settle_on_site(j, site, j->out + index);
@@ -209,14 +129,12 @@ static void sum_columns(const void *data, kg_local *local, size_t first, size_t 
 
 static void load_stand_ins(const job *j, kg_local *local, size_t lane, const target *t,
                            size_t without) {
-    const kg_place place = {.centre = t->image,
-                            .half_sides = j->box_radius > 0 ? j->half_sides : NULL,
-                            .square_inside = pow(INSIDE * j->box_radius, 2)};
+    const kg_place place = {.centre = t->image};
     const kg_records records = {local->axes, local->spare};
     kg_nearest *nearest = &local->nearest[lane];
     local->size = local->capacity;
     kg_selection *selection = local->own;
-    if (selection && j->box_radius == 0 && kg_is_at_station(selection->selector, t->record)) {
+    if (selection && kg_is_at_station(selection->selector, t->record)) {
         bool none = false, *hidden = without == NO_SITE ? &none : &selection->hidden[without];
         *hidden = true;
         kg_select(selection, t->record, SIZE_MAX, nearest);
@@ -233,18 +151,17 @@ static void krige_variances(const void *data, kg_local *local, size_t first, siz
                             size_t slot) {
     (void)slot;
     const job *j = data;
-    const bool boxes = j->targets->support;
     size_t sites[KG_LANES];
     for (size_t lane = 0; lane < lanes; lane++) {
         target t;
-        aim(j, first + lane, NULL, &t);
+        aim(j, first + lane, &t);
         sites[lane] = site_under(j, &t);
         load_stand_ins(j, local, lane, &t, sites[lane]);
     }
-    evaluate_at_targets(j, local, first, lanes);
+    kg_local_evaluate(local);
     kg_local_factor(local);
     for (size_t lane = 0; lane < lanes; lane++) {
-        double variance = local->variances[lane] + (boxes ? 0 : j->layout->nugget);
+        double variance = local->variances[lane] + j->layout->nugget;
         if (sites[lane] != NO_SITE) { /* the site's own reading was left for last */
             const double noise = j->layout->sites.noise[sites[lane]];
             variance = noise > 0 ? variance * (noise / (variance + noise)) : 0;
@@ -310,7 +227,7 @@ static krigo_status add_own_variables(krigo_context *context, kg_arena *scratch,
 static krigo_status add_columns(krigo_context *context, const kg_knot_field *field,
                                 const kg_points *targets, double *columns) {
     const kg_layout *layout = field->layout;
-    if (layout->table && !targets->support) {
+    if (layout->table) {
         KG_TRY(kg_table_sums(context, layout->table, targets,
                              &(kg_columns){field->z.width, field->solved, NULL}, columns));
     }
@@ -324,7 +241,6 @@ static krigo_status add_columns(krigo_context *context, const kg_knot_field *fie
         kg_points seen;
         krigo_status status = kg_points_project(
             context, &scratch, targets, kg_product_axes(part.layout->covariance->kernel, 0), &seen);
-        seen.support = targets->support;
         status = status != KRIGO_OK ? status
                  : layout->structures.count
                      ? add_own_variables(context, &scratch, part, kg_field_count(layout), targets,
@@ -333,8 +249,8 @@ static krigo_status add_columns(krigo_context *context, const kg_knot_field *fie
         kg_arena_free(&scratch);
         KG_TRY(status);
     }
-    job j = job_at(layout, targets, columns);
-    j.field = field;
+    job j = {.layout = layout, .field = field, .targets = targets};
+    j.out = columns;
     kg_local_job run = job_of(&j, targets->count, field->neighbors);
     run.work = field->direct.count || layout->summand_count ? sum_columns : krige_columns;
     return kg_local_run(context, &run);
@@ -348,9 +264,9 @@ krigo_status kg_vecchia_columns(krigo_context *context, const kg_knot_field *fie
 
 krigo_status kg_vecchia_variances(krigo_context *context, const kg_layout *layout, size_t neighbors,
                                   const kg_points *targets, double *variances) {
-    const job j = job_at(layout, targets, variances);
-    const size_t wanted = targets->support ? BOX_NEIGHBORS_FACTOR * neighbors : neighbors;
-    kg_local_job run = job_of(&j, targets->count, kg_min(wanted, layout->sites.count));
+    job j = {.layout = layout, .targets = targets};
+    j.out = variances;
+    kg_local_job run = job_of(&j, targets->count, kg_min(neighbors, layout->sites.count));
     run.work = krige_variances;
     return kg_local_run(context, &run);
 }

@@ -215,7 +215,7 @@ static void stand_in(walk w, size_t node, const kg_place *place, double too_fine
     }
     double image[KG_MAX_SEARCH_DIMENSIONS];
     kg_metric_map(sites->metric, w.record, image);
-    const double square = kg_place_square(place, sites->metric->dimensions, image);
+    const double square = kg_square_distance(sites->metric->dimensions, image, place->centre);
     for (size_t child = node + 1; child < nodes[node].end; child = nodes[child].end) {
         const kg_handicap handicap = nodes[child].handicap;
         if (handicap.floor > too_fine || handicap.crowding * square * square > too_fine) {

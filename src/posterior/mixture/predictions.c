@@ -81,9 +81,7 @@ void kg_forecast_at(const kg_forecasts *all, size_t i, bool of_reading, kg_forec
     }
 }
 
-krigo_status kg_check_request(krigo_context *context, const krigo_model *model,
-                              const krigo_predictions *out) {
-    (void)model;
+krigo_status kg_check_request(krigo_context *context, const krigo_predictions *out) {
     const bool shares = out->share_above || out->share_lower || out->share_upper;
     if ((unsigned)out->of > KRIGO_OF_READING) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,

@@ -46,8 +46,7 @@ kg_component kg_component_at(const kg_forecasts *all, size_t k, size_t i, double
 void kg_forecast_at(const kg_forecasts *all, size_t i, bool of_reading, kg_forecast *forecast);
 
 /* Refuses a request that makes no sense, before any work is done for it. */
-krigo_status kg_check_request(krigo_context *context, const krigo_model *model,
-                              const krigo_predictions *out);
+krigo_status kg_check_request(krigo_context *context, const krigo_predictions *out);
 
 /* Fills the caller's columns. */
 krigo_status kg_write_predictions(krigo_context *context, const kg_forecasts *all,

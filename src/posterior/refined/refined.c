@@ -10,7 +10,7 @@
 #include "posterior/refined/ladder.h"
 
 /* Of each batch this many targets are checked, until the job has enough; then one in SPARSELY. */
-enum { SAMPLE = 1000, BOX_SAMPLE = 64, SPARSELY = 128 };
+enum { SAMPLE = 1000, SPARSELY = 128 };
 
 static krigo_status refine_at(krigo_context *context, kg_arena *arena, kg_ladder *ladder,
                               const kg_targets *targets, size_t fair, const kg_moments *answer,
@@ -50,8 +50,7 @@ static krigo_status trend_root(krigo_context *context, void *state, double *root
 
 static size_t sample_size(const kg_targets *targets, const kg_tally *before) {
     const size_t t = targets->points.count;
-    const size_t enough = targets->points.support ? BOX_SAMPLE : SAMPLE;
-    return kg_min(enough, before->approximation.checked < enough ? t : t / SPARSELY + 1);
+    return kg_min(SAMPLE, before->approximation.checked < SAMPLE ? t : t / SPARSELY + 1);
 }
 
 static krigo_status predict(krigo_context *context, kg_arena *scratch, const kg_ladder *shared,
