@@ -26,6 +26,10 @@ typedef struct {
     /* NULL, or a label for each reading, such as its drill hole: only those that share one are
      * paired, and the default cutoff is a third of a typical group's extent. */
     const char *const *groups;
+
+    /* Whether to find where a complete model expects each point, and to note under "variogram"
+     * whether they lie there. Not for cross-variograms. */
+    bool band;
 } krigo_variogram_options;
 
 /* The pairs of readings in one class of distance and direction. */
@@ -40,6 +44,14 @@ typedef struct {
     double model;
 
     double time_lag; /* the class's; above 0 the pairs at one place have a class of their own */
+
+    /* With `band`, if the readings are a Gaussian draw from the model: the mean of `semivariance`,
+     * which fitting the trend lowers, and its central 95%. A point beyond `least` or `most` draws a
+     * warning. The chance that any does is at most 0.5%, and those limits are never within a factor
+     * of 1.25 of the mean. NaN where there is no band, as under Student's noise. */
+    double expected;
+    double lower, upper;
+    double least, most;
 } krigo_lag;
 
 typedef struct {
@@ -58,7 +70,9 @@ typedef struct {
  * one, and the first also distance 0. The model need not be complete.
  *
  * Up to 5,000 readings every pair is used. Beyond that each class draws its own sample, by the
- * context's seed, in which all its pairs are equally likely. The caller frees *variogram. */
+ * context's seed, in which all its pairs are equally likely. The band takes up to 2·10⁷
+ * covariances however many the readings are, and under a trend with slopes up to 6·10⁷ more for 15
+ * classes. The caller frees *variogram. */
 KRIGO_API krigo_status krigo_variogram_new(krigo_context *context, const krigo_model *model,
                                            const krigo_readings *readings,
                                            const krigo_variogram_options *options,

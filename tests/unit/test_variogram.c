@@ -1,6 +1,7 @@
 #include "support/check.h"
 
 #include "analysis/variogram/pairs.h"
+#include "analysis/variogram/quadratic_form.h"
 #include "base/random.h"
 #include "krigo/variogram.h"
 
@@ -201,6 +202,42 @@ static void what_has_no_variogram_is_refused(void **state) {
     }
 }
 
+/* Against tables of χ², whose ν eigenvalues are 1/ν. */
+static void a_quadratic_form_has_the_quantiles_of_chi_squared(void **state) {
+    (void)state;
+    const double tables[][3] = {
+        {2, 0.050636, 7.377759}, {10, 3.246973, 20.483177}, {100, 74.221927, 129.561197}};
+    for (size_t k = 0; k < 3; k++) {
+        const double nu = tables[k][0];
+        const kg_quadratic_form form = kg_quadratic_form_of(1 / nu, 1 / (nu * nu));
+        assert_near(nu * kg_quadratic_form_quantile(&form, -1.959964) / tables[k][1], 1,
+                    0.1 / (nu * nu));
+        assert_near(nu * kg_quadratic_form_quantile(&form, 1.959964) / tables[k][2], 1,
+                    0.1 / (nu * nu));
+    }
+}
+
+/* A range far beyond the sites makes the field a random slope, which a linear trend takes out
+ * whole. What is left is noise, whose semivariance over all pairs is its sample variance. Here a
+ * sample stands for the sites in the trend, and for the pairs. */
+static void the_band_of_many_readings_allows_for_the_trend(void **state) {
+    enum { COUNT = 2500 };
+    const krigo_readings readings = scatter(COUNT, 1);
+    const krigo_model_spec spec = {.kernel = "gaussian(variance=1e6, length=1000)",
+                                   .noise = KRIGO_NOISE_SD,
+                                   .noise_sd = 0.1,
+                                   .mean = KRIGO_MEAN_LINEAR};
+    const krigo_variogram_options options = {.lags = 1, .cutoff = 2, .band = true};
+    krigo_variogram *got = NULL;
+    assert_ok(*state, estimate(*state, spec, &readings, options, &got));
+    const krigo_lag *lag = got->lags;
+    assert_true(lag->model > 0.09);
+    assert_near(lag->expected, 0.01, 0.0001);
+    assert_near((lag->upper - lag->lower) / lag->expected, 2 * 1.96 * sqrt(2.0 / COUNT), 0.02);
+    assert_near(lag->most, 1.25 * lag->expected, 1e-12);
+    krigo_variogram_free(got);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(every_pair_is_counted_in_any_dimension),
@@ -208,6 +245,8 @@ int main(void) {
         test_with_context(short_lags_stay_filled_despite_a_far_outlier),
         test_with_context(near_pairs_are_equally_likely),
         test_with_context(directions_on_the_sphere_follow_the_compass),
+        test_with_context(a_quadratic_form_has_the_quantiles_of_chi_squared),
+        test_with_context(the_band_of_many_readings_allows_for_the_trend),
         test_with_context(units_do_not_matter),
         test_with_context(what_has_no_variogram_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);

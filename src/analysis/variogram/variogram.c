@@ -1,5 +1,6 @@
 #include "krigo/variogram.h"
 
+#include "analysis/variogram/band.h"
 #include "analysis/variogram/pairing.h"
 #include "analysis/variogram/pairs.h"
 #include "numeric/dense.h"
@@ -17,14 +18,10 @@ typedef struct {
 } owned_variogram;
 
 typedef struct {
-    size_t i, j;
-} pair;
-
-typedef struct {
     size_t pairs;
     double distances; /* sums, in the census's units */
     double squares;
-    pair *kept; /* a uniform sample of up to `quota` pairs */
+    kg_pair *kept; /* a uniform sample of up to `quota` pairs */
 } lag_class;
 
 /* Distances and residuals are scaled by powers of two, so that their squares can be summed. */
@@ -115,7 +112,7 @@ static size_t sector_of(const census *c, size_t i, size_t j) {
     return (size_t)((half_turns + 1) * (double)c->directions + 0.5) % c->directions;
 }
 
-static void enrol(census *c, lag_class *class, pair members, double distance) {
+static void enrol(census *c, lag_class *class, kg_pair members, double distance) {
     const double difference = c->residuals[members.i] - c->residuals[members.j];
     const size_t slot =
         class->pairs < c->quota ? class->pairs : kg_random_below(&c->random, class->pairs + 1);
@@ -145,9 +142,9 @@ static void classify(void *data, size_t i, size_t j) {
         return;
     }
     const size_t lag = widths > 0 ? (size_t)ceil(widths) : later == 0;
-    enrol(c, class_of(c, later ? c->directions + later : 0, lag), (pair){i, j}, distance);
+    enrol(c, class_of(c, later ? c->directions + later : 0, lag), (kg_pair){i, j}, distance);
     if (c->directions > 0 && distance > 0 && later == 0) {
-        enrol(c, class_of(c, 1 + sector_of(c, i, j), lag), (pair){i, j}, distance);
+        enrol(c, class_of(c, 1 + sector_of(c, i, j), lag), (kg_pair){i, j}, distance);
     }
 }
 
@@ -176,11 +173,11 @@ static krigo_status take_census(krigo_context *context, census *c, bool *sampled
 }
 
 /* The mean of ½(Cᵢᵢ + Cⱼⱼ) − Cᵢⱼ, with C = K + R and K's diagonal given. */
-static double expected(const kg_system *system, const double *diagonal, const pair *pairs,
+static double expected(const kg_system *system, const double *diagonal, const kg_pair *pairs,
                        size_t count) {
     const kg_noise *noise = &system->noise;
     double mean = 0;
-    for (const pair *p = pairs; p < pairs + count; p++) {
+    for (const kg_pair *p = pairs; p < pairs + count; p++) {
         const kg_points first = kg_points_slice(&system->points, p->i, 1);
         const kg_points second = kg_points_slice(&system->points, p->j, 1);
         double shared = 0;
@@ -196,7 +193,7 @@ static double expected(const kg_system *system, const double *diagonal, const pa
 
 /* `diagonal` is NULL for an incomplete model. Returns the number of classes with pairs. */
 static size_t summarise(const census *c, const kg_system *system, const double *diagonal,
-                        krigo_lag *lags) {
+                        krigo_lag *lags, kg_pair_sample *samples) {
     size_t count = 0;
     for (size_t k = 0; k < row_count(c) * (c->lags + 1); k++) {
         const lag_class *class = &c->classes[k];
@@ -204,6 +201,7 @@ static size_t summarise(const census *c, const kg_system *system, const double *
         const double pairs = (double)class->pairs;
         if (class->pairs > 0) {
             const size_t kept = kg_min(class->pairs, c->quota);
+            samples[count] = (kg_pair_sample){class->kept, kept};
             lags[count++] = (krigo_lag){
                 .time_lag = (double)later * c->pairing.step,
                 .azimuth =
@@ -211,7 +209,12 @@ static size_t summarise(const census *c, const kg_system *system, const double *
                 .distance = class->distances / pairs / c->distance_scale,
                 .pairs = class->pairs,
                 .semivariance = class->squares / (2 * pairs) / c->value_scale / c->value_scale,
-                .model = diagonal ? expected(system, diagonal, class->kept, kept) : NAN};
+                .model = diagonal ? expected(system, diagonal, class->kept, kept) : NAN,
+                .expected = NAN,
+                .lower = NAN,
+                .upper = NAN,
+                .least = NAN,
+                .most = NAN};
         }
     }
     return count;
@@ -262,7 +265,7 @@ static krigo_status open_census(krigo_context *context, kg_arena *arena, const k
     const size_t classes = row_count(c) * (c->lags + 1);
     c->quota = kg_max(MODEL_PAIRS / classes, 64);
     c->classes = KG_NEW(arena, lag_class, classes);
-    pair *kept = KG_NEW(arena, pair, classes * c->quota);
+    kg_pair *kept = KG_NEW(arena, kg_pair, classes * c->quota);
     KG_TRY(kg_allocated(context, arena));
     for (size_t k = 0; k < classes; k++) {
         c->classes[k].kept = kept + k * c->quota;
@@ -312,6 +315,7 @@ static krigo_status estimate(krigo_context *context, kg_arena *scratch, const kr
     KG_TRY(take_census(context, &c, &out->sampled));
 
     krigo_lag *lags = KG_NEW(arena, krigo_lag, (row_count(&c) * (c.lags + 1)));
+    kg_pair_sample *samples = KG_NEW(scratch, kg_pair_sample, (row_count(&c) * (c.lags + 1)));
     double *diagonal =
         krigo_model_is_complete(model) ? KG_NEW(scratch, double, c.points->count) : NULL;
     KG_TRY(kg_allocated(context, arena));
@@ -319,7 +323,7 @@ static krigo_status estimate(krigo_context *context, kg_arena *scratch, const kr
     if (diagonal) {
         kg_covariance_diagonal(problem.system.covariance, &problem.system.points, diagonal, NULL);
     }
-    out->count = summarise(&c, &problem.system, diagonal, lags);
+    out->count = summarise(&c, &problem.system, diagonal, lags, samples);
     out->lags = lags;
     out->directions = c.directions;
     out->time_step = c.pairing.step;
@@ -333,7 +337,9 @@ static krigo_status estimate(krigo_context *context, kg_arena *scratch, const kr
             "The variogram is that of the readings, noise included, less their trend; it uses %s "
             "within a distance of %g.",
             out->sampled ? "a random sample of the pairs" : "every pair", out->cutoff);
-    return KRIGO_OK;
+    return options->band && diagonal
+               ? kg_variogram_band(context, model, &problem, out->count, samples, lags)
+               : KRIGO_OK;
 }
 
 krigo_status krigo_variogram_new(krigo_context *context, const krigo_model *model,
