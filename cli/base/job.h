@@ -73,6 +73,7 @@ typedef struct cli_job {
     struct cli_output *summary; /* --json, or NULL */
     struct cli_output *report;  /* --report, or NULL */
     struct report_page *page;   /* for report_add_*(), which accept its being NULL */
+    bool rounded;               /* the result is a table that was rounded for a terminal */
 
     const char *message; /* the program's own refusal; if NULL, the library's holds */
     json_t *keys;        /* the command's part of --json */

@@ -1,6 +1,7 @@
 /* krigo check: is this matrix a covariance? */
 #include "frame/command.h"
 #include "io/matrix.h"
+#include "report/report.h"
 
 static krigo_status run(cli_job *job) {
     static const char *const kinds[] = {"positive_definite", "singular", "asymmetric",
@@ -21,6 +22,10 @@ static krigo_status run(cli_job *job) {
         cli_put(job, "rank", json_integer((json_int_t)summary.rank));
         cli_put(job, "condition", cli_json_number(summary.condition));
         cli_say(job, "Verdict", "a valid covariance, of rank %zu", summary.rank);
+        report_add_summary(
+            job->page, "Check of a matrix",
+            cli_format(job, "The %zu × %zu matrix in %s is a valid covariance, of rank %zu.",
+                       matrix.rows, matrix.columns, path, summary.rank));
     }
     return status;
 }

@@ -1,6 +1,7 @@
 /* krigo condition: the posterior from matrices of the user's own making. */
 #include "frame/command.h"
 #include "io/matrix.h"
+#include "report/report.h"
 #include "result/columns.h"
 #include "result/result.h"
 
@@ -62,6 +63,14 @@ static void summarise(cli_job *job, const krigo_blocks *blocks,
     }
 }
 
+static const char *const *numbered(cli_job *job, size_t count) {
+    const char **names = CLI_NEW(job, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = cli_format(job, "%zu", i + 1);
+    }
+    return names;
+}
+
 static krigo_status run(cli_job *job) {
     const double noise_sd = cli_number(job, "--noise-sd", 0);
     krigo_blocks blocks = {.noise_sd = cli_given(job, "--noise-sd") ? &noise_sd : NULL,
@@ -87,6 +96,18 @@ static krigo_status run(cli_job *job) {
     for (size_t i = 0; i < t; i++) {
         sd[i] = sqrt(posterior.covariance[i * t + i]);
     }
+    report_add_summary(job->page, "Conditioning on matrices",
+                       cli_format(job,
+                                  "The result is the mean and the standard deviation of %zu "
+                                  "target%s, given %zu observation%s.",
+                                  t, cli_plural(t), n, cli_plural(n)));
+    const report_column columns[] = {{.name = "Target", .texts = ids ? ids : numbered(job, t)},
+                                     {.name = "Mean", .numbers = posterior.mean, .errors = sd},
+                                     {.name = "Standard deviation", .numbers = sd, .errors = sd}};
+    report_add_table(job->page, &(report_table){.title = "The targets",
+                                                .rows = t,
+                                                .column_count = CLI_LENGTH(columns),
+                                                .columns = columns});
     const cli_batch batch = {.sites = {.count = t}, .ids = ids};
     CLI_TRY(cli_result_write(job, result, &batch, (const double *[]){posterior.mean, sd}, 1));
     return cli_result_close(job, result);

@@ -101,6 +101,11 @@ static krigo_status run(cli_job *job) {
     }
     cli_note(job, "noise_left_out", "The matrix is K alone; readings would have K + R.");
     cli_note(job, "matrix_size", "The matrix is %zu × %zu.", table->rows, table->rows);
+    report_add_summary(job->page, "Covariance matrix",
+                       cli_format(job,
+                                  "The result is the field's covariance among the %zu points of "
+                                  "%s, under the model below and without its noise.",
+                                  table->rows, table->path));
     report_add_model(job->page, model.model);
     return KRIGO_OK;
 }

@@ -20,7 +20,7 @@ static krigo_status run(cli_job *job) {
     cli_say_model(job, fitted);
     cli_say_trend(job);
     cli_say_engine(job, fit.engine);
-    cli_say(job, "Log-likelihood", "%.6f (%s%s)", fit.log_likelihood, method,
+    cli_say(job, "Log-likelihood", "%.2f (%s%s)", fit.log_likelihood, method,
             fit.engine == KRIGO_ENGINE_EXACT ? "" : ", approximate");
     cli_put(job, "method", cli_json_text(method));
     cli_put(job, "log_likelihood", cli_json_number(fit.log_likelihood));

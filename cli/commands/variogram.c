@@ -3,29 +3,41 @@
 #include "input/sites.h"
 #include "io/csv_writer.h"
 #include "io/output.h"
+#include "io/rounding.h"
 #include "result/picture.h"
 
 #include <math.h>
 
-static const char *const names[] = {"time_lag", "azimuth",      "distance",
-                                    "pairs",    "semivariance", "model"};
+static const char *const names[] = {"time_lag",     "azimuth", "distance", "pairs",
+                                    "semivariance", "model",   "expected", "lower",
+                                    "upper",        "least",   "most"};
+enum { TIME_LAG, AZIMUTH, DISTANCE, PAIRS, SEMIVARIANCE, MODEL, BAND };
 
 /* Line 0 is the header. */
-static void make_line(const void *data, size_t index, cli_line *line) {
-    const krigo_variogram *variogram = data;
+static void add_cells(const krigo_variogram *variogram, size_t columns, size_t index,
+                      cli_line *line) {
     const krigo_lag *lag = index > 0 ? &variogram->lags[index - 1] : &(const krigo_lag){0};
-    const double cells[] = {lag->time_lag,      lag->azimuth,      lag->distance,
-                            (double)lag->pairs, lag->semivariance, lag->model};
-    for (size_t k = variogram->time_step > 0 ? 0 : 1; k < CLI_LENGTH(names); k++) {
-        if (k == 1 && variogram->directions == 0) {
+    const double cells[] = {lag->time_lag,     lag->azimuth, lag->distance, (double)lag->pairs,
+                            lag->semivariance, lag->model,   lag->expected, lag->lower,
+                            lag->upper,        lag->least,   lag->most};
+    const double error = (lag->upper - lag->lower) / 4;
+    for (size_t k = variogram->time_step > 0 ? TIME_LAG : AZIMUTH; k < columns; k++) {
+        if (k == AZIMUTH && variogram->directions == 0) {
             continue;
         }
         if (index == 0) {
             cli_line_text(line, names[k]);
-        } else {
+        } else if (k == PAIRS) {
             cli_line_number(line, cells[k]);
+        } else {
+            cli_line_estimate(line, cells[k], k >= SEMIVARIANCE && columns > BAND ? error : NAN);
         }
     }
+}
+
+static void make_line(const void *data, size_t index, cli_line *line) {
+    const krigo_variogram *variogram = data;
+    add_cells(variogram, isnan(variogram->lags[0].model) ? BAND : CLI_LENGTH(names), index, line);
 }
 
 static void summarise(cli_job *job, const krigo_model *model, const krigo_variogram *variogram) {
@@ -33,9 +45,9 @@ static void summarise(cli_job *job, const krigo_model *model, const krigo_variog
     for (size_t k = 0; k < variogram->count; k++) {
         pairs += isnan(variogram->lags[k].azimuth) ? variogram->lags[k].pairs : 0;
     }
-    cli_say(job, "Variogram",
-            "%zu pair%s up to a distance of %.6g; the residuals' variance is %.4g", pairs,
-            cli_plural(pairs), variogram->cutoff, variogram->variance);
+    cli_say(job, "Variogram", "%zu pair%s up to a distance of %s; the residuals' variance is %s",
+            pairs, cli_plural(pairs), cli_shown(variogram->cutoff, NAN).text,
+            cli_shown(variogram->variance, NAN).text);
     const char *scale = krigo_scale_of(krigo_model_describe(model));
     if (scale) {
         cli_say(job, "Scale", "variance and semivariances are those of %s, not in the data's units",
@@ -62,7 +74,8 @@ static krigo_variogram_options options_of(const cli_job *job, const char *const 
 
 static krigo_status estimate(cli_job *job, const cli_model *model, const krigo_readings *readings,
                              const char *const *groups, krigo_variogram **variogram) {
-    const krigo_variogram_options options = options_of(job, groups);
+    krigo_variogram_options options = options_of(job, groups);
+    options.band = true;
     CLI_TRY(krigo_variogram_new(job->context, model->model, readings, &options, variogram));
     cli_defer(job, free_variogram, *variogram);
     return KRIGO_OK;
@@ -85,7 +98,7 @@ static void make_crossed_line(const void *data, size_t index, cli_line *line) {
     }
     cli_line_text(line, index ? all->pairs[k].names[0] : "first");
     cli_line_text(line, index ? all->pairs[k].names[1] : "second");
-    make_line(all->pairs[k].variogram, index, line);
+    add_cells(all->pairs[k].variogram, BAND, index, line);
 }
 
 static krigo_status cross(cli_job *job, cli_model *model, const krigo_readings *readings,
@@ -116,6 +129,14 @@ static krigo_status cross(cli_job *job, cli_model *model, const krigo_readings *
         }
     }
     cli_say(job, "Variograms", "%zu, on each variable's model scale", all->count);
+    report_add_summary(
+        job->page, "Variograms",
+        cli_format(job,
+                   "The result is a table of %zu variograms of %s, each alone and with the others.",
+                   all->count, cli_join(job, variables, model->spec.variable_count)));
+    if (krigo_model_is_complete(model->model)) {
+        report_add_model(job->page, model->model);
+    }
     return cli_write_lines(job, lines, 2 + CLI_LENGTH(names), make_crossed_line, all);
 }
 
@@ -159,8 +180,7 @@ static krigo_status run(cli_job *job) {
         CLI_TRY(estimate(job, &model, &data.readings, groups, &variogram));
     }
     summarise(job, model.model, variogram);
-    report_add_variogram(job->page, variogram, model.model);
-    report_add_model(job->page, model.model);
+    report_add_variogram(job->page, variogram, model.model, &data.readings);
     if (!picture) {
         return cli_write_lines(job, 1 + variogram->count, CLI_LENGTH(names), make_line, variogram);
     }
@@ -191,7 +211,8 @@ const cli_command cli_variogram_command = {
     .usage = "OBS --value COL [--directions N] [-o TABLE | -o PICTURE.png]",
     .about =
         "Writes the empirical variogram of the residuals from the trend, on the model's scale, "
-        "and what the model expects of the same pairs. Whatever the model options leave out "
+        "and the band in which the model expects it; the audit warns if they disagree. Whatever "
+        "the model options leave out "
         "is fitted by likelihood, not to these points.",
     .example = "krigo variogram wells.csv --value depth --directions 4 -o variogram.png",
     .groups = (const cli_option_group *const[]){&own_options, &cli_data_options, &cli_time_options,

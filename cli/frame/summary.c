@@ -7,14 +7,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { LABEL_WIDTH = 20, NARROWEST = 60, WIDEST = 100, TEXT_SIZE = 8192 };
+enum { LABEL_WIDTH = 20, NARROWEST = 60, WIDEST = 100 };
 
-/* The library's cures take the model for the user's to change, which under --model it is not. */
-static const char *with_refit(const cli_job *job, const char *message, char *text) {
+const char *cli_with_refit(const cli_job *job, const char *message, char *text) {
     if (!cli_given(job, "--model") || !krigo_cure_changes_model(message)) {
         return message;
     }
-    snprintf(text, TEXT_SIZE,
+    snprintf(text, CLI_MESSAGE_SIZE,
              "%s --model settles the kernel, noise, trend and transform: to change one, fit the "
              "model anew with that option, or give the options in place of --model.",
              message);
@@ -22,7 +21,8 @@ static const char *with_refit(const cli_job *job, const char *message, char *tex
 }
 
 static const char *finding_text(const cli_job *job, krigo_finding finding, char *text) {
-    return finding.verdict >= KRIGO_WARN ? with_refit(job, finding.message, text) : finding.message;
+    return finding.verdict >= KRIGO_WARN ? cli_with_refit(job, finding.message, text)
+                                         : finding.message;
 }
 
 static json_t *statements(krigo_finding finding) {
@@ -38,7 +38,7 @@ static json_t *statements(krigo_finding finding) {
 
 static json_t *checks(const cli_job *job) {
     const krigo_context *context = job->context;
-    char text[TEXT_SIZE];
+    char text[CLI_MESSAGE_SIZE];
     json_t *list = json_array();
     for (size_t i = 0; list && context && i < krigo_finding_count(context); i++) {
         const krigo_finding finding = krigo_finding_at(context, i);
@@ -52,12 +52,12 @@ static json_t *checks(const cli_job *job) {
 }
 
 void cli_write_summary(const cli_job *job, krigo_status status, FILE *stream) {
-    char text[TEXT_SIZE];
-    json_t *summary =
-        json_pack("{s:s, s:o, s:s?, s:s, s:o}", "status", krigo_status_name(status), "message",
-                  cli_json_text(status == KRIGO_OK ? "" : with_refit(job, cli_message(job), text)),
-                  "command", job->command ? job->command->name : NULL, "version", krigo_version(),
-                  "checks", checks(job));
+    char text[CLI_MESSAGE_SIZE];
+    json_t *summary = json_pack(
+        "{s:s, s:o, s:s?, s:s, s:o}", "status", krigo_status_name(status), "message",
+        cli_json_text(status == KRIGO_OK ? "" : cli_with_refit(job, cli_message(job), text)),
+        "command", job->command ? job->command->name : NULL, "version", krigo_version(), "checks",
+        checks(job));
     json_object_update_missing(summary, job->keys);
     size_t length = 0;
     const double *witness = job->context ? krigo_witness(job->context, &length) : NULL;
@@ -112,7 +112,7 @@ static void print_mark(krigo_verdict verdict) {
 }
 
 static void print_findings(const cli_job *job, krigo_status status, bool brief, size_t width) {
-    char text[TEXT_SIZE];
+    char text[CLI_MESSAGE_SIZE];
     for (size_t i = 0; job->context && i < krigo_finding_count(job->context); i++) {
         const krigo_finding finding = krigo_finding_at(job->context, i);
         if (brief ? finding.verdict != KRIGO_WARN
@@ -142,8 +142,8 @@ void cli_print_summary(const cli_job *job, krigo_status status) {
     print_findings(job, status, brief, width);
     if (status != KRIGO_OK) {
         const int column = fprintf(stderr, "krigo: %s: ", outcomes[status]);
-        char text[TEXT_SIZE];
-        cli_print_wrapped(stderr, with_refit(job, cli_message(job), text),
+        char text[CLI_MESSAGE_SIZE];
+        cli_print_wrapped(stderr, cli_with_refit(job, cli_message(job), text),
                           column > 0 ? (size_t)column : 0, width);
     }
     fflush(stderr);

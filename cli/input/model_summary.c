@@ -4,17 +4,19 @@
 #include "frame/command.h"
 #include "io/csv_writer.h"
 #include "io/output.h"
+#include "io/rounding.h"
 
 #include <math.h>
 
 enum { MOST_TERMS_SHOWN = 12 };
 
-static void say_noise(cli_job *job, const krigo_model_spec *spec) {
+static void say_noise(cli_job *job, const krigo_model *model) {
+    const krigo_model_spec *spec = krigo_model_describe(model);
     cli_put(job, "noise_sd",
             spec->noise == KRIGO_NOISE_SD ? cli_json_number(spec->noise_sd) : json_null());
     if (spec->noise == KRIGO_NOISE_SD) {
         cli_say(job, "Noise", "%s %s%s", spec->family == KRIGO_FAMILY_STUDENT ? "scale" : "sd",
-                cli_shortest(spec->noise_sd).text,
+                cli_shown_parameter(model, spec->noise_sd).text,
                 spec->noise_sd != 0                 ? ""
                 : krigo_family_counts(spec->family) ? " (beyond that of counting)"
                                                     : " (exact readings)");
@@ -95,7 +97,7 @@ static void say_parameters(cli_job *job, const krigo_model *model) {
                                                cli_json_number(p->lower), "upper",
                                                cli_json_number(p->upper)));
         if (!isnan(p->lower)) {
-            const cli_estimate shown = cli_round_estimate(p->value, p->lower, p->upper);
+            const cli_estimate shown = cli_shown_estimate(p);
             const char **row = cells + 3 * rows++;
             row[0] = p->name;
             row[1] = cli_format(job, "%s", shown.value.text);
@@ -118,8 +120,8 @@ static void say_trend(cli_job *job, const krigo_context *estimated) {
                                                cli_json_number(term->sd)));
         if (i < MOST_TERMS_SHOWN) {
             cells[3 * i] = term->name;
-            cells[3 * i + 1] = cli_format(job, "%s", cli_rounded(term->value, term->sd).text);
-            cells[3 * i + 2] = cli_format(job, "± %s", cli_rounded(term->sd, term->sd).text);
+            cells[3 * i + 1] = cli_format(job, "%s", cli_shown(term->value, term->sd).text);
+            cells[3 * i + 2] = cli_format(job, "± %s", cli_shown(term->sd, term->sd).text);
         }
     }
     cli_put(job, "trend", list);
@@ -160,8 +162,9 @@ static void say_variables(cli_job *job, const krigo_model *model) {
         names = cli_json_append(names, cli_json_text(spec->value_name));
         sds = cli_json_append(sds, cli_json_number(spec->noise_sd));
         transforms = cli_json_append(transforms, cli_json_text(transform));
-        cli_say(job, v ? "" : "Variables", "%s: transform %s%s, noise sd %.6g", spec->value_name,
-                transform, krigo_model_chose_transform(own) ? " (chosen)" : "", spec->noise_sd);
+        cli_say(job, v ? "" : "Variables", "%s: transform %s%s, noise sd %s", spec->value_name,
+                transform, krigo_model_chose_transform(own) ? " (chosen)" : "",
+                cli_shown_parameter(model, spec->noise_sd).text);
     }
     cli_put(job, "variables", names);
     cli_put(job, "noise_sd", sds);
@@ -171,7 +174,9 @@ static void say_variables(cli_job *job, const krigo_model *model) {
 void cli_say_model(cli_job *job, const krigo_model *model) {
     const krigo_model_spec *spec = krigo_model_describe(model);
     cli_put(job, "kernel", cli_json_text(spec->kernel));
-    cli_say(job, "Kernel", "%s%s", spec->kernel ? spec->kernel : "none",
+    char *kernel = CLI_NEW(job, char, cli_shown_kernel(spec->kernel, model, NULL) + 1);
+    cli_shown_kernel(spec->kernel, model, kernel);
+    cli_say(job, "Kernel", "%s%s", spec->kernel ? kernel : "none",
             spec->geometry != KRIGO_SPHERE ? ""
             : spec->dimensions == 2        ? " on the sphere, lengths in km"
                                            : " on the sphere, where lengths are in km");
@@ -193,7 +198,7 @@ void cli_say_model(cli_job *job, const krigo_model *model) {
     if (spec->variable_count) {
         say_variables(job, model);
     } else {
-        say_noise(job, spec);
+        say_noise(job, model);
     }
     if (job->command->known_mean && job->command->known_mean(job)) {
         cli_say(job, "Mean", "taken as known");

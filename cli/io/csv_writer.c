@@ -1,12 +1,13 @@
 #include "io/csv_writer.h"
 
-#include "io/number.h"
 #include "io/output.h"
+#include "io/rounding.h"
 
 #include <csv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CELLS_PER_PART = 1 << 15 };
 
@@ -15,6 +16,8 @@ struct cli_line {
     size_t length;
     size_t capacity;
     char separator;
+    bool on_terminal;
+    bool rounded; /* some number was */
     bool exhausted;
 };
 
@@ -40,6 +43,15 @@ void cli_line_number(cli_line *line, double value) {
     if (at) {
         end_cell(line, isnan(value) ? at : cli_write_digits(at, value));
     }
+}
+
+void cli_line_estimate(cli_line *line, double value, double error) {
+    if (!line->on_terminal || !isfinite(value)) {
+        cli_line_number(line, value);
+        return;
+    }
+    line->rounded = true;
+    cli_line_text(line, cli_shown(value, error).text);
 }
 
 static bool is_formula(const char *text) {
@@ -74,10 +86,13 @@ krigo_status cli_write_lines(cli_job *job, size_t count, size_t cells, cli_line_
     const size_t part = cli_max(CELLS_PER_PART / cli_max(cells, 1), 1);
     const char separator = cli_has_ending(job->result->path, ".tsv .tab") ? '\t' : ',';
     FILE *stream = job->result->stream;
-    bool exhausted = false;
-#pragma omp parallel num_threads(job->threads) reduction(|| : exhausted) if (count > 2 * part)
+    const bool on_terminal = !job->result->destination && isatty(job->result->sink);
+    bool exhausted = false, rounded = false;
+#pragma omp parallel num_threads(job->threads)                                                     \
+    reduction(||                                                                                   \
+              : exhausted, rounded) if (count > 2 * part)
     {
-        cli_line line = {.separator = separator};
+        cli_line line = {.separator = separator, .on_terminal = on_terminal};
 #pragma omp for ordered schedule(dynamic)
         for (size_t first = 0; first < count; first += part) {
             line.length = 0;
@@ -93,11 +108,13 @@ krigo_status cli_write_lines(cli_job *job, size_t count, size_t cells, cli_line_
             }
         }
         exhausted = line.exhausted;
+        rounded = line.rounded;
         free(line.text);
     }
     if (exhausted) {
         cli_out_of_memory(job);
     }
+    job->rounded |= rounded;
     return cli_output_check(job, job->result);
 }
 

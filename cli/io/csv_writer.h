@@ -9,6 +9,10 @@ typedef struct cli_line cli_line;
 /* The shortest digits that read back to the same double; NaN is an empty cell. */
 void cli_line_number(cli_line *line, double value);
 
+/* The same for a result with that standard error, or NaN if none is known. Only if the table goes
+ * to a terminal is it rounded, by cli_shown(). */
+void cli_line_estimate(cli_line *line, double value, double error);
+
 /* Quoted if need be. Text that a spreadsheet would run as a formula gets a leading '. */
 void cli_line_text(cli_line *line, const char *text);
 

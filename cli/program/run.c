@@ -1,7 +1,7 @@
 /* The steps around every command: parse, open the outputs, run, publish, summarise. */
 #include "frame/progress.h"
 #include "frame/summary.h"
-#include "gis/gis.h"
+#include "gis/crs.h"
 #include "io/output.h"
 #include "program/program.h"
 #include "report/report.h"
@@ -113,6 +113,12 @@ static krigo_status prepare(cli_job *job) {
     return status == KRIGO_OK ? cli_crs_state(job, cli_text(job, "--crs")) : status;
 }
 
+static const char *system_name(cli_job *job) {
+    void *system = NULL;
+    const bool known = job->space.crs && cli_crs_object(job, job->space.crs, &system) == KRIGO_OK;
+    return known ? gdal.OSRGetName(system) : NULL;
+}
+
 /* Writes --report and --json, but does not publish them. */
 static krigo_status write_accounts(cli_job *job, krigo_status status) {
     if (job->summary) {
@@ -121,8 +127,13 @@ static krigo_status write_accounts(cli_job *job, krigo_status status) {
         CLI_TRY(cli_output_sync(job, job->summary));
     }
     if (job->report) {
-        const report_outcome outcome = {job->context, status, cli_message(job), job->argc,
-                                        job->argv};
+        char text[CLI_MESSAGE_SIZE];
+        const report_outcome outcome = {.context = job->context,
+                                        .status = status,
+                                        .message = cli_with_refit(job, cli_message(job), text),
+                                        .system = status == KRIGO_OK ? system_name(job) : NULL,
+                                        .argc = job->argc,
+                                        .argv = job->argv};
         cli_output_restart(job->report);
         const char *why = report_write(job->page, &outcome, job->report->stream);
         CLI_TRY(cli_output_sync(job, job->report));
@@ -172,6 +183,9 @@ static int finish(cli_job *job, krigo_status status) {
     if (status != KRIGO_OK) {
         cli_output_restart(job->result); /* gives a full disk its room back */
         publish_refusal(job, status);
+    }
+    if (status == KRIGO_OK && job->rounded) {
+        cli_say(job, "Digits", "rounded for the terminal; -o FILE or a pipe keeps them all");
     }
     cli_progress_clear(job);
     cli_print_summary(job, status);

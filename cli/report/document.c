@@ -1,4 +1,4 @@
-/* What every page has: its style, the verdict, the checks and the command. */
+/* What every page has: its style and order, the verdict, the checks and the command. */
 #include "report/page.h"
 
 #include <string.h>
@@ -13,20 +13,22 @@ static const char style[] =
     "h1{font-size:2rem;line-height:1.2;margin:.1rem 0 1.2rem}\n"
     "h2{font-size:1.25rem;margin:2.4rem 0 .6rem;padding-bottom:.3rem;"
     "border-bottom:1px solid #cfd6dc;break-after:avoid}\n"
+    "h3{font-size:1.05rem;margin:1.8rem 0 .4rem;break-after:avoid}h3+p{break-after:avoid}\n"
     "p{margin:.5rem 0}h2+p{break-after:avoid}\n"
     "header p,footer,.note,dt,th{color:#56626d}\n"
     ".note,footer{font-size:.9rem}footer{margin-top:2rem}\n"
     ".pass{--ink:#17693b;--wash:#e7f4ec}.warn{--ink:#845200;--wash:#fdf3d9}\n"
     ".fail{--ink:#ab2018;--wash:#fceae8}.skipped{--ink:#56626d;--wash:#eef1f3}\n"
     ".verdict{padding:.7rem 1.1rem;border-left:6px solid var(--ink);background:var(--wash)}\n"
-    ".verdict strong{color:var(--ink);font-size:1.2rem}\n"
+    ".verdict{margin:1rem 0}.verdict strong{color:var(--ink)}.fail strong{font-size:1.2rem}\n"
+    ".verdict ul{margin:.4rem 0;padding-left:1.2rem}.verdict li{margin:.4rem "
+    "0;break-inside:avoid}\n"
+    "#summary>p{font-size:1.08rem}#summary .figures div{background:#e9f1f9}\n"
     ".checks{list-style:none;margin:0;padding:0}\n"
     ".checks li{display:grid;grid-template-columns:5rem 15rem 1fr;gap:.2rem 1rem;"
-    "align-items:baseline;padding:.55rem 0;break-inside:avoid}\n"
-    ".checks li+li{border-top:1px solid #e9edf0}.checks p{margin:0;font-size:.95rem}\n"
-    ".checks "
-    "b::first-letter,a::first-letter{text-transform:uppercase}a{display:inline-block;color:inherit}"
-    "\n"
+    "align-items:baseline;padding:.35rem 0;break-inside:avoid}\n"
+    ".checks li+li{border-top:1px solid #e9edf0}.checks p{margin:0;font-size:.9rem}\n"
+    ".checks b{font-size:.9rem}.checks b::first-letter{text-transform:uppercase}a{color:inherit}\n"
     ".checks span{color:var(--ink);background:var(--wash);border-radius:1rem;text-align:center;"
     "font-size:.8rem;font-weight:600;padding:.1rem 0}\n"
     ".facts{display:grid;grid-template-columns:minmax(6.5rem,1fr) 5fr;gap:.3rem 1rem;margin:0}\n"
@@ -36,13 +38,18 @@ static const char style[] =
     ".figures div{background:#f4f6f8;padding:.5rem .8rem;display:grid;"
     "align-content:space-between}\n"
     ".figures dt{font-size:.85rem}.figures dd{font-size:1.3rem;font-weight:600}\n"
-    ".panels{display:grid;grid-template-columns:1fr 1fr;gap:.8rem 1.5rem;margin:1rem 0}\n"
+    ".panels{display:grid;grid-template-columns:1fr 1fr;gap:.8rem 1.5rem;margin:1rem "
+    "0;align-items:start}\n"
+    ".three{grid-template-columns:1fr 1fr 1fr;gap:.5rem}\n"
     "img{width:100%;max-width:32rem;break-inside:avoid}\n"
     ".table{overflow-x:auto;margin:1rem 0}\n"
     "table{border-collapse:collapse;width:100%;font-size:.9rem;overflow-wrap:normal;"
     "font-variant-numeric:tabular-nums}\n"
     "th,td{padding:.3rem .5rem;text-align:right;border-bottom:1px solid #e9edf0}\n"
-    "th{font-weight:600;vertical-align:bottom}th:first-child,td:first-child{text-align:left}\n"
+    "th{font-weight:600;vertical-align:bottom}th:first-child,td:first-child,.text{text-align:left}"
+    "\n"
+    ".correlations{table-layout:fixed}.facts+p{margin-top:1rem}\n"
+    "td+.text,th+.text{padding-left:1.5rem}\n"
     "tr{break-inside:avoid}\n"
     "code,pre{font:.88rem/1.5 ui-monospace,monospace}\n"
     "pre{white-space:pre-wrap;background:#f4f6f8;padding:.8rem 1rem;break-inside:avoid}\n"
@@ -52,7 +59,10 @@ static const char style[] =
     ".checks p{grid-column:1/-1}table{font-size:.8rem}th,td{padding:.3rem}}\n"
     "@page{margin:16mm}\n"
     "@media print{html{font-size:12px}body{font-size:1rem;max-width:none;padding:0}"
-    ".table{overflow:visible}}\n";
+    ".table{overflow:visible}.table:not(:has(thead)),.panels>*{break-inside:avoid}h2{margin-top:1."
+    "6rem}"
+    ".panels img{max-height:34rem;object-fit:contain;object-position:left "
+    "top}a{text-decoration:none}}\n";
 
 static const char *heading_of(const char *finding) {
     static const char *const headings[][2] = {{"target", "What is computed"},
@@ -74,7 +84,11 @@ static const char *heading_of(const char *finding) {
                                               {"tail", "Exploding means"},
                                               {"extrapolation", "Targets far from the readings"},
                                               {"groups", "Groups without a result"},
-                                              {"faults", "Faulty readings"}};
+                                              {"faults", "Faulty readings"},
+                                              {"input", "The input files"},
+                                              {"calibration", "Do the intervals hold?"},
+                                              {"distances", "Is the test as hard as the map?"},
+                                              {"variogram", "Does the variogram agree?"}};
     for (size_t k = 0; k < sizeof headings / sizeof *headings; k++) {
         if (strcmp(finding, headings[k][0]) == 0) {
             return headings[k][1];
@@ -103,53 +117,120 @@ static void write_refusal(FILE *file, const report_outcome *outcome) {
         [KRIGO_UNRELIABLE] = "the answer could not be computed reliably",
         [KRIGO_CANCELLED] = "the run was interrupted"};
     html(file,
-         "<div class=\"verdict fail\"><p><strong>No result: %s.</strong></p>\n<p>%s</p></div>\n",
+         "<div class=\"verdict fail\"><p><strong>Refused: %s.</strong></p>\n<p>%s</p></div>\n",
          causes[outcome->status],
          outcome->message ? outcome->message : krigo_message(outcome->context));
 }
 
-static void write_verdict(FILE *file, const krigo_context *context, bool miscalibrated) {
-    size_t doubts = miscalibrated;
+static void write_warning(FILE *file, krigo_finding finding, bool whole) {
+    const char *heading = heading_of(finding.name);
+    html(file, "<li><b>%s%s</b>", heading, strchr(heading, '?') ? "" : ".");
+    for (size_t k = 0; k < finding.statement_count; k++) {
+        if (whole || finding.statements[k].verdict >= KRIGO_WARN) {
+            html(file, " %s", finding.statements[k].sentence);
+        }
+    }
+    html(file, "</li>\n");
+}
+
+void page_warn_of(report_page *page, const char *name) {
+    const krigo_finding finding = page_finding(page, name);
+    if (finding.verdict == KRIGO_WARN) {
+        write_warning(page_part(page, PART_WARNINGS), finding, true);
+        page->warnings++;
+    }
+}
+
+static void write_part(FILE *file, const report_page *page, page_place part) {
+    fwrite(page->parts[part].text, 1, page->parts[part].length, file);
+}
+
+static void write_verdict(FILE *file, const report_page *page, const krigo_context *context) {
+    size_t doubts = page->warnings;
     for (size_t k = 0; k < krigo_finding_count(context); k++) {
         doubts += krigo_finding_at(context, k).verdict >= KRIGO_WARN;
     }
     if (doubts == 0) {
-        html(file, "<div class=\"verdict pass\"><p><strong>The result passed its audit.</strong>"
-                   "</p>\n<p>None of the checks listed next gave a warning.</p></div>\n");
+        html(file, "<div class=\"verdict pass\"><p><strong>No warnings.</strong> The result passed "
+                   "its audit; <a href=\"#evidence\">the evidence</a> is at the end.</p></div>\n");
         return;
     }
     html(file,
-         "<div class=\"verdict warn\"><p><strong>The result passed its audit, with %zu warning%s."
-         "</strong></p>\n<p>Before you rely on it, read",
+         "<div class=\"verdict warn\"><p><strong>%zu warning%s to read before you rely on this "
+         "result.</strong></p>\n<ul>\n",
          doubts, doubts > 1 ? "s" : "");
-    size_t listed = 0;
     for (size_t k = 0; k < krigo_finding_count(context); k++) {
         const krigo_finding finding = krigo_finding_at(context, k);
+        /* The five checks and the input gather unrelated remarks; in the rest they lead up to it.
+         */
         if (finding.verdict >= KRIGO_WARN) {
-            html(file, "%s <a href=\"#finding-%zu\">%s</a>", listed++ ? " ·" : ":", k,
-                 heading_of(finding.name));
+            write_warning(file, finding, k >= CHECKS && strcmp(finding.name, "input") != 0);
         }
     }
-    if (miscalibrated) {
-        html(file, "%s <a href=\"#calibration\">Cross-validation</a>", listed ? " ·" : ":");
-    }
-    html(file, "</p></div>\n");
+    write_part(file, page, PART_WARNINGS);
+    html(file, "</ul></div>\n");
 }
 
-static void write_findings(FILE *file, const krigo_context *context, const char *heading,
+static void write_sections(FILE *file, const report_page *page, const report_outcome *outcome) {
+    html(file, "<section id=\"summary\">\n");
+    if (page->parts[PART_HEADLINES].length > 0) {
+        html(file, "<dl class=\"figures\">\n");
+        write_part(file, page, PART_HEADLINES);
+        html(file, "</dl>\n");
+    }
+    write_part(file, page, PART_SUMMARY);
+    html(file, "</section>\n");
+    write_verdict(file, page, outcome->context);
+    write_part(file, page, PART_RESULT);
+    write_part(file, page, PART_TABLES);
+    if (page->parts[PART_DATA_FACTS].length > 0) {
+        html(file, "<h2>The data</h2>\n<dl class=\"facts\">\n");
+        write_part(file, page, PART_DATA_FACTS);
+        html(file, "<dt>Reference system</dt><dd>%s.</dd>\n</dl>\n",
+             outcome->system ? outcome->system : "None was named");
+    }
+    for (page_place part = PART_DATA; part < PART_COUNT; part++) {
+        write_part(file, page, part);
+    }
+}
+
+/* Of a refused job, what was never reached is left out. */
+static void write_findings(FILE *file, const report_outcome *outcome, const char *heading,
                            size_t first, size_t end) {
     static const char *const words[] = {"skipped", "passed", "warning", "failed"};
-    if (first >= end) {
+    size_t listed = 0;
+    for (size_t k = first; k < end; k++) {
+        const krigo_finding finding = krigo_finding_at(outcome->context, k);
+        if (finding.verdict == KRIGO_SKIPPED && outcome->status != KRIGO_OK) {
+            continue;
+        }
+        const bool repeats = outcome->status != KRIGO_OK && outcome->message &&
+                             strstr(outcome->message, finding.message);
+        if (listed++ == 0) {
+            html(file, "<h3>%s</h3>\n<ol class=\"checks\">\n", heading);
+        }
+        html(file, "<li class=\"%s\"><span>%s</span><b>%s</b><p>%s</p></li>\n",
+             krigo_verdict_name(finding.verdict), words[finding.verdict], heading_of(finding.name),
+             repeats ? "See above." : finding.message);
+    }
+    fputs(listed ? "</ol>\n" : "", file);
+}
+
+static void write_evidence(FILE *file, const report_outcome *outcome) {
+    const size_t count = krigo_finding_count(outcome->context);
+    bool any = false;
+    for (size_t k = 0; k < count; k++) {
+        any |= krigo_finding_at(outcome->context, k).verdict != KRIGO_SKIPPED;
+    }
+    if (!any) {
         return;
     }
-    html(file, "<h2>%s</h2>\n<ol class=\"checks\">\n", heading);
-    for (size_t k = first; k < end; k++) {
-        const krigo_finding finding = krigo_finding_at(context, k);
-        html(file, "<li id=\"finding-%zu\" class=\"%s\"><span>%s</span><b>%s</b><p>%s</p></li>\n",
-             k, krigo_verdict_name(finding.verdict), words[finding.verdict],
-             heading_of(finding.name), finding.message);
-    }
-    html(file, "</ol>\n");
+    html(file, "<h2 id=\"evidence\">The evidence</h2>\n<p class=\"note\">A reading is the true "
+               "quantity (the field) plus noise. "
+               "K is the field's covariance matrix, R is the noise's, and sd is a standard "
+               "deviation.</p>\n");
+    write_findings(file, outcome, "The five checks", 0, CHECKS);
+    write_findings(file, outcome, "Further findings", CHECKS, count);
 }
 
 /* One word for a POSIX shell: bare if it is harmless, otherwise within single quotes. */
@@ -180,25 +261,21 @@ const char *report_write(report_page *report, const report_outcome *outcome, FIL
         return NULL;
     }
     const bool refused = outcome->status != KRIGO_OK;
-    if (!refused && (report->failure || fflush(report->body) != 0 || ferror(report->body))) {
-        return report->failure ? report->failure : OUT_OF_MEMORY;
+    for (size_t k = 0; k < PART_COUNT; k++) {
+        if (!refused && (report->failure || fflush(report->parts[k].stream) != 0 ||
+                         ferror(report->parts[k].stream))) {
+            return report->failure ? report->failure : OUT_OF_MEMORY;
+        }
     }
-    const char *subject = report->subject ? report->subject : "Audit report";
-    write_head(file, outcome->argc > 1 ? outcome->argv[1] : "", subject);
+    const char *subject = refused ? "No result" : report->subject ? report->subject : "Report";
+    write_head(file, outcome->argc > 1 ? outcome->argv[1] : "",
+               report->title ? report->title : subject);
     if (refused) {
         write_refusal(file, outcome);
     } else {
-        write_verdict(file, outcome->context, report->miscalibrated);
+        write_sections(file, report, outcome);
     }
-    write_findings(file, outcome->context, "The five checks", 0, CHECKS);
-    html(file, "<p class=\"note\">A reading is the true quantity (the field) plus noise. "
-               "K is the field's covariance matrix, R is the noise's, and sd is a standard "
-               "deviation.</p>\n");
-    write_findings(file, outcome->context, "Further findings", CHECKS,
-                   krigo_finding_count(outcome->context));
-    if (!refused) {
-        fwrite(report->text, 1, report->length, file);
-    }
+    write_evidence(file, outcome);
     write_command(file, outcome);
     return ferror(file) ? "the file could not be written" : NULL;
 }

@@ -1,4 +1,4 @@
-/* The page of a model with readings: its maps, and the order of its sections. */
+/* The page of a model with readings: its maps, and which sections it has. */
 #include "io/dates.h"
 #include "report/field_map.h"
 #include "report/page.h"
@@ -6,13 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEWEST_FOR_DIRECTIONS = 80, MOST_READINGS_DRAWN = 200000, TIMES_SHOWN = 6 };
+enum { FEWEST_FOR_DIRECTIONS = 80, TIMES_SHOWN = 6 };
 
 void page_field_map(report_page *page, const field_map *map) {
     plot panels[MAX_FIELD_PANELS];
     const size_t count = field_map_draw(map, panels);
     page->failure = count ? page->failure : OUT_OF_MEMORY;
-    html(page->body, "<div class=\"panels\">\n");
+    const bool abreast = count == 3 && map->spec->dimensions == 2;
+    html(page->body, "<div class=\"panels%s\">\n", abreast ? " three" : "");
     for (size_t k = 0; k < at_most(count, MAX_FIELD_PANELS); k++) {
         page_figure(page, panels[k], field_map_panel(map, k).title.text);
     }
@@ -20,7 +21,6 @@ void page_field_map(report_page *page, const field_map *map) {
 }
 
 static void show_map(report_page *page, const field_map *map) {
-    const size_t count = map->readings->sites.count;
     html(page->body,
          map->medians
              ? "<p>The median of <code>%s</code> stands in for the mean, which a far tail rules "
@@ -29,7 +29,7 @@ static void show_map(report_page *page, const field_map *map) {
              : "<p>The mean is the best estimate of <code>%s</code>, and the standard deviation "
                "says how far %s is likely to lie from it, if the model holds.",
          value_label(map->spec), field_map_subject(map));
-    html(page->body, " Both rest on %zu reading%s.</p>\n", count, count == 1 ? "" : "s");
+    html(page->body, "</p>\n");
     page_field_map(page, map);
 }
 
@@ -67,10 +67,6 @@ static krigo_status predict_on_grid(report_page *page, const report_kriging *kri
     return status;
 }
 
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* A few of the readings' own times, from the first to the last; none if memory runs out. */
 static size_t choose_times(const krigo_sites *sites, double times[TIMES_SHOWN]) {
     double *all = malloc(sites->count * sizeof *all);
@@ -79,7 +75,7 @@ static size_t choose_times(const krigo_sites *sites, double times[TIMES_SHOWN]) 
         for (size_t i = 0; i < sites->count; i++) {
             all[i] = sites->coordinates[(i + 1) * sites->dimensions - 1];
         }
-        qsort(all, sites->count, sizeof *all, rising);
+        page_sort(all, sites->count);
         for (size_t k = 0; k < TIMES_SHOWN; k++) {
             times[count] = all[k * (sites->count - 1) / (TIMES_SHOWN - 1)];
             count += count == 0 || times[count] > times[count - 1];
@@ -112,7 +108,8 @@ static double *stack_times(const krigo_model_spec *spec, const krigo_sites *site
 }
 
 /* A map over the readings' extent, coarser where each cell costs more. */
-static void show_own_map(report_page *page, const report_kriging *kriging) {
+static void show_own_map(report_page *page, const report_kriging *kriging,
+                         const krigo_readings *first) {
     const krigo_model_spec *spec = krigo_model_describe(kriging->model);
     const krigo_sites *sites = &kriging->readings->sites;
     const size_t side = sites->dimensions == 1 ? 600
@@ -123,106 +120,139 @@ static void show_own_map(report_page *page, const report_kriging *kriging) {
     short_text names[TIMES_SHOWN];
     double *centres = map_grid_centres(&grid, sites->dimensions);
     centres = spec->time ? stack_times(spec, sites, &grid, centres, names) : centres;
-    const krigo_sites cells = {.count = grid.columns * grid.rows * (grid.shown ? grid.shown : 1),
+    const size_t count = grid.columns * grid.rows * (grid.shown ? grid.shown : 1);
+    size_t *variables = calloc(count, sizeof *variables);
+    const krigo_sites cells = {.count = count,
                                .dimensions = sites->dimensions,
-                               .coordinates = centres};
+                               .coordinates = centres,
+                               .variables = spec->variable_count ? variables : NULL};
     double *columns = calloc(cells.count, 6 * sizeof *columns);
-    field_map *map = field_map_new(kriging->model, kriging->readings, &grid);
-    const krigo_status status = centres && columns && map
+    field_map *map = field_map_new(krigo_model_variable(kriging->model, 0), first, &grid);
+    const krigo_status status = centres && variables && columns && map
                                     ? predict_on_grid(page, kriging, &cells, columns, map)
                                     : KRIGO_FAILED;
     if (page_computed(page, status, "The map")) {
+        html(page->body, "<p class=\"note\">These pictures were made for the report. They cover "
+                         "the box round the readings, also where none is near.</p>\n");
         show_map(page, map);
     }
     field_map_free(map);
     free(columns);
+    free(variables);
     free(centres);
 }
 
-static void show_readings(report_page *page, const report_kriging *kriging) {
+static void add_maps(report_page *page, const report_kriging *kriging,
+                     const krigo_readings *first) {
     const krigo_model_spec *model = krigo_model_describe(kriging->model);
-    const krigo_readings *readings = kriging->readings;
-    const size_t shown = at_most(readings->sites.count, MOST_READINGS_DRAWN);
-    spot *spots = page_allocate(page, shown, sizeof *spots);
-    if (!spots) {
-        return;
-    }
-    for (size_t k = 0; k < shown; k++) {
-        const size_t i = thinned_index(k, shown, readings->sites.count);
-        spots[k] = site_spot(&readings->sites, i, reading_value(readings, i));
-    }
-    const map_layer layer = {.count = shown, .spots = spots};
-    const plot_spec look = {.title = model->dimensions > 2 ? "Readings, projected" : "Readings",
-                            .palette = VALUE_PALETTE,
-                            .colour = scale_transformed(map_range(&layer), kriging->model),
-                            .colour_label = value_label(model)};
-    html(page->body, "<div class=\"panels\">\n");
-    page_figure(page, map_open(model, &layer, look), "The readings at their sites");
-    html(page->body, "</div>\n");
-    free(spots);
-}
-
-static void add_maps(report_page *page, const report_kriging *kriging) {
-    const krigo_model_spec *model = krigo_model_describe(kriging->model);
-    html(page->body, "<h2>%s</h2>\n", model->dimensions > 1 ? "Maps" : "Predictions");
+    const char *heading = model->dimensions > 1 ? "Maps" : "Predictions";
     const bool mappable = model->covariate_count == 0 &&
                           (model->time ? model->dimensions == 3 : model->dimensions <= 2);
     /* Targets scattered over many times, as gaps are, would hide each other. */
     if (kriging->map && !(mappable && model->time && !field_map_is_sliced(kriging->map))) {
+        html(page->body, "<h2>%s</h2>\n", heading);
         show_map(page, kriging->map);
     } else if (mappable) {
-        show_own_map(page, kriging);
-    } else {
+        html(page->body, "<h2>%s</h2>\n", heading);
+        show_own_map(page, kriging, first);
+    } else if (!kriging->draws) {
         html(page->body,
-             "<p>A map of this model needs its %s at every cell, so it takes "
+             "<p class=\"note\">A map of this model needs its %s at every cell, so it takes "
              "<code>krigo predict</code> to draw one.</p>\n",
              model->covariate_count ? "covariates" : "further coordinates");
-        if (model->dimensions > 1) {
-            show_readings(page, kriging);
-        }
     }
 }
 
-static void add_variogram(report_page *page, const report_kriging *kriging) {
-    const krigo_sites *sites = &kriging->readings->sites;
-    const krigo_variogram_options options = {
-        .directions = sites->dimensions == 2 && !krigo_model_describe(kriging->model)->time &&
-                              !krigo_model_describe(kriging->model)->time &&
-                              sites->count >= FEWEST_FOR_DIRECTIONS
-                          ? 4
-                          : 0};
+static void add_variogram(report_page *page, const krigo_model *model,
+                          const krigo_readings *readings) {
+    const krigo_sites *sites = &readings->sites;
+    const bool directions = sites->dimensions == 2 && !krigo_model_describe(model)->time &&
+                            sites->count >= FEWEST_FOR_DIRECTIONS;
+    const krigo_variogram_options options = {.directions = directions ? 4 : 0, .band = true};
     krigo_variogram *variogram = NULL;
+    krigo_context_clear(page->context);
     const krigo_status status =
-        krigo_variogram_new(page->context, kriging->model, kriging->readings, &options, &variogram);
+        krigo_variogram_new(page->context, model, readings, &options, &variogram);
+    html(page->body, "<h3>Variogram</h3>\n");
     if (status == KRIGO_INVALID_INPUT) {
-        html(page->body, "<h2>Variogram</h2>\n<p>%s</p>\n",
-             krigo_finding_at(page->context, 0).verdict == KRIGO_FAIL
+        html(page->body, "<p>%s</p>\n",
+             page_finding(page, "target").verdict == KRIGO_FAIL
                  ? krigo_message(page->context)
                  : "Too few sites lie near each other for one.");
     } else if (page_computed(page, status, "The variogram")) {
-        report_add_variogram(page, variogram, kriging->model);
+        page_variogram(page, variogram, model);
+        const krigo_finding finding = page_finding(page, "variogram");
+        html(page->body,
+             finding.verdict == KRIGO_WARN ? "<p class=\"verdict warn\">%s</p>\n" : "<p>%s</p>\n",
+             finding.message);
+        page_warn_of(page, "variogram");
     }
     krigo_variogram_free(variogram);
 }
 
+static void summarise(report_page *page, const report_kriging *kriging,
+                      const krigo_readings *first) {
+    const krigo_model_spec *spec = krigo_model_describe(kriging->model);
+    const char *name = value_label(krigo_model_describe(krigo_model_variable(kriging->model, 0)));
+    const size_t count = first->sites.count;
+    FILE *out = page_part(page, PART_SUMMARY);
+    page_headline(page, "Readings", cli_shortest((double)count).text);
+    if (kriging->map) {
+        page_summarise_map(page, kriging->map);
+    } else {
+        html(out, "<p>This report %s <b>%s</b> that rest%s on %zu reading%s.</p>\n",
+             kriging->draws      ? "shows equally likely versions of"
+             : kriging->held_out ? "tests a model of"
+                                 : "describes a model of",
+             name, kriging->draws ? "" : "s", count, count == 1 ? "" : "s");
+    }
+    if (spec->variable_count) {
+        html(out, "<p>The model also draws on %zu readings of",
+             kriging->readings->sites.count - count);
+        for (size_t v = 1; v < spec->variable_count; v++) {
+            html(out, "%s <b>%s</b>",
+                 v == 1                         ? ""
+                 : v + 1 < spec->variable_count ? ","
+                                                : " and",
+                 spec->variable_names[v]);
+        }
+        html(out, ". The maps and the variogram here are of %s alone.</p>\n", name);
+    }
+}
+
 void report_add_kriging(report_page *report, const report_kriging *kriging) {
-    static void (*const sections[])(report_page *, const report_kriging *) = {
-        add_draws, add_maps, add_variogram, report_add_validation};
     if (!report) {
         return;
     }
-    page_subject(report, "Kriging report", kriging->model);
+    const bool flat = krigo_readings_are_flat(kriging->model, kriging->readings);
+    size_t start = 0;
+    const krigo_readings first = page_readings_of(kriging->readings, 0, &start);
+    page_subject(report,
+                 kriging->held_out ? "Validation"
+                 : kriging->draws  ? "Simulation"
+                                   : "Kriging report",
+                 kriging->model);
+    summarise(report, kriging, &first);
+    if (kriging->held_out && !flat) { /* then that is the result */
+        page_validation(report, kriging);
+    }
+    add_draws(report, kriging);
+    add_maps(report, kriging, &first);
+    page_data(report, kriging->model, kriging->readings);
     page_model(report, kriging->model, USES_ALL);
     if (kriging->estimated) {
         page_trend(report, kriging->estimated);
     }
-    if (krigo_readings_are_flat(kriging->model, kriging->readings)) {
-        add_maps(report, kriging);
+    FILE *before = page_turn(report, PART_MODEL);
+    if (flat) {
         html(report->body, "<p class=\"note\">The readings are all the same, so there is no "
                            "variogram and nothing to cross-validate.</p>\n");
-        return;
+    } else if (!report->failure) {
+        add_variogram(report, krigo_model_variable(kriging->model, 0), &first);
     }
-    for (size_t k = 0; k < sizeof sections / sizeof *sections && !report->failure; k++) {
-        sections[k](report, kriging);
+    page_turn(report, PART_VALIDATION);
+    if (!flat && !kriging->held_out && !report->failure) {
+        page_validation(report, kriging);
     }
+    report->body = before;
 }

@@ -1,4 +1,5 @@
 /* A model learned from a pilot: its covariance by distance and by place, and how it was chosen. */
+#include "io/rounding.h"
 #include "report/map.h"
 #include "report/page.h"
 
@@ -244,6 +245,30 @@ static void add_correlation_maps(report_page *page, const survey *s) {
     free(centres);
 }
 
+static void summarise(report_page *page, const krigo_learn_summary *summary) {
+    FILE *out = page_part(page, PART_SUMMARY);
+    const cli_numeral error = cli_shown_score(summary->learned.rmse, summary->times);
+    page_headline(page, "Sites", cli_shortest((double)summary->sites).text);
+    page_headline(page, "Times", cli_shortest((double)summary->times).text);
+    page_headline(page, "Readings that look faulty", cli_shortest((double)summary->suspects).text);
+    html(out,
+         "<p>This report describes how places go together, as learned from %zu sites read at %zu "
+         "times.",
+         summary->sites, summary->times);
+    if (!isnan(summary->learned.rmse)) {
+        page_headline(page, "Typical error", error.text);
+        html(out,
+             " At times that were held out, the model predicted a site from the others with a "
+             "typical error of %s.",
+             error.text);
+    }
+    if (summary->references > 0 && !isnan(summary->stationary.rmse)) {
+        html(out, " A stationary model, which goes by distance alone, had %s.",
+             cli_shown_score(summary->stationary.rmse, summary->times).text);
+    }
+    html(out, "</p>\n");
+}
+
 void report_add_learned(report_page *report, const krigo_model *model, const krigo_pilot *pilot,
                         const krigo_learn_summary *summary) {
     survey *s = report ? page_allocate(report, 1, sizeof *s) : NULL;
@@ -259,13 +284,8 @@ void report_add_learned(report_page *report, const krigo_model *model, const kri
     }
     page_subject(report, "A model learned from a pilot", model);
     report_add_model(report, model);
-    html(report->body, "<h2>What the pilot shows</h2>\n<dl class=\"figures\">\n");
-    page_number(report, "Sites", (double)summary->sites, "");
-    page_number(report, "Times", (double)summary->times, "");
-    page_number(report, "Readings that look faulty", (double)summary->suspects, "");
-    page_number(report, "Held-out error", summary->learned.rmse, "");
-    page_number(report, "That of a stationary fit", summary->stationary.rmse, "");
-    html(report->body, "</dl>\n");
+    summarise(report, summary);
+    html(report->body, "<h2>What the pilot shows</h2>\n");
     const krigo_status status =
         krigo_covariance(report->context, model, &s->sites, &s->sites, s->covariance);
     if (page_computed(report, status, "The covariance")) {

@@ -1,6 +1,7 @@
-#include "io/number.h"
+#include "io/rounding.h"
 #include "report/page.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void write_names(FILE *body, const char *const *names, size_t count) {
@@ -9,11 +10,13 @@ static void write_names(FILE *body, const char *const *names, size_t count) {
     }
 }
 
-static void write_noise(FILE *body, const krigo_model_spec *spec) {
+static void write_noise(FILE *body, const krigo_model *model) {
+    const krigo_model_spec *spec = krigo_model_describe(model);
     html(body, "<dt>Noise</dt><dd>");
     if (spec->noise == KRIGO_NOISE_SD && spec->noise_sd > 0) {
-        html(body, "Independent errors with a %s of %g.",
-             spec->family == KRIGO_FAMILY_STUDENT ? "scale" : "standard deviation", spec->noise_sd);
+        html(body, "Independent errors with a %s of %s.",
+             spec->family == KRIGO_FAMILY_STUDENT ? "scale" : "standard deviation",
+             cli_shown_parameter(model, spec->noise_sd).text);
     } else if (spec->noise == KRIGO_NOISE_SD) {
         html(body, "None%s.",
              krigo_family_counts(spec->family) ? " beyond that of counting"
@@ -55,7 +58,7 @@ static void write_transform(FILE *body, const krigo_model *model) {
     }
     html(body, "<dt>Transform</dt><dd><code>%s</code>, %s. The model is of %s",
          krigo_transform_name(transform),
-         krigo_model_chose_transform(model) ? "which krigo chose because the readings are skewed"
+         krigo_model_chose_transform(model) ? "which krigo chose because it suits the readings"
                                             : "as stated",
          krigo_scale_of(spec));
     size_t count = 0;
@@ -114,6 +117,29 @@ static void write_uncertainty(FILE *body, const krigo_model *model, model_use us
     }
 }
 
+static const char *meaning_of(const char *parameter) {
+    static const char *const meanings[][2] = {
+        {".variance", "the variance of this part (its sill)"},
+        {".length", "the scale over which values stay alike"},
+        {".time_length", "the same in time"},
+        {".ratio", "the shortest length over the longest"},
+        {".azimuth", "the longest's direction, in degrees from north"},
+        {".dip", "its slope downward, in degrees"},
+        {".period", "the length of a cycle"},
+        {".nu", "the field's smoothness"},
+        {".sd", "error, and variation finer than the sampling"},
+        {".power", "the transform's power"},
+        {".df", "degrees of freedom: fewer mean wilder readings"},
+        {".size", "the smaller, the more the counts scatter"}};
+    const char *role = strchr(parameter, '.');
+    for (size_t k = 0; role && k < sizeof meanings / sizeof *meanings; k++) {
+        if (strncmp(role, meanings[k][0], strlen(meanings[k][0])) == 0) {
+            return meanings[k][1];
+        }
+    }
+    return "";
+}
+
 static void write_parameters(FILE *body, const krigo_model *model) {
     size_t count = 0;
     const krigo_parameter *parameters = krigo_model_parameters(model, &count);
@@ -125,11 +151,11 @@ static void write_parameters(FILE *body, const krigo_model *model) {
         }
         if (!any) {
             html(body, "<div class=\"table\"><table class=\"parameters\">\n<tr><th>Fitted "
-                       "parameter<th>Value<th>95%% limits\n");
+                       "parameter<th>Value<th>95%% limits<th class=\"text\">What it is\n");
         }
-        const cli_estimate shown = cli_round_estimate(p->value, p->lower, p->upper);
-        html(body, "<tr><td><code>%s</code><td>%s<td>%s to %s\n", p->name, shown.value.text,
-             shown.lower.text, shown.upper.text);
+        const cli_estimate shown = cli_shown_estimate(p);
+        html(body, "<tr><td><code>%s</code><td>%s<td>%s to %s<td class=\"text\">%s\n", p->name,
+             shown.value.text, shown.lower.text, shown.upper.text, meaning_of(p->name));
         any = true;
     }
     if (any) {
@@ -138,30 +164,54 @@ static void write_parameters(FILE *body, const krigo_model *model) {
 }
 
 void page_trend(report_page *page, const krigo_context *estimated) {
+    FILE *out = page_part(page, PART_MODEL);
     size_t count = 0;
     const krigo_coefficient *terms = krigo_trend(estimated, &count);
     if (count == 0) {
         return;
     }
-    html(page->body, "<div class=\"table\"><table id=\"trend\">\n<tr><th>Term of the "
-                     "trend<th>Value<th>Standard deviation\n");
+    html(out, "<div class=\"table\"><table id=\"trend\">\n<tr><th>Term of the "
+              "trend<th>Value<th>Standard deviation\n");
     for (size_t i = 0; i < count; i++) {
-        html(page->body, "<tr><td><code>%s</code><td>%s<td>%s\n", terms[i].name,
-             cli_rounded(terms[i].value, terms[i].sd).text,
-             cli_rounded(terms[i].sd, terms[i].sd).text);
+        html(out, "<tr><td><code>%s</code><td>%s<td>%s\n", terms[i].name,
+             cli_shown(terms[i].value, terms[i].sd).text, cli_shown(terms[i].sd, terms[i].sd).text);
     }
-    html(page->body, "</table></div>\n");
+    html(out, "</table></div>\n");
+}
+
+void page_kernel(report_page *page, const char *kernel, const krigo_model *model) {
+    char *shown = page_allocate(page, cli_shown_kernel(kernel, model, NULL) + 1, 1);
+    if (shown) {
+        cli_shown_kernel(kernel, model, shown);
+        html(page->body, "<code>%s</code>", shown);
+    }
+    free(shown);
+}
+
+static void write_variables(FILE *body, const krigo_model *model) {
+    html(body, "<dt>Variables</dt><dd>");
+    for (size_t v = 0; krigo_model_variable(model, v); v++) {
+        const krigo_model_spec *own = krigo_model_describe(krigo_model_variable(model, v));
+        html(body, "<code>%s</code>: the model is of %s, with a noise sd of %s.<br>",
+             own->value_name, krigo_scale_of(own) ? krigo_scale_of(own) : "the values as they are",
+             cli_shown_parameter(model, own->noise_sd).text);
+    }
+    html(body, "</dd>\n");
 }
 
 void page_model(report_page *page, const krigo_model *model, model_use use) {
     const krigo_model_spec *spec = krigo_model_describe(model);
-    FILE *body = page->body;
+    FILE *before = page_turn(page, PART_MODEL), *body = page->body;
     html(body, "<h2>The model</h2>\n<dl class=\"facts\">\n");
-    if (spec->value_name) {
-        html(body, "<dt>Quantity</dt><dd><code>%s</code></dd>\n", spec->value_name);
+    if (spec->variable_count) {
+        write_variables(body, model);
+    } else {
+        if (spec->value_name) {
+            html(body, "<dt>Quantity</dt><dd><code>%s</code></dd>\n", spec->value_name);
+        }
+        write_family(body, model);
+        write_transform(body, model);
     }
-    write_family(body, model);
-    write_transform(body, model);
     html(body, "<dt>Coordinates</dt><dd>");
     write_names(body, spec->coordinate_names, spec->dimensions);
     html(body, "%s", spec->coordinate_names ? ". " : "");
@@ -172,15 +222,22 @@ void page_model(report_page *page, const krigo_model *model, model_use use) {
         html(body, "Distances are straight lines, in their unit%s%s.</dd>\n",
              spec->unit_name ? ", the " : "s", spec->unit_name ? spec->unit_name : "");
     }
-    html(body, "<dt>Kernel</dt><dd><code>%s</code></dd>\n",
-         spec->kernel ? spec->kernel : "not stated");
-    write_noise(body, spec);
+    html(body, "<dt>Kernel</dt><dd>");
+    page_kernel(page, spec->kernel ? spec->kernel : "not stated", model);
+    html(body, "</dd>\n");
+    if (!spec->variable_count) {
+        write_noise(body, model);
+    }
     if (use != USES_BEST_COVARIANCE) {
         write_mean(body, model);
     }
     write_uncertainty(body, model, use);
     html(body, "</dl>\n");
     write_parameters(body, model);
+    if (spec->variable_count) {
+        page_correlations(page, model);
+    }
+    page->body = before;
 }
 
 void report_add_model(report_page *report, const krigo_model *model) {

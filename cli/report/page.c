@@ -1,5 +1,7 @@
 #include "report/page.h"
 
+#include "io/rounding.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +11,14 @@ report_page *report_new(const krigo_settings *settings) {
     if (!page) {
         return NULL;
     }
-    page->body = open_memstream(&page->text, &page->length);
+    bool opened = true;
+    for (size_t k = 0; k < PART_COUNT; k++) {
+        page->parts[k].stream = open_memstream(&page->parts[k].text, &page->parts[k].length);
+        opened &= page->parts[k].stream != NULL;
+    }
+    page_turn(page, PART_RESULT);
     page->context = krigo_context_new(settings);
-    if (!page->body || !page->context) {
+    if (!opened || !page->context) {
         report_free(page);
         return NULL;
     }
@@ -22,13 +29,24 @@ void report_free(report_page *report) {
     if (!report) {
         return;
     }
-    if (report->body) {
-        fclose(report->body);
+    for (size_t k = 0; k < PART_COUNT; k++) {
+        if (report->parts[k].stream) {
+            fclose(report->parts[k].stream);
+        }
+        free(report->parts[k].text);
     }
     krigo_context_free(report->context);
-    free(report->text);
+    free(report->title);
     free(report->subject);
     free(report);
+}
+
+void report_set_title(report_page *report, const char *title) {
+    if (report && title) {
+        free(report->title);
+        report->title = strdup(title);
+        report->failure = report->title ? report->failure : OUT_OF_MEMORY;
+    }
 }
 
 static void write_escaped(FILE *file, const char *text) {
@@ -46,17 +64,16 @@ static void write_escaped(FILE *file, const char *text) {
 
 /* `conversion` is what follows the % of "%g", "%.2f" or "%.10g". */
 static void write_number(FILE *file, const char *conversion, double value) {
-    const double size = fabs(value);
     if (isnan(value)) {
         fputs("–", file);
     } else if (isinf(value)) {
         fputs(value > 0 ? "∞" : "−∞", file);
     } else if (strncmp(conversion, ".10g", 4) == 0) {
         fprintf(file, "%.10g", value);
-    } else if (size >= 1e3) {
-        fprintf(file, size < 1e9 ? "%.0f" : "%.4g", value);
+    } else if (*conversion == 'g' || fabs(value) >= 1e3) {
+        fputs(cli_shown(value, NAN).text, file);
     } else {
-        fprintf(file, *conversion == 'g' ? "%.4g" : "%.2f", value);
+        fprintf(file, "%.2f", value);
     }
 }
 
@@ -127,6 +144,21 @@ void page_missing(report_page *page, krigo_status status, const char *what) {
              krigo_message(page->context));
     }
 }
+
+krigo_finding page_finding(const report_page *page, const char *name) {
+    for (size_t k = 0; k < krigo_finding_count(page->context); k++) {
+        if (strcmp(krigo_finding_at(page->context, k).name, name) == 0) {
+            return krigo_finding_at(page->context, k);
+        }
+    }
+    return (krigo_finding){.name = name, .message = "", .code = "not_run"};
+}
+
+static int rising(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void page_sort(double *values, size_t count) { qsort(values, count, sizeof *values, rising); }
 
 void *page_allocate(report_page *page, size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size);

@@ -17,7 +17,38 @@ typedef struct report_page report_page;
 report_page *report_new(const krigo_settings *settings);
 void report_free(report_page *report);
 
-/* A complete model with its readings. What is left NULL, the report computes. */
+/* The page has a fixed order, whatever that of the calls: the summary, any warnings, the maps, the
+ * tables of results, the data, the model, the validation, and last the audit as the evidence. */
+
+/* Replaces the page's own heading, unless `title` is NULL. */
+void report_set_title(report_page *report, const char *title);
+
+/* Adds a paragraph of plain text to the summary. `subject` heads the page, unless an earlier call
+ * has done that. */
+void report_add_summary(report_page *report, const char *subject, const char *text);
+
+/* One entry a row, in `texts` or else in `numbers`, where NaN is shown as a dash. */
+typedef struct {
+    const char *name;
+    const char *const *texts;
+    const double *numbers;
+    const double *errors; /* the numbers' standard errors, by which they are rounded; or NULL */
+} report_column;
+
+typedef struct {
+    const char *title;
+    const char *remark; /* a paragraph above the table, or NULL */
+    size_t rows;
+    size_t column_count;
+    const report_column *columns;
+} report_table;
+
+/* A table of results, just below the maps. It shows the first 50 rows, and says if there are more.
+ */
+void report_add_table(report_page *report, const report_table *table);
+
+/* A complete model with its readings, which come variable by variable. What is left NULL, the
+ * report computes. */
 typedef struct {
     const krigo_model *model;
     const krigo_readings *readings;
@@ -35,7 +66,7 @@ typedef struct {
     const char *scheme;
 } report_kriging;
 
-/* The model, maps, variogram, cross-validation, calibration and outliers. */
+/* A whole page. With several variables the pictures are of the first. */
 void report_add_kriging(report_page *report, const report_kriging *kriging);
 
 /* One job of several, each for a value of some column. */
@@ -51,10 +82,12 @@ typedef struct {
 void report_add_groups(report_page *report, const krigo_model *model, const field_map *map,
                        const char *name, const report_group *groups, size_t count);
 
-/* Single sections, for commands that have no more, and that use only the best model of a fit. */
+/* For commands that use only the best model of a fit. */
 void report_add_model(report_page *report, const krigo_model *model);
+
+/* The page of a variogram, with its readings and its model. */
 void report_add_variogram(report_page *report, const krigo_variogram *variogram,
-                          const krigo_model *model);
+                          const krigo_model *model, const krigo_readings *readings);
 
 /* The models, the sites on the sd map before and after, and the gain by number of sensors.
  * `ids` names the network's sites; NULL numbers them from 1. */
@@ -72,12 +105,13 @@ typedef struct {
     const krigo_context *context;
     krigo_status status;
     const char *message; /* on a refusal: what failed and where */
+    const char *system;  /* the name of the coordinates' reference system, or NULL */
     int argc;
     char *const *argv;
 } report_outcome;
 
-/* Writes the page, for any command: the verdict, the checks, the sections added (unless it was
- * refused) and the command line. Returns NULL, or a static phrase that says why it failed. */
+/* Writes the page, for any command: the sections added, or the refusal, and then the audit and
+ * the command line. Returns NULL, or a static phrase that says why it failed. */
 const char *report_write(report_page *report, const report_outcome *outcome, FILE *file);
 
 /* Whether each reading is a single trial, which is judged by its chance and not by an interval. */

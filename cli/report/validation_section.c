@@ -1,4 +1,5 @@
 /* Readings against their held-out predictions: scatter, calibration and outliers. */
+#include "io/rounding.h"
 #include "krigo/fit.h"
 #include "krigo/validate.h"
 #include "report/page.h"
@@ -7,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_MAPPED = 40000, OUTLIERS = 10 };
+enum { MOST_MAPPED = 40000, OUTLIERS = 10, JOINT_FOLDS = 10, SCORES = 9 };
+enum { MOST_EXACT_WITH_GAP = 1000, MOST_WITH_GAP = 20000 }; /* readings */
 
 /* Indices of the largest errors, largest first; by their plain size where the noise is unknown. */
 static size_t find_worst(const held_out *t, bool standardised, size_t *worst) {
@@ -64,14 +66,14 @@ static void list_outliers(FILE *body, const held_out *t, const size_t *worst, si
          lines ? "Line" : "Reading", t->medians ? "Predicted median" : "Predicted");
     for (size_t rank = 0; rank < count; rank++) {
         const size_t i = worst[rank];
+        const double measured = reading_value(t->readings, i);
         const double other = t->readings->other_ends ? t->readings->other_ends[i] : NAN;
-        html(body, "<tr><td>%zu<td>%zu<td>%s%.*g<td>%g<td>%.2f\n", rank + 1,
-             lines ? lines[i] : i + 1,
+        html(body, "<tr><td>%zu<td>%zu<td>%s%s<td>%s<td>%.2f\n", rank + 1, lines ? lines[i] : i + 1,
              other < t->readings->values[i]   ? "≤ "
              : other > t->readings->values[i] ? "≥ "
                                               : "",
-             t->readings->sites.exposure ? 6 : 10, reading_value(t->readings, i), t->centre[i],
-             t->z[i]);
+             (t->readings->sites.exposure ? cli_shown(measured, NAN) : cli_shortest(measured)).text,
+             cli_shown(t->centre[i], fabs(t->predicted->error[i] / t->z[i])).text, t->z[i]);
     }
     html(body, "</table></div>\n");
 }
@@ -84,7 +86,7 @@ static void add_outliers(report_page *page, const held_out *t) {
     }
     size_t worst[OUTLIERS + 1];
     const size_t count = find_worst(t, known > 0, worst);
-    html(page->body, "<h2>The most surprising readings</h2>\n<p>Check these lines of the file for "
+    html(page->body, "<h3>The most surprising readings</h3>\n<p>Check these lines of the file for "
                      "a slip or a faulty sensor; krigo has removed none of them.");
     if (known > 0) {
         html(page->body,
@@ -99,19 +101,6 @@ static void add_outliers(report_page *page, const held_out *t) {
     html(page->body, "</div>\n");
 }
 
-static void show_warnings(report_page *page, bool own) {
-    for (size_t k = 0; k < krigo_finding_count(page->context); k++) {
-        const krigo_finding finding = krigo_finding_at(page->context, k);
-        if (finding.verdict == KRIGO_WARN && strcmp(finding.name, "calibration") == 0) {
-            html(page->body, "<p id=\"calibration\" class=\"verdict warn\">%s</p>\n",
-                 finding.message);
-            page->miscalibrated = own;
-        } else if (finding.verdict == KRIGO_WARN && strcmp(finding.name, "distances") == 0) {
-            html(page->body, "<p class=\"note\">%s</p>\n", finding.message);
-        }
-    }
-}
-
 bool report_is_presence(const krigo_model *model, const krigo_readings *readings) {
     bool single = krigo_model_describe(model)->family == KRIGO_FAMILY_BINOMIAL;
     for (size_t i = 0; readings->sites.exposure && i < readings->sites.count; i++) {
@@ -120,70 +109,126 @@ bool report_is_presence(const krigo_model *model, const krigo_readings *readings
     return single;
 }
 
-static void add_chances(report_page *page, const held_out *t, const char *scheme) {
-    const krigo_scores scores =
-        krigo_score_predictions(page->context, t->count, t->predicted, NULL);
-    html(page->body,
-         "<p>The chance of presence at each of %zu readings is predicted from other sites, under "
-         "the "
-         "model above (%s). Of the readings that were given 30%%, about 30%% should be "
-         "present.</p>\n"
-         "<dl class=\"figures\">\n",
-         t->count, scheme ? scheme : "leave-one-out");
-    page_number(page, "Brier score (lower is better)",
-                krigo_score_chances(page->context, t->count, t->predicted), "");
-    page_number(page, "Log score (lower is better)", scores.log_score, "");
-    html(page->body, "</dl>\n");
-    show_warnings(page, scheme == NULL);
-    html(page->body, "<div class=\"panels\">\n");
-    page_figure(page, draw_reliability(t), "How often presence occurs, by its chance");
-    html(page->body, "</div>\n");
+/* One way of hiding readings, and what was predicted for them. */
+typedef struct {
+    const krigo_model *model;
+    const krigo_readings *readings;
+    krigo_predictions predicted;
+    const bool *counted; /* NULL for all */
+    const char *scheme;
+    bool headed; /* its scores are among the headlines */
+    bool judged; /* its calibration may add a warning */
+} trial;
+
+static const double *from(const double *column, size_t first) {
+    return column ? column + first : NULL;
 }
 
-/* `scheme` is NULL for the page's own cross-validation. */
-static void add_scores(report_page *page, const held_out *t, const char *scheme) {
-    const krigo_scores scores =
-        krigo_score_predictions(page->context, t->count, t->predicted, t->counted);
+/* That of one variable. */
+static trial part_of(const trial *all, size_t variable, krigo_readings *readings) {
+    size_t first = 0;
+    *readings = page_readings_of(all->readings, variable, &first);
+    trial t = *all;
+    krigo_predictions *p = &t.predicted;
+    double **const columns[] = {&p->mean,           &p->median,  &p->crps,
+                                &p->interval_score, &p->covered, &p->normal_score,
+                                &p->log_score,      &p->error,   &p->rank_span};
+    for (size_t k = 0; k < SCORES; k++) {
+        *columns[k] = (double *)from(*columns[k], first);
+    }
+    p->observed = from(p->observed, first);
+    p->observed_other_ends = from(p->observed_other_ends, first);
+    t.model = krigo_model_variable(all->model, variable);
+    t.readings = readings;
+    t.counted = all->counted ? all->counted + first : NULL;
+    return t;
+}
+
+/* A variable that `validate --hide` keeps in view has no predictions. */
+static size_t count_tested(const trial *t) {
     size_t count = 0;
-    for (size_t i = 0; i < t->count; i++) {
-        count += is_counted(t, i);
+    for (size_t i = 0; i < t->readings->sites.count; i++) {
+        count += (!t->counted || t->counted[i]) && !isnan(t->predicted.mean[i]);
     }
-    html(page->body,
-         "<p>Each of %zu readings is predicted from other sites, under the model above (%s). "
-         "Where the calibration curve runs below the diagonal the model is too sure of itself; "
-         "above it, too cautious.%s</p>\n<dl class=\"figures\">\n",
-         count, scheme ? scheme : "leave-one-out",
-         t->medians ? " The scores are in the data's units. An error in sd is that of a normal "
-                      "forecast in which the reading would be as rare."
-                    : "");
-    page_number(page, "Root-mean-square error", scores.rmse, "");
-    page_number(page, "Mean absolute error", scores.mae, "");
-    page_number(page, "CRPS (lower is better)", scores.crps, "");
-    page_number(page, "Within the 95% interval", round(1000 * scores.coverage95) / 10, "%");
-    html(page->body, "</dl>\n");
-    show_warnings(page, scheme == NULL);
-    html(page->body, "<div class=\"panels\">\n");
-    page_figure(page, draw_scatter(t), "Each reading against its prediction");
-    if (t->known > 0) {
-        page_figure(page, draw_calibration(t), "How often the intervals hold the reading");
-    } else {
-        html(page->body, "<p>The noise of these readings is not known, so their intervals cannot "
-                         "be tested.</p>\n");
-    }
-    html(page->body, "</div>\n");
+    return count;
 }
 
-static void judge(report_page *page, const report_kriging *kriging) {
-    const krigo_model_spec *spec = krigo_model_describe(kriging->model);
+static krigo_scores score(report_page *page, const trial *t) {
+    krigo_context_clear(page->context);
+    return krigo_score_predictions(page->context, t->readings->sites.count, &t->predicted,
+                                   t->counted);
+}
+
+static void write_score(report_page *page, double value, size_t count) {
+    html(page->body, "<td>%s", isfinite(value) ? cli_shown_score(value, count).text : "–");
+}
+
+/* A row for each variable. It also puts the first one's in the summary, after `how`. */
+static void list_scores(report_page *page, const trial *all, const char *how) {
+    const bool several = krigo_model_describe(all->model)->variable_count > 0;
+    const bool presence = report_is_presence(all->model, all->readings);
+    FILE *summary = page_part(page, PART_SUMMARY);
+    for (size_t v = 0; krigo_model_variable(all->model, v); v++) {
+        krigo_readings readings;
+        const trial t = part_of(all, v, &readings);
+        const char *name = several ? krigo_model_describe(t.model)->value_name : "";
+        const size_t count = count_tested(&t);
+        if (count == 0) {
+            continue;
+        }
+        const krigo_scores s = score(page, &t);
+        html(page->body, "<tr><td>%s%s%s<td>%zu", name, several ? ", " : "", t.scheme, count);
+        if (presence) {
+            krigo_context_clear(page->context);
+            const double brier =
+                krigo_score_chances(page->context, readings.sites.count, &t.predicted);
+            write_score(page, brier, count);
+            write_score(page, s.log_score, count);
+            if (how) {
+                html(summary, " %s, what was then found had on average been given a chance of %s.",
+                     how, page_percent(1 - s.mae).text);
+            }
+        } else {
+            write_score(page, s.rmse, count);
+            write_score(page, s.mae, count);
+            write_score(page, s.crps, count);
+            html(page->body, "<td>%s", page_percent(s.coverage95).text);
+            if (how) {
+                html(summary, " %s, the average miss%s%s was %s", how, several ? " for " : "", name,
+                     cli_shown(s.mae, s.mae).text);
+                html(summary,
+                     isnan(s.coverage95) ? "." : ", and %s lay within their 95%% interval.",
+                     page_percent(s.coverage95).text);
+            }
+        }
+        if (t.judged) {
+            page_warn_of(page, "calibration");
+        }
+        if (how && all->headed && presence) {
+            page_headline(page, "Chance given to what was found", page_percent(1 - s.mae).text);
+        } else if (how && all->headed) {
+            char label[96];
+            snprintf(label, sizeof label,
+                     several && strlen(name) < 64 ? "Average miss for %s" : "Average miss", name);
+            page_headline(page, label, cli_shown(s.mae, s.mae).text);
+            page_headline(page, "Within the 95% interval", page_percent(s.coverage95).text);
+        }
+        how = NULL;
+        html(page->body, "\n");
+    }
+}
+
+static void draw(report_page *page, const trial *one) {
+    const krigo_model_spec *spec = krigo_model_describe(one->model);
     const bool medians = krigo_scale_of(spec) && !krigo_family_counts(spec->family);
-    held_out t = {.model = kriging->model,
+    held_out t = {.model = one->model,
                   .spec = spec,
-                  .readings = kriging->tested,
-                  .predicted = kriging->held_out,
-                  .counted = kriging->counted,
+                  .readings = one->readings,
+                  .predicted = &one->predicted,
+                  .counted = one->counted,
                   .medians = medians,
-                  .centre = medians ? kriging->held_out->median : kriging->held_out->mean,
-                  .count = kriging->tested->sites.count};
+                  .centre = medians ? one->predicted.median : one->predicted.mean,
+                  .count = one->readings->sites.count};
     t.z = page_allocate(page, t.count, sizeof *t.z);
     if (!t.z) {
         return;
@@ -192,50 +237,169 @@ static void judge(report_page *page, const report_kriging *kriging) {
         t.z[i] = is_counted(&t, i) ? t.predicted->normal_score[i] : NAN;
         t.known += !isnan(t.z[i]);
     }
-    (report_is_presence(t.model, t.readings) ? add_chances : add_scores)(page, &t, kriging->scheme);
+    if (report_is_presence(t.model, t.readings)) {
+        html(page->body,
+             "<p>Of the readings that were given 30%%, about 30%% should be present "
+             "(%s).</p>\n<div class=\"panels\">\n",
+             one->scheme);
+        page_figure(page, draw_reliability(&t), "How often presence occurs, by its chance");
+    } else {
+        html(
+            page->body, "<p>The pictures are of <b>%s</b> (%s). %s</p>\n<div class=\"panels\">\n",
+            value_label(spec), one->scheme,
+            t.known > 0
+                ? "Where the calibration curve runs below the diagonal the model is too sure of "
+                  "itself; above it, too cautious."
+                : "The noise of these readings is not known, so their intervals cannot be tested.");
+        page_figure(page, draw_scatter(&t), "Each reading against its prediction");
+        if (t.known > 0) {
+            page_figure(page, draw_calibration(&t), "How often the intervals hold the reading");
+        }
+    }
+    html(page->body, "</div>\n");
     add_outliers(page, &t);
     free(t.z);
 }
 
-/* As `krigo validate` would. */
-static void leave_one_out(report_page *page, report_kriging own, double *columns, bool *counted) {
-    const size_t n = own.readings->sites.count;
-    const krigo_predictions out = {.mean = columns,
-                                   .median = columns + n,
-                                   .crps = columns + 2 * n,
-                                   .interval_score = columns + 3 * n,
-                                   .covered = columns + 4 * n,
-                                   .normal_score = columns + 5 * n,
-                                   .log_score = columns + 6 * n,
-                                   .error = columns + 7 * n,
-                                   .rank_span = columns + 8 * n,
-                                   .observed_other_ends = own.readings->other_ends,
-                                   .observed = own.readings->values,
-                                   .of = own.of};
-    own.tested = own.readings;
-    own.held_out = &out;
-    krigo_status status = krigo_cross_validate(page->context, own.model, own.readings, own.options,
-                                               0, &out, NULL, NULL);
-    if (status == KRIGO_OK && krigo_model_noise_was_fitted(own.model)) {
-        own.counted = counted;
-        status = krigo_counted_readings(page->context, own.model, own.readings, counted);
-    }
-    if (page_computed(page, status, "Cross-validation")) {
-        judge(page, &own);
+/* Of the first variable that was tested. */
+static void add_pictures(report_page *page, const trial *all) {
+    for (size_t v = 0; krigo_model_variable(all->model, v); v++) {
+        krigo_readings readings;
+        const trial t = part_of(all, v, &readings);
+        if (count_tested(&t) > 0) {
+            draw(page, &t);
+            return;
+        }
     }
 }
 
-void report_add_validation(report_page *page, const report_kriging *kriging) {
-    html(page->body, "<h2>Cross-validation</h2>\n");
+static void open_scores(report_page *page, const trial *t) {
+    html(page->body, "<div class=\"table\"><table id=\"scores\">\n<tr><th>Test<th>Readings");
+    html(page->body, report_is_presence(t->model, t->readings)
+                         ? "<th>Brier score<th>Log score\n"
+                         : "<th>Root-mean-square error<th>Mean absolute error<th>CRPS<th>Within "
+                           "the 95%% interval\n");
+}
+
+static void close_scores(report_page *page) {
+    html(page->body, "</table></div>\n");
+    html(page_part(page, PART_SUMMARY), "</p>\n");
+}
+
+/* As `krigo validate` would, into SCORES columns. */
+static krigo_status hide(report_page *page, const report_kriging *kriging, krigo_holdout holdout,
+                         double *columns, trial *t) {
+    const size_t n = t->readings->sites.count;
+    t->predicted = (krigo_predictions){.mean = columns,
+                                       .median = columns + n,
+                                       .crps = columns + 2 * n,
+                                       .interval_score = columns + 3 * n,
+                                       .covered = columns + 4 * n,
+                                       .normal_score = columns + 5 * n,
+                                       .log_score = columns + 6 * n,
+                                       .error = columns + 7 * n,
+                                       .rank_span = columns + 8 * n,
+                                       .observed_other_ends = t->readings->other_ends,
+                                       .observed = t->readings->values,
+                                       .of = kriging->of};
+    /* The exact engine pays the cube of what each gap hides. */
+    const krigo_engine_options nearby = {.engine = KRIGO_ENGINE_VECCHIA};
+    const bool costly =
+        holdout.gap > 0 && n > MOST_EXACT_WITH_GAP && !krigo_model_is_learned(t->model);
+    krigo_context_clear(page->context);
+    return krigo_validate(page->context, t->model, t->readings, costly ? &nearby : kriging->options,
+                          &holdout, &t->predicted, NULL, NULL);
+}
+
+/* The distance from any reading beyond which a third of the map lies, if that is well beyond a
+ * reading's own from the next, and worth a trial; else 0. The audit's sentence has both. */
+static double gap_of(krigo_finding distances, const report_kriging *kriging) {
+    const char *near = strstr(distances.message, "on average "),
+               *far = strstr(distances.message, "is over ");
+    const double gap = far ? strtod(far + strlen("is over "), NULL) : 0;
+    const bool wanted = distances.verdict == KRIGO_WARN ||
+                        (kriging->map && kriging->readings->sites.count <= MOST_WITH_GAP);
+    return wanted && near && gap > 2 * strtod(near + strlen("on average "), NULL) ? gap : 0;
+}
+
+/* Errors across a gap are far from independent, so only the plain trial can draw a warning. */
+static void validate_anew(report_page *page, const report_kriging *kriging, double *columns,
+                          bool *counted) {
+    const krigo_model_spec *spec = krigo_model_describe(kriging->model);
+    const size_t n = kriging->readings->sites.count;
+    const size_t folds =
+        spec->variable_count && n > JOINT_FOLDS * spec->variable_count ? JOINT_FOLDS : 0;
+    trial plain = {.model = kriging->model,
+                   .readings = kriging->readings,
+                   .scheme = folds ? "10 folds" : "leave-one-out",
+                   .headed = !kriging->map,
+                   .judged = true};
+    krigo_status status = KRIGO_OK;
+    if (krigo_model_noise_was_fitted(kriging->model)) {
+        plain.counted = counted;
+        status = krigo_counted_readings(page->context, kriging->model, kriging->readings, counted);
+    }
+    status = status == KRIGO_OK
+                 ? hide(page, kriging, (krigo_holdout){.folds = folds}, columns, &plain)
+                 : status;
+    if (!page_computed(page, status, "Cross-validation")) {
+        return;
+    }
+    const krigo_finding distances = page_finding(page, "distances");
+    const double gap = gap_of(distances, kriging);
+    const char *unit = spec->geometry == KRIGO_SPHERE ? " km" : "";
+    char scheme[96], how[160];
+    snprintf(scheme, sizeof scheme, "with all within %s%s hidden", cli_shown(gap, NAN).text, unit);
+    snprintf(how, sizeof how,
+             "But a third of the map is over %s%s from any reading. Predicted from that far",
+             cli_shown(gap, NAN).text, unit);
+    html(page->body, "<p>Each reading is predicted without its own site. %s%s</p>\n",
+         distances.statement_count ? distances.statements[0].sentence : "",
+         gap > 0 ? " So leaving out one site flatters the map, and a second test hides its "
+                   "neighbours too."
+                 : "");
+    trial far = plain;
+    far.scheme = scheme;
+    far.judged = far.headed = false;
+    const bool harder = gap > 0 && page_computed(page,
+                                                 hide(page, kriging, (krigo_holdout){.gap = gap},
+                                                      columns + SCORES * n, &far),
+                                                 "That test");
+    html(page_part(page, PART_SUMMARY), "<p>");
+    open_scores(page, &plain);
+    list_scores(page, &plain, "In a test that predicted each reading from the others");
+    if (harder) {
+        list_scores(page, &far, how);
+    } else if (gap > 0) {
+        html(page_part(page, PART_SUMMARY),
+             " Much of the map is further from the readings, and will be worse.");
+    }
+    close_scores(page);
+    add_pictures(page, &plain);
+}
+
+void page_validation(report_page *page, const report_kriging *kriging) {
+    html(page->body, "<h2>Validation</h2>\n");
     if (kriging->held_out) {
-        judge(page, kriging);
+        const trial given = {kriging->model,
+                             kriging->tested,
+                             *kriging->held_out,
+                             kriging->counted,
+                             kriging->scheme,
+                             true,
+                             false};
+        html(page_part(page, PART_SUMMARY), "<p>");
+        open_scores(page, &given);
+        list_scores(page, &given, "On readings that were hidden from it");
+        close_scores(page);
+        add_pictures(page, &given);
         return;
     }
     const size_t n = kriging->readings->sites.count;
-    double *columns = page_allocate(page, n, 9 * sizeof *columns);
+    double *columns = page_allocate(page, 2 * n, SCORES * sizeof *columns);
     bool *counted = page_allocate(page, n, sizeof *counted);
     if (columns && counted) {
-        leave_one_out(page, *kriging, columns, counted);
+        validate_anew(page, kriging, columns, counted);
     }
     free(counted);
     free(columns);

@@ -1,14 +1,24 @@
 #include "report/map.h"
 #include "report/page.h"
 
-enum { MAX_PANELS = 3 + KRIGO_MAX_DIRECTIONS / MAX_LEGEND };
+enum { MAX_PANELS = 3 + KRIGO_MAX_DIRECTIONS / MAX_LEGEND, RED = 0xc4221a };
+
+static double curve_at(const krigo_lag *lag) {
+    return isnan(lag->expected) ? lag->model : lag->expected;
+}
 
 static plot_spec shared_axes(const krigo_variogram *variogram, const char *x, const char *y) {
     plot_spec spec = {.x_label = x, .y_label = y};
     for (const krigo_lag *lag = variogram->lags; lag < variogram->lags + variogram->count; lag++) {
         scale_include(&spec.x, 1.05 * lag->distance);
         scale_include(&spec.y, 1.08 * lag->semivariance);
-        scale_include(&spec.y, 1.08 * lag->model);
+        scale_include(&spec.y, 1.08 * curve_at(lag));
+    }
+    /* Under a long range the band's far end would leave the points no room. */
+    const double room = 1.5 * spec.y.high;
+    for (const krigo_lag *lag = variogram->lags; lag < variogram->lags + variogram->count; lag++) {
+        scale_include(&spec.y,
+                      isnan(lag->azimuth) && lag->upper > 0 ? fmin(1.08 * lag->upper, room) : 0);
     }
     return spec;
 }
@@ -37,7 +47,7 @@ static void draw_series(const plot *p, const krigo_variogram *variogram, series 
     for (const krigo_lag *lag = variogram->lags; lag < end; lag++) {
         most = is_in(lag, s) ? fmax(most, (double)lag->pairs) : most;
         if (is_in(lag, s) && !isnan(lag->model)) {
-            plot_corner(p, abscissa(lag, s), lag->model);
+            plot_corner(p, abscissa(lag, s), curve_at(lag));
         }
     }
     plot_path(p, line);
@@ -46,21 +56,59 @@ static void draw_series(const plot *p, const krigo_variogram *variogram, series 
         if (is_in(lag, s)) {
             const double share = variogram->sampled ? 1 : (double)lag->pairs / most;
             dot.radius = largest * (0.4 + 0.6 * sqrt(share));
+            if (lag->semivariance < lag->least || lag->semivariance > lag->most) {
+                const plot_style ring = {.colour = RED, .radius = dot.radius + 3};
+                plot_marker(p, &ring, abscissa(lag, s), lag->semivariance);
+                plot_marker(p, &(plot_style){.colour = WHITE, .radius = dot.radius + 1.7},
+                            abscissa(lag, s), lag->semivariance);
+            }
             plot_marker(p, &dot, abscissa(lag, s), lag->semivariance);
         }
     }
 }
 
+/* Out along the top, and back along the bottom. */
+static void draw_band(const plot *p, const krigo_variogram *variogram, series s, bool limits,
+                      const plot_style *style) {
+    const size_t count = variogram->count;
+    for (size_t k = 0; k < 2 * count; k++) {
+        const krigo_lag *lag = &variogram->lags[k < count ? k : 2 * count - 1 - k];
+        const double top = limits ? lag->most : lag->upper,
+                     bottom = limits ? lag->least : lag->lower;
+        if (is_in(lag, s) && !isnan(lag->expected)) {
+            plot_corner(p, abscissa(lag, s), k < count ? fmin(top, 100 * p->y.high) : bottom);
+        }
+    }
+    plot_path(p, style);
+}
+
+static bool has_band(const krigo_variogram *variogram) {
+    bool any = false;
+    for (size_t k = 0; k < variogram->count; k++) {
+        any |= !isnan(variogram->lags[k].expected);
+    }
+    return any;
+}
+
 static plot draw_overall(const krigo_variogram *variogram, series s, plot_spec spec) {
     const plot_style dashes = {.label = "variance", .colour = GREY, .width = 1, .dashed = true};
+    const bool banded = has_band(variogram);
     spec.legend[0] = (plot_style){.label = "readings", .colour = BLUE, .radius = 4};
     spec.legend[1] = (plot_style){
         .label = isnan(variogram->lags[0].model) ? NULL : "model", .colour = ORANGE, .width = 1.5};
-    if (variogram->variance < spec.y.high) {
+    if (banded) {
+        spec.legend[2] = (plot_style){.label = "95% band", .colour = ORANGE, .transparency = 0.78};
+        spec.legend[3] = (plot_style){.label = "limits", .colour = ORANGE, .transparency = 0.91};
+    } else if (variogram->variance < spec.y.high) {
         spec.legend[2] = dashes;
     }
     const plot p = plot_open(&spec);
-    plot_segment(&p, &dashes, p.x.low, variogram->variance, p.x.high, variogram->variance);
+    if (banded) {
+        draw_band(&p, variogram, s, true, &spec.legend[3]);
+        draw_band(&p, variogram, s, false, &spec.legend[2]);
+    } else {
+        plot_segment(&p, &dashes, p.x.low, variogram->variance, p.x.high, variogram->variance);
+    }
     draw_series(&p, variogram, s, spec.legend[0], &spec.legend[1]);
     return p;
 }
@@ -134,25 +182,48 @@ const char *variogram_write_png(const krigo_variogram *variogram, const krigo_mo
     return plots_write_png(panels, draw_panels(variogram, model, panels), file);
 }
 
-void report_add_variogram(report_page *report, const krigo_variogram *variogram,
-                          const krigo_model *model) {
-    if (!report) {
-        return;
-    }
-    page_subject(report, "Variogram", model);
-    html(report->body,
-         "<h2>Variogram</h2>\n<p>How much two readings differ, once the trend is taken out, "
-         "against the distance between them. %s%s</p>\n"
-         "<div class=\"panels\">\n",
-         isnan(variogram->lags[0].model)
-             ? ""
-             : "Lines show what the model expects of the same pairs, noise included; for "
-               "prediction, the short distances matter most. ",
-         variogram->sampled ? "The pairs are a random sample." : "Larger dots rest on more pairs.");
+void page_variogram(report_page *page, const krigo_variogram *variogram, const krigo_model *model) {
+    html(page->body,
+         "<p>How much two readings differ, once the trend is taken out, against the distance "
+         "between them. %s%s%s</p>\n<div class=\"panels\">\n",
+         variogram->sampled ? "The pairs are a random sample." : "Larger dots rest on more pairs.",
+         isnan(variogram->lags[0].model) ? ""
+                                         : " Lines show what the model expects of the same pairs.",
+         has_band(variogram) ? " One survey strays from that by chance, its neighbouring points "
+                               "together: each falls in the "
+                               "darker band 95% of the time. A point beyond its limits, in any "
+                               "panel, is ringed and draws a warning."
+                             : "");
     plot panels[MAX_PANELS];
     const size_t count = draw_panels(variogram, model, panels);
     for (size_t k = 0; k < count; k++) {
-        page_figure(report, panels[k], k ? "Variogram by direction or time" : "Variogram");
+        page_figure(page, panels[k], k ? "Variogram by direction or time" : "Variogram");
     }
-    html(report->body, "</div>\n");
+    html(page->body, "</div>\n");
+}
+
+void report_add_variogram(report_page *report, const krigo_variogram *variogram,
+                          const krigo_model *model, const krigo_readings *readings) {
+    if (!report) {
+        return;
+    }
+    size_t tested = 0, within = 0;
+    for (const krigo_lag *lag = variogram->lags; lag < variogram->lags + variogram->count; lag++) {
+        tested += !isnan(lag->expected);
+        within += lag->semivariance >= lag->lower && lag->semivariance <= lag->upper;
+    }
+    FILE *summary = page_part(report, PART_SUMMARY);
+    page_subject(report, "Variogram", model);
+    html(summary,
+         "<p>This report shows how %zu readings of <b>%s</b> differ, up to a distance of %g.",
+         readings->sites.count, value_label(krigo_model_describe(model)), variogram->cutoff);
+    if (tested > 0) {
+        html(summary, " Of the variogram's %zu points, %zu lie in the model's 95%% band.", tested,
+             within);
+    }
+    html(summary, "</p>\n");
+    html(report->body, "<h2>Variogram</h2>\n");
+    page_variogram(report, variogram, model);
+    page_data(report, model, readings);
+    page_model(report, model, USES_BEST);
 }

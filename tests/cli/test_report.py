@@ -35,6 +35,15 @@ def figures():
     return dict(re.findall("<div><dt>(.*?)</dt><dd>(.*?)%?</dd>", page()))
 
 
+def summary():
+    text = re.search('<section id="summary">.*?</dl>(.*?)</section>', page(), re.S)[1]
+    return html.unescape(re.sub("<[^>]*>", "", text))
+
+
+def scores(row=0):
+    return [float(cell.rstrip("%")) for cell in table("scores")[row][2:]]
+
+
 def field(count=30):
     random = np.random.default_rng(count)
     xy = random.random((count, 2))
@@ -54,12 +63,63 @@ def test_outliers_are_ranked_by_their_leave_one_out_error(transform):
     assert_allclose([float(row[-1]) for row in table("outliers")], z[worst], atol=0.006)
 
 
+def test_the_page_opens_with_the_result_and_its_summary_is_true():
+    xy, v = field()
+    cells = [f"{10 + value:.3f}" if value > -0.5 else "<9.5" for value in v]
+    call = [
+        "predict",
+        write_points("obs.csv", 1000 * xy + [150000, 400000], v=cells),
+        "--value",
+        "v",
+    ]
+    model = ["--kernel", "exponential(variance=1, length=500)", "--noise-sd", 0.2]
+    run = krigo(
+        *call,
+        *model,
+        "--grid",
+        "8x8",
+        "--bounds",
+        "150000,400000,152000,401000",
+        "--crs",
+        28992,
+        "--above",
+        10.2,
+        *REPORT,
+    )
+    headings = ["Maps", "The data", "The model", "Validation", "The evidence", "To reproduce this"]
+    assert re.findall("<h2[^>]*>(.*?)</h2>", page()) == headings
+    mean, sd, above, below = run["mean"], run["sd"], run["above"], cells.count("<9.5")
+    said = [float(number) for number in re.findall(r"\d+(?:\.\d+)?", summary())]
+    assert said[:2] == [30, below]
+    assert_allclose(said[2:5], [mean.min(), mean.max(), mean.mean()], atol=0.05)
+    assert_allclose(said[5:8], [sd.mean(), sd.min(), sd.max()], rtol=0.05)
+    assert f"in {above.mean():.0%} of the mapped area" in summary()
+    assert_allclose(said[10:12], [2 * above.mean(), 2], rtol=0.05)
+    shares = [(above > 0.95).mean(), (above < 0.05).mean()]
+    assert_allclose([said[13], said[15]], 100 * np.array(shares), atol=0.5)
+    assert figures()["Expected above 10.2"] == f"{100 * above.mean():.0f}"
+    assert f"<dt>Non-detects</dt><dd>{below} " in page() and "Amersfoort / RD New" in page()
+    assert table("data")[0][1:3] == ["30", "9.5"]
+
+
+def test_a_map_far_from_the_readings_is_validated_at_its_own_distances():
+    along = np.linspace(0, 1, 25)
+    xy = np.array([(x, y) for y in (0, 0.5, 1) for x in along])
+    obs = write_points("obs.csv", xy, v=np.sin(4 * xy[:, 0]) + np.cos(5 * xy[:, 1]))
+    krigo("predict", obs, "--value", "v", *KERNEL, "--grid", "8x8", *REPORT)
+    gap = re.search(r"a third of the map is over (\S+) from", summary())[1]
+    assert 0.1 < float(gap) < 0.25
+    want = krigo("validate", obs, "--value", "v", *KERNEL, "--gap", gap).summary["scores"]
+    assert scores(1)[0] == pytest.approx(want["rmse"], rel=0.005)
+    assert scores(1)[0] > 2 * scores(0)[0]
+
+
 def test_a_report_changes_neither_the_result_nor_the_audit():
     xy, v = field()
     call = ["validate", write_points("obs.csv", xy, v=v), "--value", "v", *KERNEL, "--folds", 3]
     plain, reported = krigo(*call), krigo(*call, *REPORT)
     assert (plain.stdout, plain.summary) == (reported.stdout, reported.summary)
-    assert f"<dd>{plain.summary['scores']['rmse']:.4g}</dd>" in page()
+    assert scores()[0] == pytest.approx(plain.summary["scores"]["rmse"], rel=0.005)
     assert all(check["message"] in html.unescape(page()) for check in plain.summary["checks"])
 
 
@@ -69,13 +129,13 @@ def test_the_page_scores_a_chosen_model_as_validate_does():
     Path("pasted.csv").write_text("\n".join(lines + lines[1:41]))
     call = ["pasted.csv", "--value", "zinc", *REPORT]
     summary = krigo("validate", *call).summary
-    scores, shown, worst = summary["scores"], figures(), table("outliers")
-    want = [scores["rmse"], scores["mae"], scores["crps"], 100 * scores["coverage95"]]
-    assert_allclose([float(value) for value in shown.values()], want, rtol=1e-3)
+    given, shown, worst = summary["scores"], table("scores"), table("outliers")
+    want = [given["rmse"], given["mae"], given["crps"], 100 * given["coverage95"]]
+    assert_allclose(scores(), want, rtol=0.006)
 
     krigo("fit", *call, out="model.json")
-    assert (figures(), table("outliers")) == (shown, worst)
-    assert "Each of 155 readings" in page()
+    assert (table("scores"), table("outliers")) == (shown, worst)
+    assert shown[0][1] == "155"
     facts = dict(re.findall(r"^<dt>(\w+)</dt><dd>(.*)</dd>", page(), re.M))
     power = next(p["value"] for p in summary["parameters"] if p["name"] == "boxcox.power")
     assert "krigo chose" in facts["Transform"] and f"{power:.2f}" in facts["Transform"]
@@ -128,7 +188,8 @@ def test_intervals_that_are_too_narrow_draw_a_warning():
     xy, v = field()
     call = ["predict", write_points("obs.csv", xy, v=10 * v), "--value", "v", *KERNEL]
     krigo(*call, "--grid", "2x2", *REPORT)
-    assert 'class="verdict warn"' in page().partition("<h2>Cross-validation")[2]
+    opening = page().partition("<h2>")[0]
+    assert "Do the intervals hold?" in opening and "Does the variogram agree?" in opening
 
 
 def test_the_verdict_counts_the_pages_own_cross_validation():
@@ -139,9 +200,10 @@ def test_the_verdict_counts_the_pages_own_cross_validation():
     call = [write_points("obs.csv", xy, v=v), "--value", "v", *model, *REPORT]
     assert not krigo("predict", *call, "--cell", 100).warnings
     verdict = page().partition("<h2>")[0]
-    assert "with 1 warning." in verdict and 'href="#calibration"' in verdict
+    assert verdict.count("Do the intervals hold?") == 1
+    assert f"{verdict.count('<li>')} warning" in verdict
     krigo("validate", *call)
-    assert 'href="#calibration"' not in page()
+    assert page().partition("<h2>")[0].count("Do the intervals hold?") == 1
 
 
 @pytest.mark.parametrize("coordinates, count", [("x,y", 1), ("x,y", 5), ("x", 2)])
@@ -223,6 +285,6 @@ def test_a_browser_shows_the_page_at_desktop_and_phone_width():
     for view, columns in zip(view_in_browser(), [2, 1], strict=True):
         assert (view["overflow"], view["active"], view["checks"]) == (0, 0, 5)
         assert view["columns"] == columns
-        assert view["pixels"] == [880] * 7
+        assert view["pixels"] == [880] * 9
         assert view["heading"].endswith(HOSTILE)
         assert shlex.split(view["command"])[: len(call) + 1] == ["krigo", *call]

@@ -1,6 +1,7 @@
 """krigo variogram, against gstat and against dense formulas."""
 
 import numpy as np
+import pytest
 from conftest import EXAMPLES, krigo, write_matrix, write_points
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
@@ -54,6 +55,69 @@ def test_the_model_counts_correlated_noise():
 def test_a_fitted_model_follows_the_short_lags():
     run = krigo(*ZINC, "--kernel", "matern32")
     assert_allclose(run["model"][:4], run["semivariance"][:4], rtol=0.3)
+
+
+def draws_of_points(xy, covariance, trend, cutoff, lags, count):
+    """Readings drawn from the model, each draw's variogram, and its exact mean."""
+    basis = np.linalg.qr(trend)[0]
+    root = np.linalg.cholesky(covariance)
+    root -= basis @ (basis.T @ root)
+    v = root @ np.random.default_rng(0).normal(size=(len(xy), count))
+    classes = np.ceil(squareform(pdist(xy)) / cutoff * lags)
+    points, means = [], []
+    for k in range(1, lags + 1):
+        form = (np.diag((classes == k).sum(0)) - (classes == k)) / (classes == k).sum()
+        points.append((v * (form @ v)).sum(0))
+        means.append((form * (root @ root.T)).sum())
+    return v, np.array(points).T, means
+
+
+@pytest.mark.parametrize("length, noise", [(0.03, 0.1), (1.5, 0.2)])
+def test_the_band_holds_95_percent_of_the_models_own_draws(length, noise):
+    random = np.random.default_rng(3)
+    xy, depth = random.random((100, 2)), random.normal(size=100)
+    covariance = np.exp(-squareform(pdist(xy)) / length) + noise**2 * np.eye(100)
+    v, points, means = draws_of_points(xy, covariance, np.c_[np.ones(100), xy, depth], 1, 6, 8000)
+    run = krigo(
+        *["variogram", write_points("obs.csv", xy, v=v[:, 0], c=depth), "--value", "v"],
+        *["--kernel", f"exponential(variance=1, length={length})", "--noise-sd", noise],
+        *["--mean", "linear", "--covariates", "c", "--cutoff", 1, "--lags", 6],
+    )
+    assert_allclose(run["semivariance"], points[0], rtol=1e-9)
+    assert_allclose(run["expected"], means, rtol=1e-9)
+    assert_allclose((points < run["lower"]).mean(0), 0.025, atol=0.015)
+    assert_allclose((points > run["upper"]).mean(0), 0.025, atol=0.015)
+    assert ((points < run["least"]) | (points > run["most"])).any(1).mean() < 0.005
+    assert "variogram_agrees" in run.codes and not run.warnings
+
+
+@pytest.mark.parametrize("variance, side", [(0.25, "most"), (4, "least")])
+def test_points_that_leave_their_limits_draw_a_warning(variance, side):
+    model = ["--kernel", f"exponential(variance={variance}, length=100)", "--noise-sd", 0.1]
+    run = krigo(*ZINC, *model)
+    beyond = (run["semivariance"] - run[side]) * (1 if side == "most" else -1) > 0
+    assert "variogram_disagrees" in run.codes
+    assert f"misses {beyond.sum()} of the 15" in run.stderr and "Fit the model" in run.stderr
+
+
+def test_a_direction_that_the_model_misses_is_named():
+    xy = np.random.default_rng(0).random((200, 2))
+    obs = write_points("obs.csv", xy, v=np.sin(40 * xy[:, 0]))
+    model = ["--kernel", "exponential(length=0.001)", "--noise-sd", 0.1, "--cutoff", 0.1]
+    run = krigo("variogram", obs, "--value", "v", *model, "--lags", 1, "--directions", 8)
+    assert "along the azimuth 0°" in run.stderr and "depends on direction" in run.stderr
+
+
+def test_a_curve_far_above_the_points_by_chance_is_explained():
+    run = krigo(*ZINC, "--kernel", "matern32")
+    assert run["expected"][-1] > 3 * run["semivariance"][-1] > 3 * run["lower"][-1]
+    assert "variogram_far_by_chance" in run.codes and not run.warnings
+
+
+def test_students_noise_gets_no_band():
+    model = ["--kernel", "exponential(variance=0.6, length=500)", "--noise-sd", 0.1]
+    run = krigo(*ZINC, *model, "--family", "student(df=4)")
+    assert "variogram_unchecked" in run.codes and np.isnan(run["upper"]).all()
 
 
 def test_results_on_a_scale_that_a_fit_chose_say_so():
