@@ -72,10 +72,11 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(cli_read_pilot(job, &pilot));
 
     const double shrinkage = cli_number(job, "--shrinkage", 0);
-    const krigo_learn_options options = {.stationary = cli_given(job, "--stationary"),
-                                         .shrinkage =
-                                             cli_given(job, "--shrinkage") ? &shrinkage : NULL,
-                                         .drop_suspects = cli_given(job, "--drop-suspects")};
+    const krigo_learn_options options = {
+        .stationary = cli_given(job, "--stationary"),
+        .shrinkage = cli_given(job, "--shrinkage") ? &shrinkage : NULL,
+        .drop_suspects = cli_given(job, "--drop-suspects"),
+        .transform = (krigo_transform)cli_choice(job, "--transform", 0)};
     krigo_learn_summary summary = {.suspect = CLI_NEW(job, bool, (pilot.sites.count * pilot.times)),
                                    .suspect_site = CLI_NEW(job, bool, pilot.sites.count)};
     krigo_model *model = NULL;
@@ -117,11 +118,14 @@ static const cli_option_group pilot_options = {
 
 static const cli_option_group model_options = {
     "The model",
-    (const cli_option[]){{"--shrinkage", "X", CLI_NONNEGATIVE,
-                          "From 0 (the sample covariance) to 1 (a stationary fit). Default: chosen "
-                          "on held-out blocks of time."},
-                         {"--stationary", NULL, CLI_FLAG, "Fit one stationary kernel instead."},
-                         {0}}};
+    (const cli_option[]){
+        {"--shrinkage", "X", CLI_NONNEGATIVE,
+         "From 0 (the sample covariance) to 1 (a stationary fit). Default: chosen "
+         "on held-out blocks of time."},
+        {"--stationary", NULL, CLI_FLAG, "Fit one stationary kernel instead."},
+        {"--transform", "none|log|sqrt|boxcox", CLI_CHOICE,
+         "The scale to learn on; predictions come back in the data's units. Default: none."},
+        {0}}};
 
 const cli_command cli_learn_command = {
     .name = "learn",

@@ -8,21 +8,42 @@
 
 #include <math.h>
 
-enum { ORDER, GAIN, VALUE, MEAN_SD, SPENT, COLUMNS };
-static const char *const column_names[COLUMNS] = {"order", "gain", "value", "mean_sd", "spent"};
+/* The last two are there only under a budget and under --above. */
+enum { ORDER, GAIN, VALUE, MEAN_SD, SPENT, ABOVE, COLUMNS };
+
+static bool seeks_limit(const cli_job *job) { return cli_given(job, "--above"); }
+
+static krigo_status check_decisions(cli_job *job) {
+    CLI_TRY(cli_at_most_one(job, (const char *[]){"--above", "--criterion", NULL}));
+    CLI_TRY(cli_at_most_one(job, (const char *[]){"--drop", "-k", "--evaluate", NULL}));
+    if (seeks_limit(job)) {
+        CLI_TRY(cli_require(job, "--existing", "the readings so far, with --value"));
+    } else if (cli_given(job, "--of")) {
+        CLI_TRY(cli_require(job, "--above", "the limit that --of is about"));
+    }
+    if (cli_given(job, "--drop") || cli_given(job, "--keep")) {
+        CLI_TRY(cli_require(job, "--drop", "how many of the other sensors are to go"));
+        CLI_TRY(cli_require(job, "--existing", "the sensors, some of which are to go"));
+    }
+    return KRIGO_OK;
+}
 
 static krigo_status read_options(cli_job *job, krigo_place_options *options) {
+    const bool precise = cli_given(job, "--target-sd") || cli_given(job, "--drop");
+    CLI_TRY(check_decisions(job));
     CLI_TRY(cli_at_most_one(job, (const char *[]){"-k", "--budget", "--target-sd", NULL}));
     CLI_TRY(cli_at_most_one(job, (const char *[]){"-k", "--target-sd", "--evaluate", NULL}));
     if (cli_given(job, "--budget") || cli_given(job, "--cost")) {
         CLI_TRY(cli_require(job, "--cost", "the candidates' column of costs"));
         CLI_TRY(cli_require(job, "--budget", "what the new sensors may cost together"));
-    } else if (!cli_given(job, "--target-sd") && !cli_given(job, "--evaluate")) {
+    } else if (!precise && !cli_given(job, "--evaluate")) {
         CLI_TRY(cli_require(
-            job, "-k", "the number of new sensors. Or give --budget, --target-sd or --evaluate"));
+            job, "-k",
+            "the number of new sensors. Or give --budget, --target-sd, --evaluate or --drop"));
     }
-    const int usual =
-        cli_given(job, "--target-sd") ? KRIGO_MEAN_VARIANCE : KRIGO_MUTUAL_INFORMATION;
+    const int usual = seeks_limit(job) ? KRIGO_DOUBT
+                      : precise        ? KRIGO_MEAN_VARIANCE
+                                       : KRIGO_MUTUAL_INFORMATION;
     *options =
         (krigo_place_options){.criterion = (krigo_criterion)cli_choice(job, "--criterion", usual),
                               .count = cli_count(job, "-k", 0),
@@ -31,8 +52,26 @@ static krigo_status read_options(cli_job *job, krigo_place_options *options) {
                               .greedy = cli_choice(job, "--search", 0) == 1,
                               .known_mean = cli_place_knows_mean(job),
                               .failure = cli_number(job, "--failure", 0),
-                              .engine = cli_engine(job, NULL)};
+                              .engine = cli_engine(job, NULL),
+                              .threshold = cli_number(job, "--above", 0),
+                              .of = cli_quantity(job),
+                              .drop = cli_count(job, "--drop", 0)};
     return KRIGO_OK;
+}
+
+/* Writes which columns the result has, and returns their number. */
+static size_t pick_columns(const cli_job *job, size_t *picked) {
+    size_t count = 0;
+    for (size_t j = 0; j < COLUMNS; j++) {
+        picked[count] = j;
+        count += j == SPENT ? cli_given(job, "--cost") : j != ABOVE || seeks_limit(job);
+    }
+    return count;
+}
+
+/* Whether the result's rows are those of --existing, and not of the candidates. */
+static bool lists_existing(const cli_job *job, const cli_network *network) {
+    return cli_given(job, "--drop") && (network->existing.located || !network->table);
 }
 
 /* *result stays NULL for a picture. */
@@ -43,18 +82,37 @@ static krigo_status open_result(cli_job *job, const cli_network *network, cli_re
                        : CLI_INVALID(job, "The rows of a matrix have no places to draw. Let -o end "
                                           "in .csv, and give --report for a chart of the gains.");
     }
-    const cli_table *table = network->table;
-    const cli_result_layout layout = {.ids =
-                                          !table || cli_find_column(table, "id") == CLI_NO_COLUMN,
+    const char *const all[COLUMNS] = {
+        "order", cli_given(job, "--drop") ? "loss" : "gain", "value", "mean_sd", "spent", "above"};
+    const char **names = CLI_NEW(job, const char *, COLUMNS);
+    size_t picked[COLUMNS];
+    const size_t count = pick_columns(job, picked);
+    for (size_t j = 0; j < count; j++) {
+        names[j] = all[picked[j]];
+    }
+    const cli_table *table =
+        lists_existing(job, network) ? network->existing.table : network->table;
+    const cli_result_layout layout = {.ids = !table || cli_id_column(job, table) == CLI_NO_COLUMN,
                                       .table = table,
                                       .model = located ? &network->model : NULL,
-                                      .count = network->network.costs ? COLUMNS : SPENT,
-                                      .names = column_names};
+                                      .count = count,
+                                      .names = names};
     return cli_result_open(job, &layout, result);
 }
 
-static krigo_status write_sites(cli_job *job, const cli_site_list *sites,
+static size_t row_of(const cli_job *job, const cli_network *network, size_t site) {
+    const cli_existing *existing = &network->existing;
+    for (size_t i = 0; lists_existing(job, network) && i < existing->count; i++) {
+        if (existing->sites[i] == site) {
+            return existing->rows[i];
+        }
+    }
+    return network->sites.rows[site];
+}
+
+static krigo_status write_sites(cli_job *job, const cli_network *network,
                                 const krigo_design *design, cli_result *result) {
+    const cli_site_list *sites = &network->sites;
     const size_t count = design->count;
     const size_t dimensions = sites->dimensions;
     double *numbers = CLI_NEW(job, double, (count + 1) * COLUMNS);
@@ -63,20 +121,23 @@ static krigo_status write_sites(cli_job *job, const cli_site_list *sites,
     const char **ids = CLI_NEW(job, const char *, count);
     for (size_t i = 0; i < count; i++) {
         const krigo_step *step = &design->steps[i];
-        const double row[COLUMNS] = {(double)(i + 1), step->gain, step->value, step->mean_sd,
-                                     step->spent};
+        const double row[COLUMNS] = {
+            (double)(i + 1), design->dropped ? -step->gain : step->gain,
+            step->value,     step->mean_sd,
+            step->spent,     design->above ? design->above[step->site] : NAN};
         for (size_t j = 0; j < COLUMNS; j++) { /* no format of result has an infinity */
             numbers[i * COLUMNS + j] = isfinite(row[j]) ? row[j] : NAN;
         }
         for (size_t axis = 0; axis < dimensions; axis++) {
             coordinates[i * dimensions + axis] = sites->coordinates[step->site * dimensions + axis];
         }
-        rows[i] = sites->rows[step->site];
+        rows[i] = row_of(job, network, step->site);
         ids[i] = sites->ids[step->site];
     }
     const double *columns[COLUMNS];
-    for (size_t j = 0; j < COLUMNS; j++) {
-        columns[j] = numbers + j;
+    size_t picked[COLUMNS];
+    for (size_t j = pick_columns(job, picked); j-- > 0;) {
+        columns[j] = numbers + picked[j];
     }
     const cli_batch batch = {
         .sites = {.count = count, .dimensions = dimensions, .coordinates = coordinates},
@@ -86,6 +147,43 @@ static krigo_status write_sites(cli_job *job, const cli_site_list *sites,
         CLI_TRY(cli_result_write(job, result, &batch, columns, COLUMNS));
     }
     return cli_result_close(job, result);
+}
+
+/* For people: the sites by name, and the value. */
+static void say_design(cli_job *job, const cli_network *network, krigo_criterion criterion,
+                       const krigo_design *design) {
+    const char **names = CLI_NEW(job, const char *, design->count);
+    bool named = design->count > 0;
+    for (size_t i = 0; i < design->count; i++) {
+        const char *name = network->sites.names[design->steps[i].site];
+        names[i] = name ? cli_excerpt(job, name) : NULL;
+        named &= name != NULL;
+    }
+    if (named) {
+        cli_say(job, design->dropped ? "To drop" : "New sites", "%s",
+                cli_join(job, names, design->count));
+    }
+    const bool falls = criterion == KRIGO_MEAN_VARIANCE || criterion == KRIGO_DOUBT;
+    const char *value = cli_format(job, "%.4g%s", design->value, falls ? "" : " nats");
+    if (design->dropped || design->above) {
+        value = cli_format(job, "%s, from %.4g today", value, design->value_before);
+    }
+    if (design->optimal || isnan(design->bound)) {
+        cli_say(job, "Value", "%s%s", value, design->optimal ? "; no design does better" : "");
+    } else {
+        cli_say(job, "Value", "%s; no design gets %s %.4g", value, falls ? "below" : "above",
+                design->bound);
+    }
+    const char *scale = network->network.models
+                            ? krigo_scale_of(krigo_model_describe(network->network.models[0]))
+                            : NULL;
+    if (scale) {
+        cli_say(job, "Scale", "%s of %s, not in the data's units",
+                criterion == KRIGO_MUTUAL_INFORMATION || design->above ? "mean_sd is that"
+                : design->dropped ? "loss, value and mean_sd are those"
+                                  : "gain, value and mean_sd are those",
+                scale);
+    }
 }
 
 static void summarise(cli_job *job, const cli_network *network, krigo_criterion criterion,
@@ -112,17 +210,13 @@ static void summarise(cli_job *job, const cli_network *network, krigo_criterion 
                 json_pack("{soso}", "value", cli_json_number(design->approximation), "sampling",
                           cli_json_number(design->sampling_error)));
     }
-    const bool variance = criterion == KRIGO_MEAN_VARIANCE;
-    cli_say_engine(job, design->engine);
-    cli_say(job, "Value", "%.6g%s; no design gets %s %.6g", design->value, variance ? "" : " nats",
-            variance ? "below" : "above", design->bound);
-    const char *scale = network->network.models ? krigo_scale_of(&network->model.spec) : NULL;
-    if (scale) {
-        cli_say(job, "Scale", "%s of %s, not in the data's units",
-                criterion == KRIGO_MUTUAL_INFORMATION ? "mean_sd is that"
-                                                      : "gain, value and mean_sd are those",
-                scale);
+    if (design->above) {
+        cli_put(job, "threshold", cli_json_number(design->threshold));
+        cli_put(job, "of", cli_json_text(design->of_reading ? "reading" : "field"));
+        cli_say_trend(job);
     }
+    cli_say_engine(job, design->engine);
+    say_design(job, network, criterion, design);
 }
 
 static void release_design(void *design) { krigo_design_free(design); }
@@ -142,7 +236,7 @@ static krigo_status run(cli_job *job) {
     summarise(job, &network, options.criterion, design);
     report_add_placement(job->page, &network.network, &options, design, network.sites.ids);
     if (result) {
-        return write_sites(job, &network.sites, design, result);
+        return write_sites(job, &network, design, result);
     }
     return cli_picture_written(job,
                                placement_write_png(&network.network, design, job->result->stream));
@@ -156,6 +250,10 @@ static const cli_option_group size_options = {
         {"--budget", "B", CLI_NONNEGATIVE, "The most that the new sensors may cost together."},
         {"--target-sd", "X", CLI_POSITIVE, "As few sensors as bring the mean sd down to this."},
         {"--evaluate", "SITES", CLI_INPUT, "Score this design instead of searching."},
+        {"--drop", "K", CLI_COUNT,
+         "Add none, but name the K existing sensors that are missed least. With --target-sd, as "
+         "many up to K as leave the mean sd within it."},
+        {"--keep", "ID[,ID...]", CLI_TEXT, "With --drop: sensors that must stay."},
         {0}}};
 
 static const cli_option_group site_options = {
@@ -168,6 +266,7 @@ static const cli_option_group site_options = {
         {"--covariance", "MATRIX", CLI_INPUT, "Or the rows of this matrix, in place of a model."},
         {"--existing", "SITES", CLI_INPUT, "Sensors in place already, by coordinates or by id."},
         {"--targets", "SITES", CLI_INPUT, "Sites that matter but cannot take a sensor."},
+        {"--id", "COL", CLI_TEXT, "The column of the sites' names. Default: id."},
         {0}}};
 
 static const cli_option_group aim_options = {
@@ -175,7 +274,11 @@ static const cli_option_group aim_options = {
     (const cli_option[]){
         {"--criterion", "mi|entropy|variance", CLI_CHOICE,
          "Mutual information with the other sites, entropy of the readings, or the field's mean "
-         "variance. Default: mi, or variance with --target-sd."},
+         "variance. Default: mi, or variance with --target-sd or --drop."},
+        {"--above", "T", CLI_NUMBER,
+         "Or settle where the quantity exceeds T, given the readings in --existing."},
+        {"--of", "field|reading", CLI_CHOICE,
+         "What is to exceed T. Default: a reading if the noise was fitted; else the field."},
         {"--search", "improve|greedy", CLI_CHOICE,
          "Default: improve on greedy, and solve a small problem exactly."},
         {"--failure", "P", CLI_NONNEGATIVE, "The probability that a new sensor fails. Default: 0."},
@@ -189,19 +292,25 @@ const cli_command cli_place_command = {
     .purpose = "Where the next sensors should go",
     .usage =
         "(-k K | --cost COL --budget B | --target-sd X | --evaluate SITES) (--candidates SITES "
-        "| --region POLYGONS --cell SIZE | --covariance MATRIX) [model]",
+        "| --region POLYGONS --cell SIZE | --covariance MATRIX) [--above T] [model]; or --drop K "
+        "--existing SITES [model]",
     .about =
         "Chooses sites, and proves how near the design is to the best possible. Writes them in "
         "order, each with its gain, the criterion's value and the mean sd left. Repeat --model, "
         "--kernel or --covariance for a design that serves several models. -o may end in .csv, "
         ".tsv, .geojson, .gpkg or .png.",
-    .example = "krigo place -k 10 --candidates wells.csv --model model.json\n"
-               "krigo place -k 5 --model model.json --region area.geojson --cell 80 --existing "
-               "soil.csv --criterion variance -o sites.geojson",
+    .example =
+        "krigo place -k 10 --candidates wells.csv --model model.json\n"
+        "krigo place -k 5 --model model.json --region area.geojson --cell 80 --existing "
+        "soil.csv --criterion variance -o sites.geojson\n"
+        "krigo place -k 8 --above 500 --existing soil.csv --value zinc --region area.geojson "
+        "--cell 80 -o next.png\n"
+        "krigo place --drop 3 --existing wells.csv --id well --model model.json --targets grid.csv",
     .groups = (const cli_option_group *const[]){&size_options, &site_options, &aim_options,
-                                                &cli_data_options, &cli_model_options,
-                                                &cli_engine_options, NULL},
+                                                &cli_data_options, &cli_reading_options,
+                                                &cli_model_options, &cli_engine_options, NULL},
     .repeatable = (const char *const[]){"--model", "--kernel", "--covariance", NULL},
     .own_noise = true,
     .known_mean = cli_place_knows_mean,
+    .may_transform = seeks_limit,
     .run = run};

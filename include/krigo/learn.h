@@ -32,6 +32,11 @@ typedef struct {
     const double *shrinkage;
 
     bool drop_suspects; /* treat the readings that look faulty as gaps */
+
+    /* The scale on which all is learned, and the summary's errors are; predictions come back in the
+     * data's units. KRIGO_TRANSFORM_BOXCOX takes the power under which the readings are most likely
+     * as normal about their sites' means. KRIGO_TRANSFORM_CHOOSE is refused. */
+    krigo_transform transform;
 } krigo_learn_options;
 
 /* How well a model learned without a block of time describes that block. NaN if the record is too
@@ -60,9 +65,9 @@ typedef struct {
 
 /* Estimates the mean and covariance at the pilot's sites and extends both to any place (Nott and
  * Dunsmuir 2002). Success guarantees a complete model whose covariance is positive semidefinite by
- * construction, and whose mean at a pilot site is that of the readings there. The finding "faults"
- * names readings and sites that look wrong; none is dropped unless the options ask for it.
- * The caller frees *model. `summary` may be NULL; otherwise start it from zero. */
+ * construction, and whose mean at a pilot site is that of the readings there, on its scale. The
+ * finding "faults" names readings and sites that look wrong; none is dropped unless the options ask
+ * for it. The caller frees *model. `summary` may be NULL; otherwise start it from zero. */
 KRIGO_API krigo_status krigo_learn(krigo_context *context, const krigo_pilot *pilot,
                                    const krigo_learn_options *options, krigo_model **model,
                                    krigo_learn_summary *summary);

@@ -2,8 +2,7 @@
 #ifndef KRIGO_PLACE_H
 #define KRIGO_PLACE_H
 
-#include "krigo/engine.h"
-#include "krigo/model.h"
+#include "krigo/predict.h"
 
 #define KRIGO_MAX_NEW_SENSORS 2000
 #define KRIGO_MAX_EXISTING_SENSORS 20000
@@ -12,13 +11,18 @@
 typedef enum {
     KRIGO_MUTUAL_INFORMATION, /* between Y on A ∪ E and Y on the rest of V; maximised */
     KRIGO_ENTROPY,            /* of Y on A ∪ E; maximised */
-    KRIGO_MEAN_VARIANCE       /* of the field over the targets, or V if there are none; minimised */
+    KRIGO_MEAN_VARIANCE,      /* of the field over the targets, or V if there are none; minimised */
+
+    /* The mean there of p(1 − p), as it is expected to be once the new readings are in, where p is
+     * the chance of exceeding a threshold; minimised. It needs the existing sensors' readings. */
+    KRIGO_DOUBT
 } krigo_criterion;
 
 typedef enum {
     KRIGO_CANDIDATE, /* may take a sensor */
     KRIGO_EXISTING,  /* has one, which costs nothing and never fails */
-    KRIGO_TARGET     /* matters, but cannot take one */
+    KRIGO_TARGET,    /* matters, but cannot take one */
+    KRIGO_KEPT       /* an existing one that may not be dropped */
 } krigo_role;
 
 /* The sites V and what is believed about the field on them. Under a transform everything is on the
@@ -26,7 +30,8 @@ typedef enum {
  *
  * Unless a model's mean is known, the field's variances and sds count the uncertainty of its trend,
  * as a prediction does; they are infinite where the sensors leave that undetermined. Mutual
- * information and entropy take the mean as known. */
+ * information and entropy take the mean as known. Student's noise counts as normal noise of the
+ * same variance. */
 typedef struct {
     /* `noise_sd`, where it is given and not NaN, is that site's noise in place of the model's.
      * `covariates` are those of all the models, which find theirs by name.
@@ -40,10 +45,16 @@ typedef struct {
     size_t model_count;
     const krigo_model *const *models;
     const krigo_matrix *covariances;
+
+    /* For KRIGO_DOUBT: as in krigo_readings, but one a site, and read at existing sensors only. */
+    const double *values;
+    const double *other_ends;
+
+    const char *const *ids; /* one a site, for messages; it, or any of them, may be NULL */
 } krigo_network;
 
 /* State the size in exactly one way: `count`, `budget` with the network's costs, or `target_sd`.
- * With `evaluate`, state none, or a budget to compare against. */
+ * With `evaluate`, state none, or a budget to compare against. Or state `drop`. */
 typedef struct {
     krigo_criterion criterion;
     size_t count;     /* exactly this many new sensors */
@@ -65,10 +76,21 @@ typedef struct {
      * criteria's values are always exact, but a large search for the mean variance uses a shortlist
      * unless this is KRIGO_ENGINE_EXACT. KRIGO_ENGINE_HILBERT is refused. */
     krigo_engine_options engine;
+
+    /* For KRIGO_DOUBT: the limit in the data's units, and what is to exceed it. The chances are
+     * krigo_predict()'s under krigo_model_plug_in(). New readings count as uncensored. */
+    double threshold;
+    krigo_quantity of;
+
+    /* If not 0, no sensor is added: so many of the existing ones go, those that are missed least.
+     * With `target_sd`, as many up to that as are found to keep `mean_sd` within it. It takes
+     * neither costs, failures nor KRIGO_DOUBT, and up to KRIGO_MAX_NEW_SENSORS that may go. */
+    size_t drop;
 } krigo_place_options;
 
-/* One new sensor, and the network once it and those before it are in. A gain in the mean variance
- * is NaN while the trend is undetermined, and infinite for the sensor that determines it. */
+/* One new sensor, and the network once it and those before it are in; or one that is dropped, and
+ * the network once they are out. A gain in the mean variance is NaN while the trend is
+ * undetermined, and infinite for the sensor that determines it. */
 typedef struct {
     size_t site; /* index into the network's sites */
     double gain; /* by how much it improves the criterion; negative if it harms it */
@@ -82,20 +104,21 @@ typedef struct {
     const krigo_step *steps; /* in order of choice */
 
     double value;
-    double bound;    /* no allowed design beats it; round-off is allowed for */
+    double bound;    /* no allowed design beats it; round-off is allowed for. For KRIGO_DOUBT it is
+                        NaN unless every design was tried. */
     double roundoff; /* bound on the round-off in `value` */
     bool optimal;    /* every allowed design was tried */
 
     /* The design reaches at least this fraction of the best possible: of the information that can
-     * be added, of the variance that can be removed or, for entropy, of the geometric mean sd of
-     * the new readings. NaN where no ratio has a meaning. */
+     * be added, of the variance or doubt that can be removed or, for entropy, of the geometric mean
+     * sd of the new readings. NaN where no ratio has a meaning. */
     double share;
 
     double value_before; /* with the existing sensors alone */
     double mean_sd_before;
     double mean_sd;
-    double next_gain; /* of the best further sensor; NaN if no candidate is left, or if failures can
-                         leave the trend undetermined */
+    double next_gain; /* of the best further sensor; NaN if no candidate is left, if failures can
+                         leave the trend undetermined, or if sensors are dropped */
 
     /* The field's sd at each site, with the existing sensors and with all sensors working. Over
      * several models, the root of their mean variance. */
@@ -106,6 +129,15 @@ typedef struct {
     krigo_engine engine;   /* never KRIGO_ENGINE_AUTO */
     double approximation;  /* estimated distance of `value` from the exact engine's; else 0 */
     double sampling_error; /* standard error of `value` if failures were sampled; else 0 */
+
+    bool dropped; /* the steps are sensors that go */
+
+    /* For KRIGO_DOUBT, else NULL: at each site the chance of exceeding `threshold` today, and the
+     * p(1 − p) that is expected with all sensors working. Over several models, their mean. */
+    const double *above;
+    const double *doubt_after;
+    double threshold;
+    bool of_reading; /* those are of a new reading, and not of the field */
 } krigo_design;
 
 /* Chooses sites, or scores `options->evaluate`. Of candidates whose gains lie within 1e-9 of the
@@ -113,14 +145,16 @@ typedef struct {
  * counting operations, so the result depends on the input and the context's seed alone.
  *
  * Success guarantees that `roundoff` meets the tolerance, relative to the larger of |value| and 1
- * nat, or of it and the prior variance. Where it cannot, the status is KRIGO_UNRELIABLE. A design
- * whose mean variance is the criterion, and infinite, is refused as KRIGO_INVALID_INPUT. The
- * finding "design" says how good the design is. The caller frees *design. */
+ * nat, or of it and the prior variance. For KRIGO_DOUBT that is relative to 1, and `roundoff` has
+ * besides what the predictions' own round-off does to it. Where it cannot, the status is
+ * KRIGO_UNRELIABLE. A design whose mean variance is the criterion, and infinite, is refused as
+ * KRIGO_INVALID_INPUT. The finding "design" says how good the design is. The caller frees *design.
+ */
 KRIGO_API krigo_status krigo_place(krigo_context *context, const krigo_network *network,
                                    const krigo_place_options *options, krigo_design **design);
 KRIGO_API void krigo_design_free(krigo_design *design);
 
-/* A static string: "mi", "entropy" or "variance". */
+/* A static string: "mi", "entropy", "variance" or "doubt". */
 KRIGO_API const char *krigo_criterion_name(krigo_criterion criterion);
 
 #endif

@@ -181,7 +181,11 @@ Pilot = _struct(
     (texts, "coordinate_names"),
 )
 LearnOptions = _struct(
-    "krigo_learn_options", (bool_, "stationary"), (doubles, "shrinkage"), (bool_, "drop_suspects")
+    "krigo_learn_options",
+    (bool_, "stationary"),
+    (doubles, "shrinkage"),
+    (bool_, "drop_suspects"),
+    (int_, "transform"),
 )
 HeldOut = _struct("krigo_held_out", (double, "shrinkage rmse log_likelihood"))
 LearnSummary = _struct(
@@ -199,6 +203,8 @@ Network = _struct(
     (size, "model_count"),
     (POINTER(address), "models"),
     (POINTER(Matrix), "covariances"),
+    (doubles, "values other_ends"),
+    (texts, "ids"),
 )
 PlaceOptions = _struct(
     "krigo_place_options",
@@ -210,6 +216,9 @@ PlaceOptions = _struct(
     (sizes, "evaluate"),
     (size, "evaluate_count"),
     (EngineOptions, "engine"),
+    (double, "threshold"),
+    (int_, "of"),
+    (size, "drop"),
 )
 Step = _struct("krigo_step", (size, "site"), (double, "gain value mean_sd spent"))
 Design = _struct(
@@ -222,6 +231,10 @@ Design = _struct(
     (doubles, "sd_before sd_after model_values"),
     (int_, "engine"),
     (double, "approximation sampling_error"),
+    (bool_, "dropped"),
+    (doubles, "above doubt_after"),
+    (double, "threshold"),
+    (bool_, "of_reading"),
 )
 
 Columns = _struct(

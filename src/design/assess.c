@@ -14,8 +14,8 @@ static const double pattern_work = 5e8;
 /* Sites squared times sensors, up to which round-off is measured in extended precision. */
 static const double most_measuring = 4e9;
 
-static krigo_status course_new(krigo_context *context, kg_arena *arena, size_t models, size_t count,
-                               kg_course *course) {
+krigo_status kg_course_new(krigo_context *context, kg_arena *arena, size_t models, size_t count,
+                           kg_course *course) {
     *course = (kg_course){.values = KG_NEW(arena, double, count + 1),
                           .gains = KG_NEW(arena, double, count),
                           .model_values = KG_NEW(arena, double, models)};
@@ -222,7 +222,7 @@ krigo_status kg_assess_variance(krigo_context *context, kg_arena *arena, const k
     *assessment = (kg_assessment){.before = KG_NEW(arena, double, network->count),
                                   .after = KG_NEW(arena, double, network->count)};
     kg_course *course = &assessment->variance;
-    KG_TRY(course_new(context, arena, models, count, course));
+    KG_TRY(kg_course_new(context, arena, models, count, course));
     for (size_t m = 0; m < models; m++) {
         survey s = {.network = network, .share = 1 / (double)models, .whole = whole};
         KG_TRY(survey_new(context, arena, &network->fields[m], sensors, count, &s));
@@ -323,7 +323,7 @@ krigo_status kg_assess_information(krigo_context *context, kg_arena *arena,
     const double share = 1 / (double)objective->part_count;
     /* A log det on some of m sensors responds to errors at most √m times as much as on all. */
     const double subsets = objective->failure > 0 ? sqrt((double)(network->existing + count)) : 1;
-    KG_TRY(course_new(context, arena, objective->part_count, count, course));
+    KG_TRY(kg_course_new(context, arena, objective->part_count, count, course));
     for (size_t m = 0; m < objective->part_count; m++) {
         course->model_values[m] = objective->parts[m].base;
         course->base += share * objective->parts[m].base;

@@ -15,6 +15,10 @@ typedef struct {
     double undetermined; /* the chance that failures leave the trend so */
 } kg_course;
 
+/* Of zeros. */
+krigo_status kg_course_new(krigo_context *context, kg_arena *arena, size_t models, size_t count,
+                           kg_course *course);
+
 typedef struct {
     kg_course variance;
     double prior;   /* the mean variance with no sensor at all, and the mean known */
@@ -31,5 +35,10 @@ krigo_status kg_assess_variance(krigo_context *context, kg_arena *arena, const k
 krigo_status kg_assess_information(krigo_context *context, kg_arena *arena,
                                    const kg_network *network, const kg_design_objective *objective,
                                    const size_t *sites, size_t count, kg_course *course);
+
+/* The doubt, which is also added to `after` at each site, for all sensors working. */
+krigo_status kg_assess_doubt(krigo_context *context, kg_arena *arena, const kg_network *network,
+                             const kg_design_objective *objective, const size_t *sites,
+                             size_t count, kg_course *course, double *after);
 
 #endif

@@ -17,7 +17,8 @@ krigo_status kg_job_refuse_undetermined(krigo_context *context, const kg_job *jo
         "mean variance is infinite. %s, or use a simpler trend, or take the mean as known.",
         terms, kg_plural(terms), sensors < terms ? "" : "the sites of these ", sensors,
         kg_plural(sensors),
-        sensors < terms
+        job->options->drop > 0 && job->solution.count < job->network.candidates ? "Drop fewer"
+        : sensors < terms
             ? "Allow more sensors"
             : "Allow sensors off one line, and at each level of a factor that the targets have");
 }
@@ -50,13 +51,19 @@ static void explain_trend(krigo_context *context, const kg_job *job, const krigo
 static void explain_target(krigo_context *context, const kg_job *job) {
     static const char *const aims[] = {
         "the mutual information between the readings at the sensors and at all other sites",
-        "the entropy of the sensors' readings", "the mean variance of the field, without noise,"};
+        "the entropy of the sensors' readings", "the mean variance of the field, without noise,",
+        "the doubt p(1 − p) that is expected after the new readings, averaged"};
     const krigo_place_options *options = job->options;
     const kg_network *network = &job->network;
-    const char *place = options->criterion != KRIGO_MEAN_VARIANCE ? ", in nats"
-                        : network->focus > 0                      ? " over the targets"
-                                                                  : " over all sites";
+    const char *place = !kg_is_minimised(options->criterion) ? ", in nats"
+                        : network->focus > 0                 ? " over the targets"
+                                                             : " over all sites";
     kg_note(context, "criterion", "The criterion is %s%s.", aims[options->criterion], place);
+    if (options->criterion == KRIGO_DOUBT) {
+        kg_note(context, network->of_reading ? "predicts_new_reading" : "predicts_field",
+                "p is the chance that %s exceeds %g.",
+                network->of_reading ? "a new reading" : "the field", options->threshold);
+    }
     for (size_t m = 0; network->given->models && m < network->model_count; m++) {
         const char *scale = network->given->models[m]->observation->scale;
         if (scale) {
@@ -77,15 +84,17 @@ static void explain_target(krigo_context *context, const kg_job *job) {
 static void explain_quality(krigo_context *context, const kg_job *job, const krigo_design *design) {
     static const char *const scales[] = {"in information added",
                                          "in the geometric mean sd of the new readings",
-                                         "in variance removed"};
+                                         "in variance removed", "in doubt removed"};
     const krigo_criterion criterion = job->options->criterion;
     if (design->optimal) {
         kg_note(context, "design_optimal",
                 "This is the best possible design: every allowed one was tried.");
+    } else if (isnan(design->bound)) {
+        kg_note(context, "design_gap",
+                "There are too many designs to try all, and this criterion has no other bound.");
     } else if (isnan(design->share)) {
         kg_note(context, "design_gap", "No allowed design is better by more than %.3g%s.",
-                fabs(design->bound - design->value),
-                criterion == KRIGO_MEAN_VARIANCE ? "" : " nats");
+                fabs(design->bound - design->value), kg_is_minimised(criterion) ? "" : " nats");
     } else {
         const double percent = 100 * design->share;
         const bool close = percent >= 99;
@@ -95,11 +104,16 @@ static void explain_quality(krigo_context *context, const kg_job *job, const kri
     }
     if (job->pool && !job->options->evaluate) {
         kg_note(context, "search_sampled",
-                "The search used %zu of the candidates and %zu sample targets; the value and the "
-                "bound count all.",
-                job->searched.candidates, job->searched.count - job->searched.focus);
+                "The search used %zu of the candidates and %zu sample targets; the value %s all.",
+                job->searched.candidates, job->searched.count - job->searched.focus,
+                isnan(design->bound) ? "counts" : "and the bound count");
     }
-    if (job->options->target_sd > 0) {
+    if (job->options->target_sd > 0 && design->dropped) {
+        kg_note(context, "fewest_sensors",
+                "The most sensors, up to %zu, that were found to leave a mean sd within %g when "
+                "they go are %zu.",
+                job->options->drop, job->options->target_sd, design->count);
+    } else if (job->options->target_sd > 0) {
         kg_note(context, "fewest_sensors",
                 "The fewest new sensors found to reach a mean sd of %g are %zu.",
                 job->options->target_sd, design->count);
@@ -124,6 +138,34 @@ static void explain_saturation(krigo_context *context, const krigo_design *desig
     if (design->next_gain < 0) {
         kg_note(context, "information_at_peak",
                 "Any further sensor would lower the mutual information.");
+    }
+}
+
+/* Below this doubt, a chance is within 0.1% of 0 or 1. */
+static const double settled_doubt = 1e-3;
+
+static void explain_doubt(krigo_context *context, const kg_job *job, const krigo_design *design) {
+    const kg_network *network = &job->network;
+    size_t open = 0;
+    double most = 0, mean = 0;
+    for (size_t v = network->focus; v < network->count; v++) {
+        const double p = design->above[network->origin[v]];
+        open += p > 0.05 && p < 0.95;
+        most = fmax(most, p * (1 - p));
+        mean += p / (double)(network->count - network->focus);
+    }
+    kg_note(context, "design_mean_sd",
+            "Today p is between 5%% and 95%% at %zu of %zu sites. The doubt is expected to go from "
+            "%.3g to %.3g.",
+            open, network->count - network->focus, design->value_before, design->value);
+    if (most < settled_doubt) {
+        kg_note(context, "no_sensor_placed",
+                "No sensor is needed: the readings already settle that %s %g, so these sites are "
+                "as good as any. Check that the limit is in the data's units.",
+                mean < settled_doubt       ? "nowhere exceeds"
+                : mean > 1 - settled_doubt ? "everywhere exceeds"
+                                           : "each site does or does not exceed",
+                design->threshold);
     }
 }
 
@@ -156,15 +198,18 @@ static kg_label sd_text(double sd) {
 void kg_job_explain(krigo_context *context, const kg_job *job, const krigo_design *design) {
     explain_target(context, job);
     explain_trend(context, job, design);
-    kg_note(context, "design_mean_sd",
-            "With %zu new sensor%s the field's mean sd goes from %s to %s.", design->count,
+    if (design->above) {
+        explain_doubt(context, job, design);
+    }
+    kg_note(context, "design_mean_sd", "%s %zu %ssensor%s the field's mean sd goes from %s to %s.",
+            design->dropped ? "Without" : "With", design->count, design->dropped ? "" : "new ",
             kg_plural(design->count), sd_text(design->mean_sd_before).text,
             sd_text(design->mean_sd).text);
     kg_note(context, "roundoff_bounded", "Round-off moves the value by at most %.2g.",
             design->roundoff);
     explain_engine(context, job, design);
     explain_quality(context, job, design);
-    if (job->options->criterion == KRIGO_MUTUAL_INFORMATION) {
+    if (job->options->criterion == KRIGO_MUTUAL_INFORMATION && !design->dropped) {
         explain_saturation(context, design);
     }
 }

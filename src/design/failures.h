@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 
+#include <math.h>
 #include <stdbool.h>
 
 typedef struct {
@@ -32,6 +33,19 @@ static inline double kg_failures_pattern(const kg_failures *failures, size_t ind
         weight *= failed[s] ? p : 1 - p;
     }
     return failures->sampled ? 1 / (double)failures->count : weight;
+}
+
+/* The standard error of the `mean` of one outcome a pattern, whose size is about `unit`. */
+static inline double kg_failures_error(const kg_failures *failures, const double *outcomes,
+                                       double mean, double unit) {
+    if (!failures->sampled || !isfinite(mean)) {
+        return 0;
+    }
+    double sum = 0;
+    for (size_t i = 0; i < failures->count; i++) {
+        sum += pow((outcomes[i] - mean) / unit, 2);
+    }
+    return unit * sqrt(sum / (double)(failures->count * (failures->count - 1)));
 }
 
 #endif

@@ -120,8 +120,12 @@ krigo_status kg_gram_of_reach(krigo_context *context, kg_arena *arena, const kg_
     const size_t n = reach->sigma->n;
     const size_t width = reach->targets.count;
     KG_TRY(gram_new(context, arena, n, n, gram));
+    whole &= gram->kept != NULL;
     for (size_t first = 0; first < width; first += reach->held) {
         const size_t count = hold(reach, first);
+        if (whole) {
+            kg_syrk(gram->threads, KG_AS_IS, n, count, 1, reach->b, n, first > 0, gram->kept, n);
+        }
         for (size_t t = 0; t < count; t++) {
             for (size_t v = 0; v < n; v++) {
                 gram->diagonal[v] += reach->b[v + t * n] * reach->b[v + t * n];
@@ -138,8 +142,7 @@ krigo_status kg_gram_of_reach(krigo_context *context, kg_arena *arena, const kg_
     gram->fetch = fetch_reach;
     gram->source = reach;
     gram->column_work = (double)n * (double)width;
-    if (whole && gram->kept && reach->held == width) {
-        kg_syrk(gram->threads, KG_AS_IS, n, width, 1, reach->b, n, 0, gram->kept, n);
+    if (whole) {
         kg_mirror_lower(n, gram->kept, n);
         gram->known = NULL;
     }

@@ -5,6 +5,9 @@
 #include "design/assess.h"
 #include "design/search.h"
 
+/* Operations spent on improving a greedy design: about two seconds' worth. */
+#define KG_FULL_EFFORT 4e9
+
 typedef struct {
     const krigo_place_options *options;
     kg_network network;
@@ -18,11 +21,12 @@ typedef struct {
     kg_design_objective objective;
 
     kg_design_solution solution; /* among the searched candidates */
-    size_t *sites;               /* the same, among the network's */
+    size_t *sites;               /* the same, among the network's; then any that are dropped */
     bool optimal;
     kg_assessment assessment;
     kg_course course; /* of the criterion */
     double approximation;
+    double *doubt; /* what is left of it at each site; NULL under other criteria */
 } kg_job;
 
 /* Whether Vecchia's approximation, if any, moves the value by no more than 2%. */
@@ -37,6 +41,9 @@ krigo_status kg_job_prepare(krigo_context *context, kg_arena *arena, const krigo
 
 /* Sets the solution, its sites, and the size where that was open. */
 krigo_status kg_job_solve(krigo_context *context, kg_arena *arena, kg_job *job);
+
+/* The same where sensors are dropped. They follow the design's sites, the first to go first. */
+krigo_status kg_job_drop(krigo_context *context, kg_arena *arena, kg_job *job);
 
 /* Refuses a solution that leaves the trend undetermined. */
 krigo_status kg_job_refuse_undetermined(krigo_context *context, const kg_job *job);

@@ -1,13 +1,14 @@
 #include "design/network.h"
 
 #include "audit/matrix.h"
+#include "design/readings.h"
 #include "design/trend.h"
 #include "model/model.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { ROLES = 3, ROWS_A_TASK = 1024, ENTRIES_WORTH_THREADS = 20000 };
+enum { ROLES = 4, ROWS_A_TASK = 1024, ENTRIES_WORTH_THREADS = 20000 };
 
 static const double largest_sd = 1e150;
 
@@ -16,12 +17,17 @@ static krigo_role role_of(const krigo_network *given, size_t index) {
 }
 
 kg_label kg_network_site_name(const kg_network *network, size_t site) {
-    static const char *const groups[ROLES] = {"candidates", "existing sites", "targets"};
+    static const char *const groups[ROLES] = {"candidates", "existing sites", "targets",
+                                              "existing sites"};
     const krigo_network *given = network->given;
     const size_t index = network->origin[site];
     const krigo_role role = role_of(given, index);
     kg_label name = kg_row_name(given->sites.lines, index);
-    if (given->covariances) {
+    if (given->ids && given->ids[index] &&
+        strlen(given->ids[index]) + sizeof "site ''" <= sizeof name.text) {
+        name.text[0] = '\0';
+        kg_append(name.text, sizeof name.text, "site '%s'", given->ids[index]);
+    } else if (given->covariances) {
         kg_append(name.text, sizeof name.text, " of the matrix");
     } else if (given->sites.lines) {
         kg_append(name.text, sizeof name.text, " of the %s", groups[role]);
@@ -37,21 +43,34 @@ void kg_explain_singular(krigo_context *context, const kg_network *network, size
                kg_network_site_name(network, site).text);
 }
 
-static krigo_status sort_by_role(krigo_context *context, kg_arena *arena, kg_network *network) {
+enum { CHOSEN_AMONG, FIXED, IDLE, AIMED_AT, GROUPS };
+
+static size_t group_of(krigo_role role, bool dropping) {
+    static const size_t groups[2][ROLES] = {{CHOSEN_AMONG, FIXED, AIMED_AT, FIXED},
+                                            {IDLE, CHOSEN_AMONG, AIMED_AT, FIXED}};
+    return (size_t)role < ROLES ? groups[dropping][role] : GROUPS;
+}
+
+static krigo_status sort_by_role(krigo_context *context, kg_arena *arena, bool dropping,
+                                 kg_network *network) {
     const krigo_network *given = network->given;
     size_t *origin = KG_NEW(arena, size_t, network->count);
     KG_TRY(kg_allocated(context, arena));
-    size_t ends[ROLES];
+    size_t ends[GROUPS];
     size_t placed = 0;
-    for (size_t role = 0; role < ROLES; role++) {
+    for (size_t group = 0; group < GROUPS; group++) {
         for (size_t i = 0; i < network->count; i++) {
-            if ((size_t)role_of(given, i) == role) {
+            if (group_of(role_of(given, i), dropping) == group) {
                 origin[placed++] = i;
             }
         }
-        ends[role] = placed;
+        ends[group] = placed;
     }
-    if (placed < network->count || ends[KRIGO_CANDIDATE] == 0) {
+    if (placed == network->count && ends[CHOSEN_AMONG] == 0 && dropping) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "No sensor may be dropped. Give existing sensors, and do not keep all.");
+    }
+    if (placed < network->count || ends[CHOSEN_AMONG] == 0) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "%s. Make each site a candidate, an existing sensor or a target, and at "
                          "least one a candidate.",
@@ -59,9 +78,9 @@ static krigo_status sort_by_role(krigo_context *context, kg_arena *arena, kg_net
                                                  : "No site can take a sensor");
     }
     network->origin = origin;
-    network->candidates = ends[KRIGO_CANDIDATE];
-    network->existing = ends[KRIGO_EXISTING] - ends[KRIGO_CANDIDATE];
-    network->focus = ends[KRIGO_EXISTING] < placed ? ends[KRIGO_EXISTING] : 0;
+    network->candidates = ends[CHOSEN_AMONG];
+    network->existing = ends[FIXED] - ends[CHOSEN_AMONG];
+    network->focus = ends[IDLE] < placed ? ends[IDLE] : 0;
     return KRIGO_OK;
 }
 
@@ -112,7 +131,19 @@ static double common_noise(const krigo_network *given, size_t model) {
     return spec->noise == KRIGO_NOISE_SD ? spec->noise_sd : NAN;
 }
 
-/* A target takes no reading, so only mutual information needs to know its noise. */
+/* A t's sd is more than its scale. */
+static void widen_student(krigo_context *context, const krigo_model *model, size_t count,
+                          double *sds) {
+    const double freedom = model->table.shape.value;
+    for (size_t v = 0; v < count; v++) {
+        sds[v] *= sqrt(freedom / (freedom - 2));
+    }
+    kg_note(context, "noise_student",
+            "That is the scale of Student's noise, which for readings still to come counts as "
+            "normal noise of the same variance.");
+}
+
+/* A target takes no reading, so only some criteria need to know its noise. */
 static krigo_status take_noise(krigo_context *context, const kg_network *network, double common,
                                size_t needed, double *sds) {
     const double *stated = network->given->sites.noise_sd;
@@ -147,7 +178,8 @@ static krigo_status take_noise(krigo_context *context, const kg_network *network
 }
 
 static krigo_status field_new(krigo_context *context, kg_arena *arena, const kg_network *network,
-                              size_t model, size_t read, bool known_mean, kg_field *field) {
+                              size_t model, size_t read, const krigo_place_options *options,
+                              kg_field *field) {
     const size_t n = network->count;
     kg_system *system = &field->system;
     KG_TRY(locate(context, arena, network->given, model, system));
@@ -158,6 +190,11 @@ static krigo_status field_new(krigo_context *context, kg_arena *arena, const kg_
     double *total = KG_NEW(arena, double, n);
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(take_noise(context, network, common_noise(network->given, model), read, sds));
+    const krigo_model *own = network->given->models ? network->given->models[model] : NULL;
+    if (own && own->response->owns_noise) {
+        KG_TRY(kg_model_require_complete(context, own));
+        widen_student(context, own, read, sds);
+    }
     kg_covariance_diagonal(system->covariance, &system->points, prior, NULL);
     for (size_t v = 0; v < n; v++) {
         total[v] = prior[v] + sds[v] * sds[v];
@@ -171,11 +208,27 @@ static krigo_status field_new(krigo_context *context, kg_arena *arena, const kg_
         kg_note(context, "valid_by_construction",
                 "The model's covariance is valid by construction.");
     }
-    const krigo_model *const *models = network->given->models;
-    if (known_mean || !models || models[model]->spec.mean == KRIGO_MEAN_KNOWN) {
-        return KRIGO_OK;
+    if (own && !options->known_mean && own->spec.mean != KRIGO_MEAN_KNOWN) {
+        KG_TRY(kg_field_take_trend(context, arena, network, &own->spec, &unsorted, field));
     }
-    return kg_field_take_trend(context, arena, network, &models[model]->spec, &unsorted, field);
+    return options->criterion == KRIGO_DOUBT
+               ? kg_field_take_readings(context, arena, network, own, options, sds, total, field)
+               : KRIGO_OK;
+}
+
+static void note_counts(krigo_context *context, const kg_network *network, bool dropping) {
+    const size_t others = network->count - network->candidates - network->existing;
+    const size_t targets = network->focus ? network->count - network->focus : others;
+    if (dropping) {
+        kg_note(context, "site_counts",
+                "%zu sensor%s that may go, %zu that must stay, and %zu %s%s.", network->candidates,
+                kg_plural(network->candidates), network->existing, targets,
+                network->focus ? "target" : "other site", kg_plural(targets));
+    } else {
+        kg_note(context, "site_counts", "%zu candidate%s, %zu existing sensor%s and %zu target%s.",
+                network->candidates, kg_plural(network->candidates), network->existing,
+                kg_plural(network->existing), targets, kg_plural(targets));
+    }
 }
 
 static bool has_models(const krigo_network *given) {
@@ -208,27 +261,32 @@ krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo
                             .model_count = given->model_count,
                             .fields = fields,
                             .given = given};
-    KG_TRY(sort_by_role(context, arena, network));
+    network->of_reading = options->criterion == KRIGO_DOUBT &&
+                          krigo_describes_reading(given->models[0], options->of, false);
+    KG_TRY(sort_by_role(context, arena, options->drop > 0, network));
+    if (network->existing > KRIGO_MAX_EXISTING_SENSORS) {
+        return KG_REFUSE(
+            context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+            "There are %zu existing sensors, and at most %d are allowed. Keep those in "
+            "and around the candidates' area.",
+            network->existing, KRIGO_MAX_EXISTING_SENSORS);
+    }
     if (given->costs) {
         KG_TRY(take_costs(context, arena, network));
     }
-    const size_t sensed = network->candidates + network->existing;
-    const size_t read = options->criterion == KRIGO_MUTUAL_INFORMATION ? network->count : sensed;
+    const bool all_read = options->criterion == KRIGO_MUTUAL_INFORMATION || network->of_reading;
+    const size_t read = all_read ? network->count : network->candidates + network->existing;
     for (size_t model = 0; model < given->model_count; model++) {
-        KG_TRY(
-            field_new(context, arena, network, model, read, options->known_mean, &fields[model]));
+        KG_TRY(field_new(context, arena, network, model, read, options, &fields[model]));
         network->terms = kg_max(network->terms, fields[model].trend.terms);
     }
-    const size_t targets = network->count - sensed;
-    kg_note(context, "site_counts", "%zu candidate%s, %zu existing sensor%s and %zu target%s.",
-            network->candidates, kg_plural(network->candidates), network->existing,
-            kg_plural(network->existing), targets, kg_plural(targets));
+    note_counts(context, network, options->drop > 0);
     return KRIGO_OK;
 }
 
 static const double *picked(kg_arena *arena, const double *values, const size_t *sites,
                             size_t count) {
-    double *copy = KG_NEW(arena, double, count);
+    double *copy = values ? KG_NEW(arena, double, count) : NULL;
     for (size_t i = 0; copy && i < count; i++) {
         copy[i] = values[sites[i]];
     }
@@ -241,6 +299,8 @@ krigo_status kg_field_gather(krigo_context *context, kg_arena *arena, const kg_f
     gathered->system.noise.sds = picked(arena, field->system.noise.sds, sites, count);
     gathered->prior = picked(arena, field->prior, sites, count);
     gathered->total = picked(arena, field->total, sites, count);
+    gathered->above = picked(arena, field->above, sites, count);
+    gathered->lasting = picked(arena, field->lasting, sites, count);
     double *columns = KG_NEW(arena, double, count * field->trend.terms);
     KG_TRY(kg_allocated(context, arena));
     for (size_t c = 0; c < field->trend.terms; c++) {
@@ -265,7 +325,7 @@ krigo_status kg_network_select(krigo_context *context, kg_arena *arena, const kg
     selected->focus = candidates + network->existing;
     selected->origin = origin;
     selected->fields = fields;
-    selected->costs = network->costs ? picked(arena, network->costs, sites, candidates) : NULL;
+    selected->costs = picked(arena, network->costs, sites, candidates);
     KG_TRY(kg_allocated(context, arena));
     for (size_t v = 0; v < count; v++) {
         origin[v] = network->origin[sites[v]];

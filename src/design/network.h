@@ -23,9 +23,17 @@ typedef struct {
     const double *total; /* diag Σ */
     double error;        /* an entry of Σ is computed to within error·√(Σᵢᵢ·Σⱼⱼ) */
     kg_regressors trend;
+
+    /* For the doubt, else NULL: at each site the chance of exceeding the limit, and the variance of
+     * what is to exceed it that no reading can remove. */
+    const double *above;
+    const double *lasting;
+    double above_error; /* bounds what round-off in those chances does to the criterion */
 } kg_field;
 
-/* Candidates come first, then existing sensors, then targets, each in the caller's order. */
+/* Candidates come first, then existing sensors, then targets, each in the caller's order. Where
+ * sensors are to be dropped, those that may go are the candidates, and the caller's candidates
+ * stand idle before the targets. */
 typedef struct {
     size_t count;
     size_t candidates;
@@ -37,6 +45,8 @@ typedef struct {
     const kg_field *fields;
     size_t terms; /* of the longest trend */
     const krigo_network *given;
+    bool of_reading;       /* the doubt is about a reading, and not about the field */
+    const double *weights; /* of the targets in the doubt, if they are a sample; else NULL */
 } kg_network;
 
 /* Borrows `given`. Notes the checks "dimensions", "noise" and "validity". */
@@ -54,7 +64,7 @@ krigo_status kg_network_select(krigo_context *context, kg_arena *arena, const kg
 size_t *kg_network_sensors(kg_arena *arena, const kg_network *network, const size_t *sites,
                            size_t count);
 
-/* "line 12 of the candidates". */
+/* "line 12 of the candidates", or "site 'W3'". */
 kg_label kg_network_site_name(const kg_network *network, size_t site);
 
 /* Refuses Σ as singular or nearly so at `site`, with noise as the cure. */

@@ -11,7 +11,9 @@
  *
  * Under an unknown trend the variance removed still counts from what the existing sensors would
  * leave with the mean known, and loses what the trend adds (see border.h). So it may be negative,
- * and is −∞ if the trend is undetermined. Failures that leave it so are not averaged over. */
+ * and is −∞ if the trend is undetermined. Failures that leave it so are not averaged over.
+ *
+ * The doubt about a limit is of another form; see doubt.h. */
 #ifndef KG_DESIGN_OBJECTIVE_H
 #define KG_DESIGN_OBJECTIVE_H
 
@@ -34,10 +36,15 @@ typedef struct {
     double target_scale; /* the mean of the targets' s² (see kg_sensors_whiten) */
     kg_border border;
     const kg_inverse *inverse;
+    const struct kg_doubt
+        *doubt; /* with it only `sigma` is set, and `unit` and `base` are its value */
 } kg_part;
+
+typedef struct kg_merit kg_merit;
 
 typedef struct {
     krigo_criterion criterion;
+    const kg_merit *merit;
     size_t n; /* candidates */
     size_t part_count;
     kg_part *parts; /* one a model */
@@ -57,20 +64,22 @@ typedef struct {
     bool sparse; /* C⁻¹ comes from Vecchia's factor */
     size_t neighbors;
     bool whole;    /* most of their columns will be wanted */
-    bool streamed; /* hardly any will, and B is too large to keep */
+    bool streamed; /* B is too large to keep */
 } kg_demand;
 
-/* Fills in the parts of an objective whose criterion is set. */
+/* The first two calls of kg_swept_merit. */
 krigo_status kg_objective_build(krigo_context *context, kg_arena *arena, const kg_network *network,
                                 const kg_demand *demand, kg_design_objective *objective);
-
-/* The objective among the listed sites alone, all of which are to be chosen. */
 krigo_status kg_objective_restrict(krigo_context *context, kg_arena *arena,
                                    const kg_design_objective *objective, const size_t *sites,
                                    size_t count, kg_design_objective *restricted);
 
 /* Merits that differ by less than this are tied. */
 double kg_objective_tie(const kg_design_objective *objective);
+
+static inline bool kg_is_minimised(krigo_criterion criterion) {
+    return criterion == KRIGO_MEAN_VARIANCE || criterion == KRIGO_DOUBT;
+}
 
 static inline bool kg_has_other(const kg_design_objective *objective) {
     return objective->criterion != KRIGO_ENTROPY;

@@ -14,9 +14,8 @@ typedef struct {
 } owned_design;
 
 const char *krigo_criterion_name(krigo_criterion criterion) {
-    return criterion == KRIGO_MUTUAL_INFORMATION ? "mi"
-           : criterion == KRIGO_ENTROPY          ? "entropy"
-                                                 : "variance";
+    static const char *const names[] = {"mi", "entropy", "variance", "doubt"};
+    return (size_t)criterion < KG_COUNT(names) ? names[criterion] : "unknown";
 }
 
 static krigo_status require_accuracy(krigo_context *context, const kg_course *course, size_t count,
@@ -33,12 +32,27 @@ static krigo_status require_accuracy(krigo_context *context, const kg_course *co
                      allowed, trend ? ", or use a simpler trend" : "");
 }
 
+static krigo_status assess_doubt(krigo_context *context, kg_arena *arena, kg_job *job) {
+    const kg_network *network = &job->network;
+    const size_t count = job->solution.count;
+    job->doubt = KG_NEW(arena, double, network->count);
+    KG_TRY(kg_assess_doubt(context, arena, network, &job->objective, job->sites, count,
+                           &job->course, job->doubt));
+    KG_TRY(require_accuracy(context, &job->course, count, 1, "doubt", network->terms > 0));
+    for (size_t m = 0; m < network->model_count; m++) {
+        job->course.roundoff += network->fields[m].above_error / (double)network->model_count;
+    }
+    return KRIGO_OK;
+}
+
 static krigo_status assess(krigo_context *context, kg_arena *arena, kg_job *job) {
     const size_t count = job->solution.count;
     KG_TRY(kg_assess_variance(context, arena, &job->network, &job->objective, job->sites, count,
                               &job->assessment));
     job->course = job->assessment.variance;
-    if (job->options->criterion != KRIGO_MEAN_VARIANCE) {
+    if (job->options->criterion == KRIGO_DOUBT) {
+        KG_TRY(assess_doubt(context, arena, job));
+    } else if (job->options->criterion != KRIGO_MEAN_VARIANCE) {
         KG_TRY(kg_assess_information(context, arena, &job->network, &job->objective, job->sites,
                                      count, &job->course));
         KG_TRY(require_accuracy(context, &job->course, count,
@@ -65,6 +79,11 @@ static krigo_status assess(krigo_context *context, kg_arena *arena, kg_job *job)
 
 static krigo_status bound(krigo_context *context, const kg_job *job, krigo_design *design) {
     const kg_course *course = &job->course;
+    if (job->options->criterion == KRIGO_DOUBT) {
+        const double least = course->base - job->solution.ceiling - 2 * course->roundoff;
+        design->bound = isfinite(least) && !job->pool ? fmax(least, 0) : NAN;
+        return KRIGO_OK;
+    }
     double merit = INFINITY;
     /* A conditional expectation is no weighted sum of the sensors' parts, but no failure helps. */
     kg_design_objective objective = job->objective;
@@ -82,6 +101,9 @@ static krigo_status bound(krigo_context *context, const kg_job *job, krigo_desig
     if (job->pool || !isfinite(job->solution.ceiling)) {
         KG_TRY(kg_bound_by_rank(context, &job->network, job->size, objective.failure, &least));
     }
+    if (design->dropped) { /* no sensor's going helps */
+        least = fmax(least, design->value_before);
+    }
     design->bound = fmax(fmax(least - course->roundoff, course->base - merit), 0);
     return KRIGO_OK;
 }
@@ -92,13 +114,16 @@ static double share_of_best(const kg_job *job, const krigo_design *design) {
     if (design->optimal) {
         return 1;
     }
+    if (design->dropped) {
+        return NAN;
+    }
     if (job->options->criterion == KRIGO_ENTROPY) {
         const double working = (double)design->count * (1 - job->options->failure);
         return job->network.costs || working == 0
                    ? NAN
                    : fmin(exp((design->value - design->bound) / working), 1);
     }
-    const double sign = job->options->criterion == KRIGO_MEAN_VARIANCE ? -1 : 1;
+    const double sign = kg_is_minimised(job->options->criterion) ? -1 : 1;
     const double before = isfinite(design->value_before) ? design->value_before : job->course.base;
     const double gained = sign * (design->value - before);
     const double possible = sign * (design->bound - before);
@@ -134,7 +159,7 @@ static krigo_status publish(krigo_context *context, kg_arena *arena, const kg_jo
     const kg_course *course = &job->course;
     const double *variances = job->assessment.variance.values;
     const size_t count = job->solution.count;
-    const double least = job->options->criterion == KRIGO_MEAN_VARIANCE ? 0 : -INFINITY;
+    const double least = kg_is_minimised(job->options->criterion) ? 0 : -INFINITY;
     krigo_step *steps = KG_NEW(arena, krigo_step, count);
     double *before = KG_NEW(arena, double, network->count);
     double *after = KG_NEW(arena, double, network->count);
@@ -171,6 +196,59 @@ static krigo_status publish(krigo_context *context, kg_arena *arena, const kg_jo
     return KRIGO_OK;
 }
 
+static krigo_status publish_chances(krigo_context *context, kg_arena *arena, const kg_job *job,
+                                    krigo_design *design) {
+    const kg_network *network = &job->network;
+    double *above = KG_NEW(arena, double, network->count);
+    double *after = KG_NEW(arena, double, network->count);
+    KG_TRY(kg_allocated(context, arena));
+    for (size_t v = 0; v < network->count; v++) {
+        for (size_t m = 0; m < network->model_count; m++) {
+            above[network->origin[v]] += network->fields[m].above[v] / (double)network->model_count;
+        }
+        after[network->origin[v]] = job->doubt[v];
+    }
+    design->above = above;
+    design->doubt_after = after;
+    design->threshold = job->options->threshold;
+    design->of_reading = network->of_reading;
+    return KRIGO_OK;
+}
+
+/* Turns the design of the sensors that stay into that of those that go. Their steps are those of
+ * putting them back, read backward. */
+static krigo_status publish_dropped(krigo_context *context, kg_arena *arena, kg_arena *scratch,
+                                    const kg_job *job, krigo_design *design) {
+    const size_t n = job->network.candidates, staying = job->solution.count;
+    kg_job all = *job;
+    all.solution.count = n;
+    all.sites = KG_COPY(scratch, size_t, job->sites, n);
+    krigo_step *steps = KG_NEW(arena, krigo_step, n - staying);
+    KG_TRY(kg_allocated(context, scratch));
+    for (size_t i = staying; i < n; i++) {
+        all.sites[i] = job->sites[n - 1 - (i - staying)];
+    }
+    krigo_design today;
+    KG_TRY(assess(context, scratch, &all));
+    KG_TRY(publish(context, arena, &all, &today));
+    for (size_t i = 0; i < n - staying; i++) {
+        const krigo_step *back = &today.steps[n - 1 - i];
+        const bool last = i + 1 == n - staying;
+        steps[i] = (krigo_step){.site = back->site,
+                                .gain = -back->gain,
+                                .value = last ? design->value : back[-1].value,
+                                .mean_sd = last ? design->mean_sd : back[-1].mean_sd,
+                                .spent = (double)(i + 1)};
+    }
+    design->dropped = true;
+    design->count = n - staying;
+    design->steps = steps;
+    design->value_before = today.value;
+    design->mean_sd_before = today.mean_sd;
+    design->sd_before = today.sd_after;
+    return KRIGO_OK;
+}
+
 /* Finds and assesses a design. If Vecchia's error is too large and the caller has left the choice
  * open, it goes over to the exact engine or doubles the neighbours, as far as the cost is fair. */
 static krigo_status settle(krigo_context *context, kg_arena *scratch, const krigo_network *network,
@@ -180,7 +258,7 @@ static krigo_status settle(krigo_context *context, kg_arena *scratch, const krig
     engine.neighbors = engine.neighbors ? engine.neighbors : KG_DEFAULT_NEIGHBORS;
     for (;;) {
         KG_TRY(kg_job_prepare(context, scratch, network, options, &engine, job));
-        KG_TRY(kg_job_solve(context, scratch, job));
+        KG_TRY((options->drop > 0 ? kg_job_drop : kg_job_solve)(context, scratch, job));
         KG_TRY(assess(context, scratch, job));
         if (!job->demand.sparse) {
             return KRIGO_OK;
@@ -205,6 +283,12 @@ static krigo_status place(krigo_context *context, kg_arena *scratch, const krigo
     kg_job job;
     KG_TRY(settle(context, scratch, network, options, &job));
     KG_TRY(publish(context, &owned->arena, &job, design));
+    if (job.doubt) {
+        KG_TRY(publish_chances(context, &owned->arena, &job, design));
+    }
+    if (options->drop > 0) {
+        KG_TRY(publish_dropped(context, &owned->arena, scratch, &job, design));
+    }
     KG_TRY(bound(context, &job, design));
     design->share = share_of_best(&job, design);
     kg_job_explain(context, &job, design);

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "design/bound.h"
+#include "design/merit.h"
 #include "design/shortlist.h"
 #include "engine/policy.h"
 
@@ -15,16 +16,53 @@ static const double most_pairs = 4e7;
 /* Candidates times sensors squared, up to which a target sd is pursued. */
 static const double most_pursuit = 2e10;
 
+static const char *fault_of_drop(const krigo_network *given, const krigo_place_options *options) {
+    return options->count > 0 || options->evaluate
+               ? "Sensors are either added or dropped. Ask for one of the two."
+           : given->costs ? "Dropping sensors takes no costs. For the best of them that fit a "
+                            "budget, give them as the candidates."
+           : options->failure > 0
+               ? "Existing sensors never fail. For the best of them under failures, give them as "
+                 "the candidates, and say how many are to stay."
+           : options->criterion == KRIGO_DOUBT
+               ? "Readings in hand are not lost when a sensor goes, so dropping one adds no doubt "
+                 "about a limit. Use the variance criterion, with the targets where the limit lies."
+               : NULL;
+}
+
+static const char *fault_of_doubt(const krigo_network *given, const krigo_place_options *options) {
+    return !given->models ? "A matrix gives no chance of exceeding a limit. Give a model."
+           : !given->values
+               ? "The chance of exceeding a limit rests on readings. Give those of the existing "
+                 "sensors."
+           : !isfinite(options->threshold)
+               ? "The threshold is not a finite number. Give the limit in the data's units."
+           : (unsigned)options->of > KRIGO_OF_READING
+               ? "The limit is for the field or for a reading. Ask for one of the two."
+           : options->known_mean
+               ? "The chance of exceeding a limit depends on the mean, so that cannot be left "
+                 "aside. Let it be estimated, or state it as a number."
+           : options->target_sd > 0
+               ? "A target sd is for the whole map, and a limit for where it is in doubt. Give a "
+                 "count or a budget, and read from the values where more sensors stop paying."
+               : NULL;
+}
+
 static krigo_status check_options(krigo_context *context, const krigo_network *given,
                                   const krigo_place_options *options) {
     const int ways = (options->count > 0) + (given->costs != NULL) + (options->target_sd != 0);
     const char *fault = NULL;
-    if ((unsigned)options->criterion > KRIGO_MEAN_VARIANCE) {
-        fault = "The criterion is unknown. Choose mutual information, entropy or mean variance.";
+    if ((unsigned)options->criterion > KRIGO_DOUBT) {
+        fault =
+            "The criterion is unknown. Choose mutual information, entropy, mean variance or doubt.";
+    } else if (options->drop > 0 && fault_of_drop(given, options)) {
+        fault = fault_of_drop(given, options);
+    } else if (options->criterion == KRIGO_DOUBT && fault_of_doubt(given, options)) {
+        fault = fault_of_doubt(given, options);
     } else if (options->evaluate && ways > (given->costs != NULL)) {
         fault =
             "A design that is evaluated has its own size. Leave out the count and the target sd.";
-    } else if (!options->evaluate && ways != 1) {
+    } else if (!options->evaluate && options->drop == 0 && ways != 1) {
         fault =
             "The size of the design must be stated in exactly one way. Give a count of at least "
             "1, or costs with a budget, or a target sd.";
@@ -57,6 +95,25 @@ static krigo_status check_options(krigo_context *context, const krigo_network *g
         }
     }
     return fault ? KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET, "%s", fault) : KRIGO_OK;
+}
+
+/* The size is that of the fewest sensors that may stay. */
+static krigo_status choose_size_left(krigo_context *context, kg_job *job) {
+    const size_t n = job->network.candidates, most = n - (job->network.existing == 0);
+    const size_t drop = job->options->drop;
+    if (drop > most && job->options->target_sd == 0) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "%zu of the %zu sensor%s that may go cannot be dropped%s. Ask for fewer.",
+                         drop, n, kg_plural(n), drop > n ? "" : ": one must stay");
+    }
+    if (n > KRIGO_MAX_NEW_SENSORS) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "Sensors are dropped from among at most %d, and there are %zu. Keep the "
+                         "others, or take one district at a time.",
+                         KRIGO_MAX_NEW_SENSORS, n);
+    }
+    job->size = n - kg_min(drop, most);
+    return KRIGO_OK;
 }
 
 static krigo_status choose_size(krigo_context *context, kg_arena *arena, kg_job *job) {
@@ -104,12 +161,15 @@ static krigo_status choose_candidates(krigo_context *context, kg_arena *arena, k
     const kg_network *network = &job->network;
     const double pairs = (double)network->candidates * (double)(network->count - network->focus);
     job->searched = *network;
-    if (job->options->criterion != KRIGO_MEAN_VARIANCE || pairs <= most_pairs ||
+    if (!kg_is_minimised(job->options->criterion) || pairs <= most_pairs ||
         job->options->engine.engine == KRIGO_ENGINE_EXACT || network->given->covariances) {
         return KRIGO_OK;
     }
-    if (job->size == 1 && network->candidates <= KG_MOST_DESIGNS && !job->options->greedy) {
-        job->demand.streamed = true; /* one sensor's gain needs only the diagonal of G */
+    const bool single = job->size == 1 && network->candidates <= KG_MOST_DESIGNS &&
+                        !job->options->greedy && job->options->criterion == KRIGO_MEAN_VARIANCE;
+    if (single || job->options->drop > 0) {
+        job->demand.streamed =
+            true; /* one sensor's gain needs only G's diagonal; a drop's G is small */
         return KRIGO_OK;
     }
     return kg_shortlist(context, arena, network, kg_max(SHORTLIST_SPREAD, 2 * job->size),
@@ -122,17 +182,10 @@ static krigo_status require_memory(krigo_context *context, const kg_job *job) {
     const double all = (double)network->count;
     const double existing = (double)network->existing;
     double numbers = 2 * existing * (all + existing);
-    if (criterion == KRIGO_MEAN_VARIANCE && !job->demand.streamed) {
+    if (kg_is_minimised(criterion) && !job->demand.streamed) {
         numbers += (double)network->candidates * (all - (double)network->focus);
     } else if (criterion == KRIGO_MUTUAL_INFORMATION && !job->demand.sparse) {
         numbers += all * all;
-    }
-    if (network->existing > KRIGO_MAX_EXISTING_SENSORS) {
-        return KG_REFUSE(
-            context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-            "There are %zu existing sensors, and at most %d are allowed. Keep those in "
-            "and around the candidates' area.",
-            network->existing, KRIGO_MAX_EXISTING_SENSORS);
     }
     return kg_require_memory(context, sizeof(double) * numbers * (double)network->model_count,
                              "This placement",
@@ -145,22 +198,26 @@ krigo_status kg_job_prepare(krigo_context *context, kg_arena *arena, const krigo
     *job = (kg_job){.options = options,
                     .demand = {.neighbors = engine->neighbors},
                     .objective = {.criterion = options->criterion,
+                                  .merit = options->criterion == KRIGO_DOUBT ? &kg_doubt_merit
+                                                                             : &kg_swept_merit,
                                   .failure = options->failure,
                                   .budget = options->budget,
                                   .seed = context->settings.seed}};
     KG_TRY(check_options(context, given, options));
     KG_TRY(kg_network_new(context, arena, given, options, &job->network));
-    KG_TRY(choose_size(context, arena, job));
+    KG_TRY(options->drop > 0 ? choose_size_left(context, job) : choose_size(context, arena, job));
     KG_TRY(choose_engine(context, engine, job));
     KG_TRY(choose_candidates(context, arena, job));
     KG_TRY(require_memory(context, job));
     const size_t n = job->searched.candidates;
-    if (options->target_sd > 0) {
+    if (options->target_sd > 0 && options->drop == 0) {
         job->size =
             kg_min(kg_min(n, KRIGO_MAX_NEW_SENSORS), (size_t)sqrt(most_pursuit / (double)n));
     }
     job->objective.size = kg_min(job->size, n);
-    job->demand.whole =
+    const bool much_used =
         n <= KG_MOST_RELAXED || 25 * job->size > n || !(options->greedy || options->evaluate);
-    return kg_objective_build(context, arena, &job->searched, &job->demand, &job->objective);
+    job->demand.whole = options->drop > 0 || (much_used && !job->demand.streamed);
+    return job->objective.merit->build(context, arena, &job->searched, &job->demand,
+                                       &job->objective);
 }

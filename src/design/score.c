@@ -186,14 +186,6 @@ static double settle_trend(kg_scorer *scorer, size_t count, size_t patterns, dou
     return merit;
 }
 
-static double standard_error(const double *outcomes, size_t count, double mean, double unit) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += pow((outcomes[i] - mean) / unit, 2);
-    }
-    return unit * sqrt(sum / (double)(count * (count - 1)));
-}
-
 static double score_part(kg_scorer *scorer, const kg_part *part, const kg_failures *failures,
                          const size_t *sites, size_t count) {
     const kg_design_objective *objective = scorer->objective;
@@ -247,8 +239,6 @@ double kg_score_design(kg_scorer *scorer, const size_t *sites, size_t count) {
         merit += share * scorer->part_merits[m];
     }
     scorer->sampling_error =
-        failures.sampled && isfinite(merit)
-            ? standard_error(scorer->outcomes, failures.count, merit, objective->parts[0].unit)
-            : 0;
+        kg_failures_error(&failures, scorer->outcomes, merit, objective->parts[0].unit);
     return merit;
 }

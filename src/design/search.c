@@ -1,8 +1,7 @@
 #include "design/search.h"
 
 #include "base/random.h"
-#include "design/score.h"
-#include "design/tableau.h"
+#include "design/merit.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,22 +13,41 @@ enum { PATIENCE = 400 };
 typedef struct {
     krigo_context *context;
     const kg_design_objective *objective;
-    kg_tableau tableau;
-    kg_scorer scorer;
+    void *draft, *judge;
+    size_t count; /* the draft's sites */
+    size_t *sites;
+    double work;
     double *gains;
     double tie;
-    double limit; /* on the work of the tableau and the scorer together */
+    double limit; /* on the work */
     kg_design_solution *best;
     double best_merit;
 } search;
 
-static double work_done(const search *s) { return s->tableau.work + s->scorer.work; }
+static void clear(search *s) {
+    s->objective->merit->clear(s->draft);
+    s->count = 0;
+}
+
+static void add(search *s, size_t site) {
+    s->objective->merit->add(s->draft, site, &s->work);
+    s->sites[s->count++] = site;
+}
+
+static void take_out(search *s, size_t slot) {
+    s->objective->merit->remove(s->draft, slot, &s->work);
+    s->sites[slot] = s->sites[--s->count];
+}
+
+static void find_gains(search *s, size_t slot) {
+    s->objective->merit->gains(s->draft, slot, s->gains, &s->work);
+}
 
 /* What is left to spend without the site in `slot`. */
 static double funds(const search *s, size_t slot) {
     double left = kg_allowance(s->objective);
-    for (size_t i = 0; i < s->tableau.count; i++) {
-        left -= i == slot ? 0 : kg_cost(s->objective, s->tableau.sites[i]);
+    for (size_t i = 0; i < s->count; i++) {
+        left -= i == slot ? 0 : kg_cost(s->objective, s->sites[i]);
     }
     return left;
 }
@@ -62,17 +80,15 @@ static size_t pick(const search *s, double money, bool per_cost) {
 
 /* Greedy. Leaves the gains of one more sensor in s->gains. */
 static krigo_status fill(search *s, bool per_cost, const char *stage) {
-    kg_tableau *tableau = &s->tableau;
     for (;;) {
-        kg_tableau_gains(tableau, tableau->count, s->gains);
-        const size_t site = pick(s, funds(s, tableau->count), per_cost);
-        if (site == s->objective->n || tableau->count == s->objective->size) {
+        find_gains(s, s->count);
+        const size_t site = pick(s, funds(s, s->count), per_cost);
+        if (site == s->objective->n || s->count == s->objective->size) {
             return KRIGO_OK;
         }
-        kg_tableau_add(tableau, site);
-        const double fraction = isfinite(s->limit)
-                                    ? fmin(1, work_done(s) / s->limit)
-                                    : (double)tableau->count / (double)s->objective->size;
+        add(s, site);
+        const double fraction = isfinite(s->limit) ? fmin(1, s->work / s->limit)
+                                                   : (double)s->count / (double)s->objective->size;
         KG_TRY(kg_progress(s->context, stage, fraction));
     }
 }
@@ -86,36 +102,35 @@ static double largest_gain(const double *gains, size_t n) {
 }
 
 /* Keeps the design that fill() has just completed if it is the best so far. It is scored afresh, so
- * that round-off in the tableau cannot pass for progress. */
+ * that round-off in the draft cannot pass for progress. */
 static bool consider(search *s, bool has_rival) {
-    const kg_tableau *tableau = &s->tableau;
-    const bool complete = s->objective->costs || tableau->count == s->objective->size;
-    const double scored =
-        has_rival && complete ? kg_score_design(&s->scorer, tableau->sites, tableau->count) : NAN;
-    const double merit = kg_score_preference(&s->scorer, scored);
+    const bool complete = s->objective->costs || s->count == s->objective->size;
+    const double merit =
+        has_rival && complete
+            ? s->objective->merit->score(s->judge, s->sites, s->count, &s->work).preference
+            : NAN;
     if (!(merit > s->best_merit + s->tie) && s->best->count > 0) {
         return false;
     }
     s->best_merit = isnan(merit) ? -INFINITY : merit;
-    s->best->count = tableau->count;
+    s->best->count = s->count;
     s->best->next_gain = largest_gain(s->gains, s->objective->n);
-    memcpy(s->best->sites, tableau->sites, tableau->count * sizeof *tableau->sites);
+    memcpy(s->best->sites, s->sites, s->count * sizeof *s->sites);
     return true;
 }
 
 /* Replaces the site in `slot` by the best one, or under a budget drops it, if that is better. */
 static bool exchange(search *s, size_t slot) {
-    kg_tableau *tableau = &s->tableau;
     const size_t n = s->objective->n;
-    kg_tableau_gains(tableau, slot, s->gains);
+    find_gains(s, slot);
     const size_t site = pick(s, funds(s, slot), false);
     const double offered = site < n ? s->gains[site] : s->objective->costs ? 0 : -INFINITY;
-    if (!(offered > s->gains[tableau->sites[slot]] + s->tie)) {
+    if (!(offered > s->gains[s->sites[slot]] + s->tie)) {
         return false;
     }
-    kg_tableau_remove(tableau, slot);
+    take_out(s, slot);
     if (site < n) {
-        kg_tableau_add(tableau, site);
+        add(s, site);
     }
     return true;
 }
@@ -125,11 +140,11 @@ static bool exchange(search *s, size_t slot) {
 static krigo_status descend(search *s, bool per_cost) {
     enum { MOST_ROUNDS = 24 };
     bool changed = true;
-    for (size_t round = 0; changed && round < MOST_ROUNDS && work_done(s) < s->limit; round++) {
+    for (size_t round = 0; changed && round < MOST_ROUNDS && s->work < s->limit; round++) {
         changed = false;
-        for (size_t slot = s->tableau.count; slot-- > 0 && work_done(s) < s->limit;) {
+        for (size_t slot = s->count; slot-- > 0 && s->work < s->limit;) {
             changed |= exchange(s, slot);
-            KG_TRY(kg_progress(s->context, "improving", fmin(1, work_done(s) / s->limit)));
+            KG_TRY(kg_progress(s->context, "improving", fmin(1, s->work / s->limit)));
         }
         KG_TRY(fill(s, per_cost, "improving"));
     }
@@ -139,22 +154,21 @@ static krigo_status descend(search *s, bool per_cost) {
 /* Starts from part of the best design, adds one or two sites at random, and completes it. */
 static krigo_status restart(search *s, kg_random *random) {
     const kg_design_objective *objective = s->objective;
-    kg_tableau *tableau = &s->tableau;
     const double few = 2.5 / (double)kg_max(s->best->count, 1);
     const double dropped = few + pow(kg_random_uniform(random), 3);
-    kg_tableau_clear(tableau);
+    clear(s);
     for (size_t i = 0; i < s->best->count; i++) {
         if (kg_random_uniform(random) > dropped) {
-            kg_tableau_add(tableau, s->best->sites[i]);
+            add(s, s->best->sites[i]);
         }
     }
-    const size_t room = objective->size - tableau->count;
+    const size_t room = objective->size - s->count;
     for (size_t strays = kg_min(room, 1 + kg_random_below(random, 1 + room / 2)); strays > 0;
          strays--) {
         const size_t site = kg_random_below(random, objective->n);
-        kg_tableau_gains(tableau, tableau->count, s->gains);
-        if (is_open(s, site, funds(s, tableau->count))) {
-            kg_tableau_add(tableau, site);
+        find_gains(s, s->count);
+        if (is_open(s, site, funds(s, s->count))) {
+            add(s, site);
         }
     }
     const bool per_cost = objective->costs && kg_random_below(random, 4) > 0;
@@ -168,20 +182,20 @@ static krigo_status run(search *s, double effort) {
     if (budgeted) { /* gain alone and gain per cost can each be far worse than the other */
         KG_TRY(fill(s, false, "choosing sites"));
         consider(s, has_rival);
-        kg_tableau_clear(&s->tableau);
+        clear(s);
     }
-    const double before = work_done(s);
+    const double before = s->work;
     KG_TRY(fill(s, budgeted, "choosing sites"));
     consider(s, has_rival);
     if (effort == 0 || (!budgeted && s->objective->size == s->objective->n)) {
         return KRIGO_OK;
     }
-    const double greedy_work = work_done(s) - before;
-    s->limit = work_done(s) + effort;
+    const double greedy_work = s->work - before;
+    s->limit = s->work + effort;
     KG_TRY(descend(s, budgeted));
     consider(s, true);
     kg_random random = kg_random_new(s->objective->seed, UINT64_MAX);
-    for (size_t idle = 0; idle < PATIENCE && work_done(s) + greedy_work < s->limit;) {
+    for (size_t idle = 0; idle < PATIENCE && s->work + greedy_work < s->limit;) {
         KG_TRY(restart(s, &random));
         idle = consider(s, true) ? 0 : idle + 1;
     }
@@ -193,14 +207,17 @@ krigo_status kg_search(krigo_context *context, const kg_design_objective *object
     kg_arena scratch = {0};
     search s = {.context = context,
                 .objective = objective,
+                .sites = KG_NEW(&scratch, size_t, objective->size),
                 .gains = KG_NEW(&scratch, double, objective->n),
                 .tie = kg_objective_tie(objective),
                 .limit = INFINITY,
                 .best = solution};
     solution->count = 0;
-    krigo_status status = kg_tableau_new(context, &scratch, objective, &s.tableau);
+    size_t patterns = 0;
+    krigo_status status =
+        objective->merit->draft(context, &scratch, objective, &s.draft, &patterns);
     if (status == KRIGO_OK) {
-        status = kg_scorer_new(context, &scratch, objective, s.tableau.patterns, &s.scorer);
+        status = objective->merit->judge(context, &scratch, objective, patterns, false, &s.judge);
     }
     if (status == KRIGO_OK) {
         status = run(&s, effort);
@@ -223,7 +240,7 @@ static krigo_status sort(krigo_context *context, kg_arena *scratch,
     const size_t *sites = KG_COPY(scratch, size_t, solution->sites, count);
     kg_design_solution order = {.sites = KG_NEW(scratch, size_t, count)};
     kg_design_objective among;
-    KG_TRY(kg_objective_restrict(context, scratch, objective, sites, count, &among));
+    KG_TRY(objective->merit->narrow(context, scratch, objective, sites, count, &among));
     KG_TRY(kg_search(context, &among, 0, &order));
     for (size_t i = 0; order.count == count && i < count; i++) {
         solution->sites[i] = sites[order.sites[i]];
@@ -242,13 +259,13 @@ krigo_status kg_solution_sort(krigo_context *context, const kg_design_objective 
 static krigo_status look_ahead(krigo_context *context, kg_arena *scratch,
                                const kg_design_objective *objective, kg_design_solution *solution) {
     double *gains = KG_NEW(scratch, double, objective->n);
-    kg_tableau tableau;
-    KG_TRY(kg_tableau_new(context, scratch, objective, &tableau));
+    void *draft = NULL;
+    KG_TRY(objective->merit->draft(context, scratch, objective, &draft, &(size_t){0}));
     for (size_t i = 0; i < solution->count; i++) {
-        kg_tableau_add(&tableau, solution->sites[i]);
+        objective->merit->add(draft, solution->sites[i], &(double){0});
         KG_TRY(kg_progress(context, "scoring", (double)i / (double)solution->count));
     }
-    kg_tableau_gains(&tableau, tableau.count, gains);
+    objective->merit->gains(draft, solution->count, gains, &(double){0});
     solution->next_gain = largest_gain(gains, objective->n);
     return KRIGO_OK;
 }

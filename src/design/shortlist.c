@@ -3,6 +3,8 @@
 #include "design/trend.h"
 #include "geometry/tree.h"
 
+#include <math.h>
+
 enum { SAMPLED_TARGETS = 3000, NEAR_TARGETS = 2000, LEAF = 2 };
 
 static krigo_status tree_of(krigo_context *context, kg_arena *arena, const kg_field *field,
@@ -59,19 +61,54 @@ static krigo_status mark(krigo_context *context, kg_arena *scratch, const kg_net
     return KRIGO_OK;
 }
 
+/* Most targets are settled, so they are drawn in proportion to the root of their doubt: all that
+ * matter get a turn, and the weights stay moderate. */
+static double importance(const kg_network *network, size_t site) {
+    double doubt = 0;
+    for (size_t m = 0; m < network->model_count; m++) {
+        doubt += network->fields[m].above[site] * (1 - network->fields[m].above[site]);
+    }
+    return sqrt(doubt) + KG_TIE;
+}
+
+/* Systematic sampling with unequal chances, in place. Returns how many of the t targets it drew,
+ * with Horvitz and Thompson's weights. */
+static size_t draw_by_doubt(const kg_network *network, size_t t, size_t most, size_t *targets,
+                            double *weights) {
+    double stride = 0;
+    for (size_t i = 0; i < t; i++) {
+        stride += importance(network, targets[i]) / (double)most;
+    }
+    size_t count = 0;
+    double passed = 0.5;
+    for (size_t i = 0; i < t && count < most; i++) {
+        const double chance = fmin(importance(network, targets[i]) / stride, 1);
+        passed += chance;
+        if (passed >= 1) {
+            passed -= 1;
+            weights[count] = 1 / (chance * (double)t);
+            targets[count++] = targets[i];
+        }
+    }
+    return count;
+}
+
 krigo_status kg_shortlist(krigo_context *context, kg_arena *arena, const kg_network *network,
                           size_t spread, kg_network *thinned, const size_t **pool) {
     const size_t n = network->candidates;
     const size_t t = network->count - network->focus;
-    const size_t sampled = kg_min(t, SAMPLED_TARGETS);
+    size_t sampled = kg_min(t, SAMPLED_TARGETS);
     size_t *targets = KG_NEW(arena, size_t, t);
     const size_t spanning = network->terms * network->model_count;
     size_t *sites = KG_NEW(arena, size_t, n + network->existing + sampled + spanning);
     bool *listed = KG_NEW(arena, bool, n);
     bool *needed = KG_NEW(arena, bool, t);
+    const bool weighted = network->fields->above && sampled < t;
+    double *weights = weighted ? KG_NEW(arena, double, sampled + spanning) : NULL;
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_spatial_order(context, network->fields, network->focus, t, targets));
-    for (size_t i = 0; i < sampled; i++) {
+    sampled = weights ? draw_by_doubt(network, t, sampled, targets, weights) : sampled;
+    for (size_t i = 0; !weights && i < sampled; i++) {
         targets[i] = targets[(2 * i + 1) * t / (2 * sampled)];
     }
     kg_arena scratch = {0};
@@ -101,6 +138,8 @@ krigo_status kg_shortlist(krigo_context *context, kg_arena *arena, const kg_netw
         }
     }
     *pool = sites;
-    return kg_network_select(context, arena, network, sites, count - network->existing, end,
-                             thinned);
+    KG_TRY(
+        kg_network_select(context, arena, network, sites, count - network->existing, end, thinned));
+    thinned->weights = weights;
+    return KRIGO_OK;
 }

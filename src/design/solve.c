@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Operations spent on improving a greedy design: about two seconds' worth. */
-static const double full_effort = 4e9;
-
 static void adopt(kg_job *job) {
     for (size_t i = 0; i < job->solution.count; i++) {
         job->sites[i] = job->pool ? job->pool[job->solution.sites[i]] : job->solution.sites[i];
@@ -90,7 +87,7 @@ static krigo_status reach_target(krigo_context *context, kg_arena *arena, kg_job
         const size_t size = settled ? enough : (too_few + enough) / 2;
         size_t needed = SIZE_MAX;
         job->objective.size = size;
-        KG_TRY(find(context, job, full_effort / 4));
+        KG_TRY(find(context, job, KG_FULL_EFFORT / 4));
         KG_TRY(count_needed(context, job, &needed, &(double){0}));
         if (needed <= size) {
             enough = needed;
@@ -155,7 +152,7 @@ krigo_status kg_job_solve(krigo_context *context, kg_arena *arena, kg_job *job) 
     if (job->options->target_sd > 0) {
         return reach_target(context, arena, job);
     }
-    KG_TRY(find(context, job, job->options->greedy ? 0 : full_effort));
+    KG_TRY(find(context, job, job->options->greedy ? 0 : KG_FULL_EFFORT));
     if (!job->network.costs && job->solution.count < job->size) {
         return KG_REFUSE(
             context, KRIGO_UNRELIABLE, KG_VALIDITY,

@@ -7,9 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The sites' covariates that the model names, in its order. Unnamed ones go by position. */
-static krigo_status pick_covariates(krigo_context *context, kg_arena *arena,
-                                    const krigo_model_spec *spec, krigo_sites *sites) {
+krigo_status kg_pick_covariates(krigo_context *context, kg_arena *arena,
+                                const krigo_model_spec *spec, krigo_sites *sites) {
     krigo_covariate *picked = KG_NEW(arena, krigo_covariate, spec->covariate_count);
     KG_TRY(kg_allocated(context, arena));
     for (size_t c = 0; c < spec->covariate_count; c++) {
@@ -47,7 +46,7 @@ static krigo_status take_basis(krigo_context *context, kg_arena *arena, kg_arena
     const size_t n = network->count;
     krigo_sites sites = network->given->sites;
     kg_trend trend;
-    KG_TRY(pick_covariates(context, scratch, spec, &sites));
+    KG_TRY(kg_pick_covariates(context, scratch, spec, &sites));
     KG_TRY(kg_trend_new(context, scratch, spec, &sites, points, &trend));
     KG_TRY(kg_require_memory(context, 24.0 * (double)n * (double)trend.count, "The trend",
                              "Use fewer covariates or levels."));

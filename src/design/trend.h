@@ -4,6 +4,12 @@
 
 #include "design/network.h"
 
+/* Leaves the sites those covariates that the model names, in its order. Unnamed ones go by
+ * position.
+ */
+krigo_status kg_pick_covariates(krigo_context *context, kg_arena *arena,
+                                const krigo_model_spec *spec, krigo_sites *sites);
+
 /* Sets field->trend, for a field that is otherwise complete. `points` are in the caller's order. */
 krigo_status kg_field_take_trend(krigo_context *context, kg_arena *arena, const kg_network *network,
                                  const krigo_model_spec *spec, const kg_points *points,

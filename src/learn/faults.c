@@ -228,13 +228,9 @@ static krigo_status name_readings(krigo_context *context, const screen *s, const
     for (size_t k = 0; k < kg_min(sites, MAX_NAMED); k++) {
         const size_t j = order[k];
         const size_t t = worst_time[j];
-        kg_append(list, sizeof list, "%ssite %s reads %.6g at time ", k ? "; " : "",
-                  kg_site_name(s->pilot, j).text, value_at(s, t, j));
-        if (s->pilot->time_names) {
-            kg_append(list, sizeof list, "%s", s->pilot->time_names[t]);
-        } else {
-            kg_append(list, sizeof list, "number %zu", t + 1);
-        }
+        kg_append(list, sizeof list, "%ssite %s reads %.6g at time %s", k ? "; " : "",
+                  kg_site_name(s->pilot, j).text, value_at(s, t, j),
+                  kg_time_name(s->pilot, t).text);
         if (counts[j] > 1) {
             kg_append(list, sizeof list, " (the worst of %zu)", counts[j]);
         }

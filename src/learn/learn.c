@@ -275,7 +275,7 @@ static krigo_status build(krigo_context *context, kg_arena *arena, const estimat
         KG_TRY(describe_field(context, arena, record, g, &base->noise_sd, &spec));
     }
     KG_TRY(kg_extend_mean(context, arena, record, e->moments.mean, &spec));
-    KG_TRY(kg_learned_model(context, base, &spec, model));
+    KG_TRY(kg_learned_model(context, base, record->scale.boxcox, &spec, model));
     summary->references = spec.reference_count;
     kg_note(context, "noise_constant",
             "The readings' covariance is the field's plus independent noise of sd %.4g.",
@@ -306,7 +306,12 @@ static krigo_status learn(krigo_context *context, kg_arena *arena, const krigo_p
                          "(the stationary fit), or leave it to be chosen.",
                          *stated);
     }
+    if (options->transform == KRIGO_TRANSFORM_CHOOSE) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
+                         "Learning does not choose a transform. State one; boxcox fits its power.");
+    }
     krigo_model_spec base = {.dimensions = pilot->sites.dimensions,
+                             .transform = options->transform,
                              .geometry = pilot->geometry,
                              .value_name = pilot->value_name,
                              .coordinate_names = pilot->coordinate_names};
@@ -316,7 +321,7 @@ static krigo_status learn(krigo_context *context, kg_arena *arena, const krigo_p
 
     kg_record record;
     estimate whole;
-    KG_TRY(kg_record_new(context, arena, pilot, options->drop_suspects, &record, summary));
+    KG_TRY(kg_record_new(context, arena, pilot, options, &record, summary));
     KG_TRY(first_estimate(context, arena, &record, &whole));
     KG_TRY(hold_out(context, &whole, stated, summary));
     if (!stated && !options->stationary) {

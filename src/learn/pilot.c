@@ -13,6 +13,16 @@ kg_label kg_site_name(const krigo_pilot *pilot, size_t site) {
     return name;
 }
 
+kg_label kg_time_name(const krigo_pilot *pilot, size_t time) {
+    kg_label name = {""};
+    if (pilot->time_names) {
+        kg_append(name.text, sizeof name.text, "%s", pilot->time_names[time]);
+    } else {
+        kg_append(name.text, sizeof name.text, "number %zu", time + 1);
+    }
+    return name;
+}
+
 double *kg_all_distances(kg_arena *arena, const kg_points *points) {
     const size_t n = points->count;
     double *distances = KG_NEW(arena, double, (n * n));

@@ -9,6 +9,9 @@
 /* A site's id, or else its number from 1. */
 kg_label kg_site_name(const krigo_pilot *pilot, size_t site);
 
+/* A time's name, or else "number 3". */
+kg_label kg_time_name(const krigo_pilot *pilot, size_t time);
+
 /* All count × count distances; NULL if the arena is exhausted. */
 double *kg_all_distances(kg_arena *arena, const kg_points *points);
 

@@ -33,6 +33,7 @@ typedef struct {
     const krigo_pilot *pilot;
     const bool *dropped; /* or NULL */
     size_t *place;       /* one a column; SIZE_MAX for an empty one */
+    const kg_observation *scale;
 } merger;
 
 static bool has_reading(const merger *m, size_t time, size_t site) {
@@ -109,7 +110,7 @@ static size_t merge_time(const merger *m, size_t time, size_t places, double *va
     memset(values, 0, places * sizeof *values);
     for (size_t j = 0; j < n; j++) {
         if (has_reading(m, time, j)) {
-            values[m->place[j]] += m->pilot->values[time * n + j];
+            values[m->place[j]] += kg_to_model_scale(m->scale, m->pilot->values[time * n + j]);
             counts[m->place[j]]++;
         }
     }
@@ -211,7 +212,9 @@ static krigo_status survey_sites(krigo_context *context, kg_arena *arena, kg_rec
 }
 
 krigo_status kg_record_new(krigo_context *context, kg_arena *arena, const krigo_pilot *pilot,
-                           bool drop_suspects, kg_record *record, krigo_learn_summary *summary) {
+                           const krigo_learn_options *options, kg_record *record,
+                           krigo_learn_summary *summary) {
+    const bool drop_suspects = options->drop_suspects;
     KG_TRY(check_pilot(context, pilot));
     const size_t n = pilot->sites.count;
     const size_t cells = n * pilot->times;
@@ -219,7 +222,8 @@ krigo_status kg_record_new(krigo_context *context, kg_arena *arena, const krigo_
     KG_TRY(kg_points_embed(context, arena, pilot->geometry, &pilot->sites, &points));
     bool *suspect = summary->suspect ? summary->suspect : KG_NEW(arena, bool, cells);
     bool *suspect_site = summary->suspect_site ? summary->suspect_site : KG_NEW(arena, bool, n);
-    const merger m = {pilot, drop_suspects ? suspect : NULL, KG_NEW(arena, size_t, n)};
+    const merger m = {pilot, drop_suspects ? suspect : NULL, KG_NEW(arena, size_t, n),
+                      &record->scale};
     size_t *first = KG_NEW(arena, size_t, n);
     double *coordinates = KG_NEW(arena, double, (n * pilot->sites.dimensions));
     kg_label *names = KG_NEW(arena, kg_label, n);
@@ -243,6 +247,7 @@ krigo_status kg_record_new(krigo_context *context, kg_arena *arena, const krigo_
                           .sites = {.count = assign_places(context, &m, first, coordinates, names),
                                     .dimensions = pilot->sites.dimensions,
                                     .coordinates = coordinates}};
+    KG_TRY(kg_pilot_scale(context, pilot, m.dropped, options->transform, &record->scale));
     KG_TRY(check_record(context, record, merge_times(&m, values, record)));
     summary->sites = record->sites.count;
     summary->times = record->times;

@@ -3,7 +3,7 @@
 #define KG_LEARN_RECORD_H
 
 #include "fit/survey.h"
-#include "learn/pilot.h"
+#include "learn/scale.h"
 
 typedef struct {
     krigo_geometry geometry;
@@ -12,7 +12,8 @@ typedef struct {
     kg_points points;
     const double *distances; /* between the sites */
     size_t times;
-    const double *values; /* sites × times, column-major; NaN is a gap */
+    kg_observation scale;
+    const double *values; /* on that; sites × times, column-major; NaN is a gap */
     size_t gaps;
     double gap_work;  /* operations to fill in every gap once */
     kg_survey survey; /* its variance is that over time, averaged over the sites */
@@ -20,7 +21,8 @@ typedef struct {
 
 /* Also names what looks faulty, and fills in the summary's counts and marks. */
 krigo_status kg_record_new(krigo_context *context, kg_arena *arena, const krigo_pilot *pilot,
-                           bool drop_suspects, kg_record *record, krigo_learn_summary *summary);
+                           const krigo_learn_options *options, kg_record *record,
+                           krigo_learn_summary *summary);
 
 /* Marks the readings and sites that look faulty, and names them under the finding "faults". */
 krigo_status kg_find_faults(krigo_context *context, const krigo_pilot *pilot,

@@ -181,7 +181,7 @@ static void read_extension(reader *r, const json_t *part, kg_learned_spec *spec)
 }
 
 static krigo_status read_learned(reader *r, json_t *part, const krigo_model_spec *base,
-                                 krigo_model **model) {
+                                 kg_boxcox boxcox, krigo_model **model) {
     kg_learned_spec spec = {.geometry = base->geometry, .sites.dimensions = base->dimensions};
     const bool stationary = json_object_get(part, "stationary") != NULL;
     expect_keys(r, part, "learned",
@@ -209,7 +209,7 @@ static krigo_status read_learned(reader *r, json_t *part, const krigo_model_spec
         read_extension(r, part, &spec);
     }
     KG_TRY(r->status);
-    return located(r, kg_learned_model(r->context, base, &spec, model));
+    return located(r, kg_learned_model(r->context, base, boxcox, &spec, model));
 }
 
 static void read_common(reader *r, const json_t *root, krigo_model_spec *spec) {
@@ -455,6 +455,19 @@ static krigo_status read_stated(reader *r, const json_t *root, krigo_model_spec 
     return located(r, kg_model_of_fit(r->context, spec, &estimate, model));
 }
 
+static kg_boxcox read_learned_scale(reader *r, const json_t *root, krigo_model_spec *spec) {
+    kg_boxcox boxcox = {0};
+    if (optional(root, "transform")) {
+        spec->transform = (krigo_transform)choose(r, root, &kg_file_transform, NULL);
+    }
+    if (optional(root, "boxcox")) {
+        read_boxcox(r, optional(root, "boxcox"), spec, &boxcox);
+    }
+    expect(r, spec->transform < KRIGO_TRANSFORM_BOXCOX || boxcox.centre > 0, "transform",
+           "settled in a learned model, with any \"boxcox\"");
+    return boxcox;
+}
+
 static krigo_status read_document(reader *r, json_t *root, krigo_model **model) {
     const char *format = json_string_value(json_object_get(root, "format"));
     if (!format || strcmp(format, KG_FILE_FORMAT) != 0) {
@@ -474,7 +487,7 @@ static krigo_status read_document(reader *r, json_t *root, krigo_model **model) 
     json_t *learned = json_object_get(root, "learned");
     expect_keys(r, root, "the model",
                 learned ? (const char *[]){"format", "version", "geometry", "dimensions", "columns",
-                                           "noise", "unit", "learned", NULL}
+                                           "noise", "unit", "transform", "boxcox", "learned", NULL}
                         : (const char *[]){"format",     "version",
                                            "geometry",   "dimensions",
                                            "columns",    "noise",
@@ -488,7 +501,10 @@ static krigo_status read_document(reader *r, json_t *root, krigo_model **model) 
                                            NULL});
     krigo_model_spec spec = {0};
     read_common(r, root, &spec);
-    return learned ? read_learned(r, learned, &spec, model) : read_stated(r, root, &spec, model);
+    if (!learned) {
+        return read_stated(r, root, &spec, model);
+    }
+    return read_learned(r, learned, &spec, read_learned_scale(r, root, &spec), model);
 }
 
 typedef struct {

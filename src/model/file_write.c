@@ -184,15 +184,18 @@ static json_t *variables_part(const krigo_model *model) {
     return with(part, "fit", with(fit, "widening", numbers(joint->widening, m)));
 }
 
+static json_t *with_transform(json_t *root, const krigo_model *model) {
+    const kg_boxcox *boxcox = &model->estimate.boxcox;
+    root = with_choice(root, &kg_file_transform, (int)model->spec.transform, 0);
+    return boxcox->centre > 0 ? with(root, "boxcox", boxcox_part(boxcox)) : root;
+}
+
 static json_t *with_stated(json_t *root, const krigo_model *model) {
     const krigo_model_spec *spec = &model->spec;
     root = with(root, "kernel", text(spec->kernel));
     root = with_choice(root, &kg_file_mean, (int)spec->mean, spec->known_mean);
     root = with(root, "covariates", texts(spec->covariate_names, spec->covariate_count));
-    root = with_choice(root, &kg_file_transform, (int)spec->transform, 0);
-    if (model->estimate.boxcox.centre > 0) {
-        root = with(root, "boxcox", boxcox_part(&model->estimate.boxcox));
-    }
+    root = with_transform(root, model);
     root = with_choice(root, &kg_file_family, (int)spec->family, 0);
     if (spec->family_parameter != 0) {
         root = with(root, "family_parameter", json_real(spec->family_parameter));
@@ -237,6 +240,7 @@ static json_t *document(const krigo_model *model) {
     root = with(root, "unit", unit(spec));
     root = with(root, "columns", column_names(spec));
     root = with_choice(root, &kg_file_noise, (int)spec->noise, spec->noise_sd);
+    root = model->learned && spec->transform ? with_transform(root, model) : root;
     return model->learned ? with(root, "learned", learned_part(kg_learned_describe(model->learned)))
                           : with_stated(root, model);
 }

@@ -218,12 +218,13 @@ krigo_status krigo_model_new(krigo_context *context, const krigo_model_spec *spe
 }
 
 krigo_status kg_model_of_learned(krigo_context *context, const krigo_model_spec *spec,
-                                 const struct kg_learned *learned, krigo_model **model) {
-    return build(context, spec, learned, NULL, model);
+                                 kg_boxcox boxcox, const struct kg_learned *learned,
+                                 krigo_model **model) {
+    return build(context, spec, learned, &(kg_estimate){.boxcox = boxcox}, model);
 }
 
 krigo_status kg_learned_model(krigo_context *context, const krigo_model_spec *base,
-                              const kg_learned_spec *spec, krigo_model **model) {
+                              kg_boxcox boxcox, const kg_learned_spec *spec, krigo_model **model) {
     char description[128] = "";
     kg_append(description, sizeof description,
               "nonstationary, learned at %zu site%s and extended by %zu local kernel%s",
@@ -235,6 +236,7 @@ krigo_status kg_learned_model(krigo_context *context, const krigo_model_spec *ba
                                    .noise = KRIGO_NOISE_SD,
                                    .noise_sd = base->noise_sd,
                                    .mean = KRIGO_MEAN_KNOWN,
+                                   .transform = base->transform,
                                    .value_name = base->value_name,
                                    .coordinate_names = base->coordinate_names,
                                    .unit_name = base->unit_name,
@@ -243,7 +245,7 @@ krigo_status kg_learned_model(krigo_context *context, const krigo_model_spec *ba
     const kg_learned *learned = NULL;
     krigo_status status = kg_learned_new(context, &scratch, spec, &learned);
     if (status == KRIGO_OK) {
-        status = kg_model_of_learned(context, &full, learned, model);
+        status = kg_model_of_learned(context, &full, boxcox, learned, model);
     }
     kg_arena_free(&scratch);
     return status;

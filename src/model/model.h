@@ -65,11 +65,13 @@ static inline bool kg_power_is_open(const krigo_model *model) {
 
 /* Copies both `spec`, whose `kernel` is a description, and `learned`. The caller frees *model. */
 krigo_status kg_model_of_learned(krigo_context *context, const krigo_model_spec *spec,
-                                 const struct kg_learned *learned, krigo_model **model);
+                                 kg_boxcox boxcox, const struct kg_learned *learned,
+                                 krigo_model **model);
 
-/* The model of `spec`, with the noise sd and the column names of `base`. The caller frees it. */
+/* The model of `spec`, with the noise sd, the transform and the column names of `base`. The caller
+ * frees it. */
 krigo_status kg_learned_model(krigo_context *context, const krigo_model_spec *base,
-                              const kg_learned_spec *spec, krigo_model **model);
+                              kg_boxcox boxcox, const kg_learned_spec *spec, krigo_model **model);
 
 /* The model of `spec`, which is complete, with a copy of what its fit learned. */
 krigo_status kg_model_of_fit(krigo_context *context, const krigo_model_spec *spec,

@@ -52,7 +52,7 @@ krigo_status krigo_find_covariate(krigo_context *context, const krigo_model *sav
 static krigo_status rebuild(krigo_context *context, kg_arena *scratch, const krigo_model *saved,
                             krigo_model_spec *spec, krigo_model **model) {
     if (saved->learned) {
-        return kg_model_of_learned(context, spec, saved->learned, model);
+        return kg_model_of_learned(context, spec, saved->estimate.boxcox, saved->learned, model);
     }
     if (saved->variables && saved->spec.kernel) {
         kg_coregional *renamed = KG_COPY(scratch, kg_coregional, &saved->variables->lmc, 1);

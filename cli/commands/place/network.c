@@ -11,7 +11,13 @@
 bool cli_place_knows_mean(const cli_job *job) {
     return cli_given(job, "--known-mean") ||
            !(cli_given(job, "--model") || cli_given(job, "--value") || cli_given(job, "--mean") ||
-             cli_given(job, "--covariates"));
+             cli_given(job, "--covariates") || cli_given(job, "--above"));
+}
+
+size_t cli_id_column(const cli_job *job, const cli_table *table) {
+    const char *name = cli_text(job, "--id");
+    const size_t column = name ? cli_find_column(table, name) : CLI_NO_COLUMN;
+    return column != CLI_NO_COLUMN ? column : cli_find_column(table, "id");
 }
 
 /* Candidates named by number, at these sites. */
@@ -26,6 +32,7 @@ static cli_site_list list_of(cli_job *job, const krigo_sites *sites, const char 
                                 .costs = CLI_NEW(job, double, n),
                                 .lines = CLI_NEW(job, size_t, n),
                                 .ids = CLI_NEW(job, const char *, n),
+                                .names = CLI_NEW(job, const char *, n),
                                 .roles = CLI_NEW(job, krigo_role, n),
                                 .rows = CLI_NEW(job, size_t, n)};
     const double noise_sd = cli_number(job, "--noise-sd", NAN);
@@ -33,6 +40,7 @@ static cli_site_list list_of(cli_job *job, const krigo_sites *sites, const char 
         list.noise_sd[i] = noise_sd;
         list.lines[i] = i + 1;
         list.ids[i] = ids ? ids[i] : cli_format(job, "%zu", i + 1);
+        list.names[i] = ids ? ids[i] : NULL;
         list.rows[i] = i;
     }
     for (size_t k = 0; k < sites->covariate_count; k++) {
@@ -92,9 +100,12 @@ krigo_status cli_site_list_read(cli_job *job, cli_model *model, const cli_table 
     if (model) {
         CLI_TRY(read_sites(job, model, table, &batch));
     }
-    const size_t id_column = cli_find_column(table, "id");
+    const size_t id_column = cli_id_column(job, table);
     CLI_TRY(cli_require_utf8(job, table, id_column, id_column + 1));
-    const char *const *ids = cli_table_ids(job, table);
+    const char **ids = cli_table_ids(job, table);
+    for (size_t row = 0; id_column != CLI_NO_COLUMN && row < table->rows; row++) {
+        ids[row] = cli_cell(table, row, id_column);
+    }
     *list = list_of(job, &batch.sites, ids);
     list->geometry = model ? model->spec.geometry : KRIGO_PLANE;
     double *costs = NULL;
@@ -117,6 +128,7 @@ krigo_status cli_site_list_read(cli_job *job, cli_model *model, const cli_table 
         const double sd = sds ? sds[row] : batch.sites.noise_sd ? batch.sites.noise_sd[i] : NAN;
         list->rows[i] = row;
         list->ids[i] = ids[row];
+        list->names[i] = id_column != CLI_NO_COLUMN && *ids[row] ? ids[row] : NULL;
         list->lines[i] = table->lines[row];
         list->costs[i] = costs ? costs[row] : 0;
         list->noise_sd[i] = isnan(sd) ? list->noise_sd[i] : sd;
@@ -138,11 +150,12 @@ static krigo_status describe_rows(cli_job *job, bool named, cli_network *network
     }
     CLI_TRY(cli_site_list_read(job, NULL, table, true, &described));
     size_t *found = described.rows;
-    if (named && cli_find_column(table, "id") != CLI_NO_COLUMN) {
+    if (named && cli_id_column(job, table) != CLI_NO_COLUMN) {
         CLI_TRY(
             cli_match_sites(job, sites, sites->count, table, &described, KRIGO_CANDIDATE, found));
     } else if (!named) {
         sites->ids = described.ids;
+        sites->names = described.names;
     }
     for (size_t row = 0; row < table->rows; row++) {
         sites->rows[found[row]] = row;
@@ -175,8 +188,8 @@ static krigo_status require_same_sites(cli_job *job, const krigo_matrix *matrice
 }
 
 static krigo_status read_matrices(cli_job *job, cli_network *network) {
-    static const char *const unfit[] = {"--kernel", "--model", "--region", "--value",
-                                        "--covariates"};
+    static const char *const unfit[] = {"--kernel", "--model",      "--region",
+                                        "--value",  "--covariates", "--above"};
     for (size_t i = 0; i < CLI_LENGTH(unfit); i++) {
         CLI_TRY(cli_at_most_one(job, (const char *[]){"--covariance", unfit[i], NULL}));
     }
@@ -213,6 +226,12 @@ static krigo_status read_model(cli_job *job, const cli_table *table, const cli_m
                            "of one quantity in the same coordinates.",
                            cli_text_at(job, "--model", index));
     }
+    /* Other criteria are on the model's scale, which then stays the data's. */
+    if (model->spec.family == KRIGO_FAMILY_CHOOSE && !cli_given(job, "--above")) {
+        model->spec.family = KRIGO_FAMILY_GAUSSIAN;
+        CLI_TRY(krigo_model_new(job->context, &model->spec, &model->model));
+        cli_own_model(job, model->model);
+    }
     return KRIGO_OK;
 }
 
@@ -245,13 +264,14 @@ static void gather_covariates(cli_job *job, const cli_model *model, cli_model *a
 static krigo_status read_models(cli_job *job, const cli_table *table, cli_network *network) {
     const size_t count = cli_max(1, times_given(job, "--model") + times_given(job, "--kernel"));
     const krigo_model **models = CLI_NEW(job, const krigo_model *, count);
-    const bool fitting = cli_given(job, "--value") && !cli_given(job, "--model");
-    cli_readings readings;
+    const bool valued = cli_given(job, "--value") || cli_given(job, "--interval");
+    const bool fitting = valued && !cli_given(job, "--model");
+    const krigo_readings *readings = &network->readings.readings;
     CLI_TRY(cli_model_read(job, table, &network->model));
-    if (fitting) {
+    if (fitting || cli_given(job, "--above")) {
         const char *path =
             cli_text(job, cli_given(job, "--existing") ? "--existing" : "--candidates");
-        CLI_TRY(path ? cli_readings_read_more(job, path, &network->model, &readings)
+        CLI_TRY(path ? cli_readings_read_more(job, path, &network->model, &network->readings)
                      : cli_require(job, "--existing", "the readings to fit the model to"));
     } else if (!cli_given(job, "--model")) {
         CLI_TRY(cli_require(job, "--kernel",
@@ -262,8 +282,10 @@ static krigo_status read_models(cli_job *job, const cli_table *table, cli_networ
         cli_model model;
         CLI_TRY(read_model(job, table, &network->model, i, &model));
         if (fitting) {
-            CLI_TRY(cli_model_complete(job, &model, &readings.readings, NULL));
-            cli_say_trend_of(job, model.model, &readings.readings, NULL);
+            CLI_TRY(cli_model_complete(job, &model, readings, NULL));
+            if (!cli_given(job, "--above")) { /* which estimates the trend itself */
+                cli_say_trend_of(job, model.model, readings, NULL);
+            }
         } else {
             cli_say_model(job, model.model);
         }
@@ -314,9 +336,12 @@ static krigo_status read_candidates(cli_job *job, cli_network *network) {
     if (cli_given(job, "--region")) {
         return read_region(job, network);
     }
-    CLI_TRY(cli_require(job, "--candidates",
+    const bool only_sensors = cli_given(job, "--drop") && !cli_given(job, "--candidates");
+    const char *option = only_sensors ? "--existing" : "--candidates";
+    CLI_TRY(cli_require(job, option,
                         "the sites that may take a sensor. Or give --region or --covariance"));
-    CLI_TRY(cli_table_read(job, cli_text(job, "--candidates"), &network->table));
+    CLI_TRY(cli_table_read(job, cli_text(job, option), &network->table));
+    network->existing.table = only_sensors ? network->table : NULL;
     CLI_TRY(read_models(job, network->table, network));
     return cli_site_list_read(job, &network->model, network->table, true, &network->sites);
 }
@@ -349,6 +374,7 @@ krigo_status cli_network_read(cli_job *job, cli_network *network) {
                                            .noise_sd = own_noise ? sites->noise_sd : NULL,
                                            .lines = sites->dimensions ? sites->lines : NULL};
     network->network.roles = sites->roles;
+    network->network.ids = sites->names;
     network->network.costs = cli_given(job, "--cost") ? sites->costs : NULL;
     return KRIGO_OK;
 }

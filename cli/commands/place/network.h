@@ -16,9 +16,19 @@ typedef struct {
     double *costs;
     size_t *lines;
     const char **ids;
+    const char **names; /* the same where a file gave it, and else NULL */
     krigo_role *roles;
     size_t *rows; /* in their table; SIZE_MAX for a site that joined them from another */
 } cli_site_list;
+
+/* The file of --existing. */
+typedef struct {
+    cli_table *table;
+    bool located; /* it has coordinates of its own */
+    size_t count;
+    size_t *sites; /* of the network, for each of its rows that gave one */
+    size_t *rows;
+} cli_existing;
 
 typedef struct {
     krigo_network network; /* a view of `sites` and the models */
@@ -26,9 +36,14 @@ typedef struct {
     size_t offered;        /* how many were given */
     cli_model model;       /* the first, with the covariates of all; unused with --covariance */
     cli_table *table;      /* of the candidates, or NULL */
+    cli_existing existing;
+    cli_readings readings; /* those of --existing, under --above */
     size_t *evaluate;      /* the sites of --evaluate */
     size_t evaluate_count;
 } cli_network;
+
+/* The column of --id, or else `id`, or else CLI_NO_COLUMN. */
+size_t cli_id_column(const cli_job *job, const cli_table *table);
 
 /* With --known-mean, or with a kernel and nothing that speaks of a trend. */
 bool cli_place_knows_mean(const cli_job *job);
@@ -36,7 +51,7 @@ bool cli_place_knows_mean(const cli_job *job);
 /* Reads --covariance, --candidates or --region, the models, and the sites that go with them. */
 krigo_status cli_network_read(cli_job *job, cli_network *network);
 
-/* Adds the sites of --existing, --targets and --evaluate to the candidates. */
+/* Adds the sites of --existing, --targets and --evaluate to the candidates, and applies --keep. */
 krigo_status cli_network_add_others(cli_job *job, cli_network *network);
 
 /* The rows of a table as candidates. They have coordinates and covariates if `model` is not NULL,

@@ -1,0 +1,232 @@
+#include "report/placement_map.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_NUMBERED = 40, MOST_NAMED = 20, LONGEST_NAME = 24, MOST_IN_PROFILE = 5000 };
+enum { NAME_SIZE = 10 };
+
+static const double marker_radius = 7.5;
+
+static const plot_style existing_style = {
+    .label = "existing", .colour = 0x7fd4e8, .radius = 3, .square = true, .outlined = true};
+
+static bool is_existing(const krigo_network *network, size_t site) {
+    return network->roles &&
+           (network->roles[site] == KRIGO_EXISTING || network->roles[site] == KRIGO_KEPT);
+}
+
+/* With fewer than two coordinates the value itself is the height, over the one or the site's row.
+ * An infinite sd is drawn at the top of the scale. */
+static spot spot_of(const placement *plan, const double *values, double top, size_t site) {
+    const krigo_sites *sites = &plan->network->sites;
+    const size_t dimensions = plan->space.dimensions;
+    const double shown = fmin(values[site], top);
+    spot s = dimensions > 0 ? site_spot(sites, site, shown) : (spot){(double)site + 1, 0, shown};
+    s.y = dimensions > 1 ? s.y : s.value;
+    return s;
+}
+
+static plot open_profile(const placement *plan, const map_layer *layer, plot_spec look) {
+    look.x = EMPTY_SCALE;
+    for (size_t i = 0; i < layer->count; i++) {
+        scale_include(&look.x, layer->spots[i].x);
+    }
+    look.x = scale_padded(look.x, 0.04);
+    look.y = (scale){0, 1.08 * look.colour.high, NULL};
+    look.counts = plan->space.dimensions == 0;
+    look.x_label = look.counts ? "row of the matrix" : coordinate_label(&plan->space, 0);
+    look.y_label = look.colour_label;
+    look.palette = NO_PALETTE;
+    const plot p = plot_open(&look);
+    const size_t shown = at_most(layer->count, MOST_IN_PROFILE);
+    for (size_t k = 0; k < shown; k++) {
+        const spot s = layer->spots[thinned_index(k, shown, layer->count)];
+        plot_marker(&p, &(plot_style){.colour = BLUE, .radius = shown > 300 ? 1 : 2}, s.x, s.y);
+    }
+    return p;
+}
+
+/* Candidates often lie on a lattice that the existing sensors are off, so those are set aside. */
+static plot open_map(const placement *plan, map_layer layer, plot_spec look) {
+    spot *others = calloc(layer.count + 1, sizeof *others);
+    map_layer candidates = {.spots = others};
+    for (size_t i = 0; others && i < layer.count; i++) {
+        if (!is_existing(plan->network, i)) {
+            others[candidates.count++] = layer.spots[i];
+        }
+    }
+    map_find_lattice(&plan->space, &candidates);
+    free(others);
+    layer.cell[0] = candidates.cell[0];
+    layer.cell[1] = candidates.cell[1];
+    return map_open(&plan->space, &layer, look);
+}
+
+typedef struct {
+    double left, top, right, bottom;
+} box;
+
+static bool overlap(box a, box b) {
+    return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+}
+
+static box marker_box(const plot *p, spot s) {
+    const double turns = p->wraps ? round((s.x - (p->x.low + p->x.high) / 2) / 360) : 0;
+    const double x = p->left + p->width * scale_position(&p->x, s.x - 360 * turns);
+    const double y = p->top + p->height * (1 - scale_position(&p->y, s.y));
+    return (box){x - marker_radius, y - marker_radius, x + marker_radius, y + marker_radius};
+}
+
+/* On the first side of the marker where it stays in the frame and covers nothing that is `taken`,
+ * to which it is then added. Returns whether there was one. */
+static bool write_name(const plot *p, const char *name, box marker, box *taken, size_t count) {
+    cairo_text_extents_t size;
+    cairo_text_extents(p->cairo, name, &size);
+    const double width = size.x_advance + 4, height = NAME_SIZE + 3;
+    const double x = (marker.left + marker.right - width) / 2;
+    const double y = (marker.top + marker.bottom - height) / 2;
+    const double corners[4][2] = {{marker.right + 1, y},
+                                  {marker.left - 1 - width, y},
+                                  {x, marker.top - 1 - height},
+                                  {x, marker.bottom + 1}};
+    for (size_t side = 0; side < 4; side++) {
+        const double *at = corners[side];
+        const box b = taken[count] = (box){at[0], at[1], at[0] + width, at[1] + height};
+        bool fits = b.left >= p->left && b.right <= p->left + p->width && b.top >= p->top &&
+                    b.bottom <= p->top + p->height;
+        for (size_t k = 0; fits && k < count; k++) {
+            fits = !overlap(b, taken[k]);
+        }
+        if (fits) {
+            cairo_set_source_rgba(p->cairo, 1, 1, 1, 0.85);
+            cairo_rectangle(p->cairo, b.left, b.top, width, height);
+            cairo_fill(p->cairo);
+            cairo_set_source_rgb(p->cairo, 0.1, 0.15, 0.2);
+            cairo_move_to(p->cairo, b.left + 2, b.top + NAME_SIZE);
+            cairo_show_text(p->cairo, name);
+            cairo_new_path(p->cairo);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A name that is a bare number would pass for a site's order. */
+static void write_names(const placement *plan, const plot *p, const spot *spots) {
+    const krigo_design *design = plan->design;
+    const char *const *ids = plan->network->ids;
+    if (!ids || design->count > MOST_NAMED) {
+        return;
+    }
+    box taken[2 * MOST_NAMED];
+    size_t count = design->count;
+    for (size_t k = 0; k < design->count; k++) {
+        taken[k] = marker_box(p, spots[design->steps[k].site]);
+    }
+    cairo_save(p->cairo);
+    cairo_select_font_face(p->cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
+                           CAIRO_FONT_WEIGHT_NORMAL);
+    cairo_set_font_size(p->cairo, NAME_SIZE);
+    for (size_t k = 0; k < design->count; k++) {
+        const char *id = ids[design->steps[k].site];
+        char name[LONGEST_NAME + sizeof "no. "];
+        if (id && strlen(id) <= LONGEST_NAME) {
+            snprintf(name, sizeof name, "%s%s", id[strspn(id, "0123456789")] ? "" : "no. ", id);
+            count += write_name(p, name, taken[k], taken, count);
+        }
+    }
+    cairo_restore(p->cairo);
+}
+
+static plot draw_sites(const placement *plan, plot_spec look, const double *values, spot *spots) {
+    const krigo_design *design = plan->design;
+    const bool numbered = design->count <= MOST_NUMBERED;
+    plot_style fresh = {.label = design->dropped ? "to drop" : "new",
+                        .colour = WHITE,
+                        .radius = 3,
+                        .outlined = true};
+    look.legend[0] = fresh;
+    map_layer layer = {.count = plan->network->sites.count, .spots = spots};
+    for (size_t i = 0; i < layer.count; i++) {
+        spots[i] = spot_of(plan, values, look.colour.high, i);
+        look.legend[1] = is_existing(plan->network, i) ? existing_style : look.legend[1];
+    }
+    const plot p =
+        plan->space.dimensions > 1 ? open_map(plan, layer, look) : open_profile(plan, &layer, look);
+    plot_style existing = existing_style;
+    existing.radius = layer.count > 1000 ? 2 : existing.radius;
+    for (size_t i = 0; i < layer.count; i++) {
+        if (is_existing(plan->network, i)) {
+            plot_marker(&p, &existing, spots[i].x, spots[i].y);
+        }
+    }
+    fresh.radius = numbered ? marker_radius : 2.5;
+    for (size_t k = design->count; k-- > 0;) {
+        const spot s = spots[design->steps[k].site];
+        if (numbered) {
+            plot_numbered_marker(&p, &fresh, s.x, s.y, k + 1);
+        } else {
+            plot_marker(&p, &fresh, s.x, s.y);
+        }
+    }
+    write_names(plan, &p, spots);
+    return p;
+}
+
+placement placement_of(const krigo_network *network, const krigo_design *design) {
+    placement plan = {.network = network, .design = design, .sd = EMPTY_SCALE};
+    plan.space = network->models ? *krigo_model_describe(network->models[0]) : plan.space;
+    plan.space.dimensions = network->sites.coordinates ? network->sites.dimensions : 0;
+    for (size_t i = 0; i < network->sites.count; i++) {
+        scale_include(&plan.sd, design->sd_before[i]);
+        scale_include(&plan.sd, design->sd_after[i]);
+    }
+    plan.sd = plan.sd.low <= plan.sd.high ? plan.sd : (scale){0, 1, NULL};
+    return plan;
+}
+
+plot placement_map(const placement *plan, size_t panel, spot *spots) {
+    const krigo_design *design = plan->design;
+    short_text title;
+    if (design->above && panel == 0) {
+        snprintf(title.text, sizeof title.text, "Probability that %s exceeds %g",
+                 design->of_reading ? "a reading" : "the field", design->threshold);
+        const plot_spec look = {.title = title.text,
+                                .palette = SIGNED_PALETTE,
+                                .colour = {0, 1, NULL},
+                                .colour_label = "probability p"};
+        return draw_sites(plan, look, design->above, spots);
+    }
+    if (design->above) {
+        const plot_spec look = {.title = "The doubt that is expected to remain",
+                                .palette = DOUBT_PALETTE,
+                                .colour = {0, 0.25, NULL},
+                                .colour_label = "p(1 − p)"};
+        return draw_sites(plan, look, design->doubt_after, spots);
+    }
+    static const char *const titles[2][2] = {{"Before", "After"},
+                                             {"With all sensors", "Without those that go"}};
+    snprintf(title.text, sizeof title.text, "%s%s", titles[design->dropped][panel],
+             isinf(panel ? design->mean_sd : design->mean_sd_before) ? ": trend unknown" : "");
+    const short_text label = on_model_scale(&plan->space, "standard deviation");
+    const plot_spec look = {.title = title.text,
+                            .palette = DOUBT_PALETTE,
+                            .colour = plan->sd,
+                            .colour_label = label.text};
+    return draw_sites(plan, look, panel ? design->sd_after : design->sd_before, spots);
+}
+
+const char *placement_write_png(const krigo_network *network, const krigo_design *design,
+                                FILE *file) {
+    spot *spots = calloc(network->sites.count, sizeof *spots);
+    if (!spots) {
+        return OUT_OF_MEMORY;
+    }
+    const placement plan = placement_of(network, design);
+    plot panels[2];
+    panels[0] = placement_map(&plan, 0, spots);
+    panels[1] = placement_map(&plan, 1, spots);
+    free(spots);
+    return plots_write_png(panels, 2, file);
+}
