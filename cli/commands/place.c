@@ -296,7 +296,8 @@ const cli_command cli_place_command = {
         "--existing SITES [model]",
     .about =
         "Chooses sites, and proves how near the design is to the best possible. Writes them in "
-        "order, each with its gain, the criterion's value and the mean sd left. Repeat --model, "
+        "order, each with its gain, the criterion's value and the mean sd left. With --above it "
+        "settles where a limit is exceeded, and with --drop it thins a network. Repeat --model, "
         "--kernel or --covariance for a design that serves several models. -o may end in .csv, "
         ".tsv, .geojson, .gpkg or .png.",
     .example =

@@ -16,12 +16,20 @@ static bool is_existing(const krigo_network *network, size_t site) {
            (network->roles[site] == KRIGO_EXISTING || network->roles[site] == KRIGO_KEPT);
 }
 
+static size_t count_sensors(const krigo_network *network) {
+    size_t count = 0;
+    for (size_t i = 0; i < network->sites.count; i++) {
+        count += is_existing(network, i);
+    }
+    return count;
+}
+
 /* With fewer than two coordinates the value itself is the height, over the one or the site's row.
  * An infinite sd is drawn at the top of the scale. */
-static spot spot_of(const placement *plan, const double *values, double top, size_t site) {
+static spot spot_of(const placement *plan, double value, double top, size_t site) {
     const krigo_sites *sites = &plan->network->sites;
     const size_t dimensions = plan->space.dimensions;
-    const double shown = fmin(values[site], top);
+    const double shown = fmin(value, top);
     spot s = dimensions > 0 ? site_spot(sites, site, shown) : (spot){(double)site + 1, 0, shown};
     s.y = dimensions > 1 ? s.y : s.value;
     return s;
@@ -139,31 +147,37 @@ static void write_names(const placement *plan, const plot *p, const spot *spots)
     cairo_restore(p->cairo);
 }
 
-static plot draw_sites(const placement *plan, plot_spec look, const double *values, spot *spots) {
+/* Shows the `values`, less any `base`. Where all sites are sensors, no mark hides their colours. */
+static plot draw_sites(const placement *plan, plot_spec look, const double *values,
+                       const double *base, spot *spots) {
     const krigo_design *design = plan->design;
     const bool numbered = design->count <= MOST_NUMBERED;
     plot_style fresh = {.label = design->dropped ? "to drop" : "new",
                         .colour = WHITE,
                         .radius = 3,
                         .outlined = true};
-    look.legend[0] = fresh;
     map_layer layer = {.count = plan->network->sites.count, .spots = spots};
+    const size_t sensors = count_sensors(plan->network);
     for (size_t i = 0; i < layer.count; i++) {
-        spots[i] = spot_of(plan, values, look.colour.high, i);
-        look.legend[1] = is_existing(plan->network, i) ? existing_style : look.legend[1];
+        spots[i] = spot_of(plan, values[i] - (base ? base[i] : 0), look.colour.high, i);
     }
+    const bool bare = sensors == layer.count;
+    fresh.square = bare;
+    look.legend[0] = fresh;
+    look.legend[1] = sensors > 0 && !bare ? existing_style : look.legend[1];
     const plot p =
         plan->space.dimensions > 1 ? open_map(plan, layer, look) : open_profile(plan, &layer, look);
     plot_style existing = existing_style;
     existing.radius = layer.count > 1000 ? 2 : existing.radius;
-    for (size_t i = 0; i < layer.count; i++) {
+    for (size_t i = 0; !bare && i < layer.count; i++) {
         if (is_existing(plan->network, i)) {
             plot_marker(&p, &existing, spots[i].x, spots[i].y);
         }
     }
-    fresh.radius = numbered ? marker_radius : 2.5;
+    fresh.radius = numbered ? marker_radius : bare ? 4.5 : 2.5;
     for (size_t k = design->count; k-- > 0;) {
         const spot s = spots[design->steps[k].site];
+        fresh.colour = bare && p.palette != NO_PALETTE ? plot_colour(&p, s.value) : WHITE;
         if (numbered) {
             plot_numbered_marker(&p, &fresh, s.x, s.y, k + 1);
         } else {
@@ -196,25 +210,36 @@ plot placement_map(const placement *plan, size_t panel, spot *spots) {
                                 .palette = SIGNED_PALETTE,
                                 .colour = {0, 1, NULL},
                                 .colour_label = "probability p"};
-        return draw_sites(plan, look, design->above, spots);
+        return draw_sites(plan, look, design->above, NULL, spots);
     }
     if (design->above) {
         const plot_spec look = {.title = "The doubt that is expected to remain",
                                 .palette = DOUBT_PALETTE,
                                 .colour = {0, 0.25, NULL},
                                 .colour_label = "p(1 − p)"};
-        return draw_sites(plan, look, design->doubt_after, spots);
+        return draw_sites(plan, look, design->doubt_after, NULL, spots);
     }
-    static const char *const titles[2][2] = {{"Before", "After"},
-                                             {"With all sensors", "Without those that go"}};
-    snprintf(title.text, sizeof title.text, "%s%s", titles[design->dropped][panel],
-             isinf(panel ? design->mean_sd : design->mean_sd_before) ? ": trend unknown" : "");
     const short_text label = on_model_scale(&plan->space, "standard deviation");
-    const plot_spec look = {.title = title.text,
-                            .palette = DOUBT_PALETTE,
-                            .colour = plan->sd,
-                            .colour_label = label.text};
-    return draw_sites(plan, look, panel ? design->sd_after : design->sd_before, spots);
+    plot_spec look = {.title = title.text,
+                      .palette = DOUBT_PALETTE,
+                      .colour = plan->sd,
+                      .colour_label = label.text};
+    if (design->dropped && panel == 1 && isfinite(design->mean_sd)) {
+        look.title = "Its rise without those that go";
+        const bool bare = count_sensors(plan->network) == plan->network->sites.count;
+        look.colour = (scale){0, 1e-6 * plan->sd.high, NULL};
+        for (size_t i = 0; i < plan->network->sites.count; i++) {
+            const double rise = fmax(design->sd_after[i] - design->sd_before[i], 0);
+            scale_include(&look.colour, bare || !is_existing(plan->network, i) ? rise : 0);
+        }
+        return draw_sites(plan, look, design->sd_after, design->sd_before, spots);
+    }
+    snprintf(title.text, sizeof title.text, "%s%s",
+             panel             ? "After"
+             : design->dropped ? "The sd with all sensors"
+                               : "Before",
+             isinf(panel ? design->mean_sd : design->mean_sd_before) ? ": trend unknown" : "");
+    return draw_sites(plan, look, panel ? design->sd_after : design->sd_before, NULL, spots);
 }
 
 const char *placement_write_png(const krigo_network *network, const krigo_design *design,

@@ -13,8 +13,8 @@ typedef struct {
 
 placement placement_of(const krigo_network *network, const krigo_design *design);
 
-/* Panel 0 or 1: the sd before and after; for a limit, the chance of exceeding it and the doubt that
- * is left. `spots` is room for one a site. */
+/* Panel 0 or 1: the sd before and after, or its rise where sensors go; for a limit, the chance of
+ * exceeding it and the doubt that is left. `spots` is room for one a site. */
 plot placement_map(const placement *plan, size_t panel, spot *spots);
 
 #endif

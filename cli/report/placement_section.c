@@ -14,6 +14,19 @@ static double rounded(double value, int digits) {
     return strtod(text, NULL);
 }
 
+/* The same with its trailing zeros, so that a column lines up. */
+static short_text in_digits(double value, int digits) {
+    short_text out = {"–"};
+    value = rounded(value, digits);
+    if (isinf(value)) {
+        out = (short_text){"∞"};
+    } else if (!isnan(value)) {
+        const bool whole = fabs(value) >= pow(10, digits - 1) && fabs(value) < 1e9;
+        snprintf(out.text, sizeof out.text, whole ? "%.*f" : "%#.*g", whole ? 0 : digits, value);
+    }
+    return out;
+}
+
 /* A dropped sensor's is the loss. */
 static double change_at(const krigo_design *design, size_t k) {
     return design->dropped ? -design->steps[k].gain : design->steps[k].gain;
@@ -24,7 +37,7 @@ static const char *steps_label(const krigo_design *design) {
 }
 
 static plot draw_gains(const krigo_design *design, const char *unit) {
-    plot_spec spec = {.title = design->dropped ? "What each one's going costs"
+    plot_spec spec = {.title = design->dropped ? "What dropping each one costs"
                                                : "What each sensor gains",
                       .x_label = steps_label(design),
                       .y_label = unit,
@@ -89,8 +102,8 @@ static void list_step(FILE *body, const placement *plan, size_t k) {
     if (design->above) {
         html(body, "<td>%g%%", round(100 * design->above[step->site]));
     }
-    html(body, "<td>%g<td>%g", rounded(change_at(design, k), 2),
-         rounded(left_after(design, k + 1), 3));
+    html(body, "<td>%s<td>%s", in_digits(change_at(design, k), 2).text,
+         in_digits(left_after(design, k + 1), 3).text);
     if (design->dropped) {
         html(body, "<td>%g%%", rounded(100 * (step->mean_sd / design->mean_sd_before - 1), 2));
     }
@@ -179,13 +192,13 @@ static void introduce(FILE *body, const placement *plan) {
     const krigo_design *design = plan->design;
     const char *of = krigo_scale_of(&plan->space);
     if (design->above) {
-        html(
-            body,
-            "<h2>Where to sample next</h2>\n<p>These sites best settle where %s exceeds %.10g. "
-            "With p the chance that %s does, the doubt at a place is p(1 − p): 0.25 where it could "
-            "go either way, and 0 where the answer is known. The figures are its average.</p>\n",
-            value_label(&plan->space), design->threshold,
-            design->of_reading ? "a reading" : "the field");
+        html(body,
+             "<h2>Where to sample next</h2>\n<p>These sites best settle where %s exceeds %.10g. "
+             "With p the chance that %s does, the doubt at a place is p(1&nbsp;−&nbsp;p): 0.25 "
+             "where it could "
+             "go either way, and 0 where the answer is known. The figures are its average.</p>\n",
+             value_label(&plan->space), design->threshold,
+             design->of_reading ? "a reading" : "the field");
         return;
     }
     html(body, "<h2>%s</h2>\n", design->dropped ? "Which sensors can go" : "Where the sensors go");
@@ -206,10 +219,10 @@ static void add_maps(report_page *page, const placement *plan, spot *spots) {
              "expected to leave.</p>\n",
              count);
     } else {
-        html(page->body,
-             "<p>The field's standard deviation at each of %zu sites, on one scale, before %s and "
-             "after.</p>\n",
-             count, design->dropped ? "the sensors go" : "the new sensors take their readings");
+        html(page->body, "<p>The field's standard deviation at each of %zu sites, %s.</p>\n", count,
+             design->dropped
+                 ? "and how much it rises when the sensors go"
+                 : "on one scale, before the new sensors take their readings and after");
     }
     html(page->body, "<div class=\"panels\">\n");
     page_figure(page, placement_map(plan, 0, spots),

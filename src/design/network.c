@@ -212,7 +212,7 @@ static krigo_status field_new(krigo_context *context, kg_arena *arena, const kg_
         KG_TRY(kg_field_take_trend(context, arena, network, &own->spec, &unsorted, field));
     }
     return options->criterion == KRIGO_DOUBT
-               ? kg_field_take_readings(context, arena, network, own, options, sds, total, field)
+               ? kg_field_take_readings(context, arena, network, own, options, sds, field)
                : KRIGO_OK;
 }
 

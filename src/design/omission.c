@@ -17,9 +17,7 @@ static bool invert(int threads, size_t n, double *a) {
     return true;
 }
 
-/* Turns Σ⁻¹ into P, and writes Z, where [P Z] are the candidates' rows of [Σ U; Uᵀ −Q]⁻¹. A site on
- * which a term of the trend rests alone has Pᵥᵥ = 0. It keeps a trace, so that leaving it out costs
- * very much if the targets need that term, and else nothing. */
+/* Turns Σ⁻¹ into P, and writes Z, where [P Z] are the candidates' rows of [Σ U; Uᵀ −Q]⁻¹. */
 static krigo_status estimate_trend(krigo_context *context, kg_arena *arena, size_t n,
                                    const kg_border *border, double *inverse, double *z,
                                    bool *regular) {
@@ -40,9 +38,6 @@ static krigo_status estimate_trend(krigo_context *context, kg_arena *arena, size
             n);
     kg_gemm(threads, KG_AS_IS, KG_TRANSPOSED, n, p, rank, 1, root, n, information.basis, p, 0, z,
             n);
-    for (size_t v = 0; v < n; v++) {
-        inverse[v + v * n] *= 1 + KG_TIE;
-    }
     kg_syrk(threads, KG_AS_IS, n, rank, -1, root, n, 1, inverse, n);
     kg_mirror_lower(n, inverse, n);
     return KRIGO_OK;
@@ -67,6 +62,8 @@ static krigo_status differentiate(krigo_context *context, kg_arena *arena, size_
     return KRIGO_OK;
 }
 
+/* A site on which a term of the trend rests alone has Pᵥᵥ = 0. It keeps a trace of Σ⁻¹'s entry, so
+ * that leaving it out costs very much if the targets need that term, and else nothing. */
 static krigo_status complement(krigo_context *context, kg_arena *arena,
                                const kg_design_objective *objective, kg_part *part, bool *regular) {
     const size_t n = objective->n;
@@ -74,6 +71,7 @@ static krigo_status complement(krigo_context *context, kg_arena *arena,
     kg_border *border = &part->border;
     double *sigma = KG_NEW(arena, double, n *(n + border->terms));
     double *other = KG_NEW(arena, double, n *n);
+    double *traces = KG_NEW(arena, double, n);
     KG_TRY(kg_allocated(context, arena));
     kg_gram_block(&part->sigma, NULL, n, kg_hopeful_shift(objective, part, n), sigma, &(double){0});
     if (kg_has_other(objective)) {
@@ -82,10 +80,16 @@ static krigo_status complement(krigo_context *context, kg_arena *arena,
     *regular = invert(threads, n, sigma) &&
                (objective->criterion != KRIGO_MUTUAL_INFORMATION || invert(threads, n, other));
     if (*regular && border->terms > 0) {
+        for (size_t v = 0; v < n; v++) {
+            traces[v] = KG_TIE * sigma[v + v * n];
+        }
         KG_TRY(estimate_trend(context, arena, n, border, sigma, sigma + n * n, regular));
     }
     if (*regular && objective->criterion == KRIGO_MEAN_VARIANCE) {
         KG_TRY(differentiate(context, arena, n, border, sigma, other));
+    }
+    for (size_t v = 0; v < n; v++) {
+        sigma[v + v * n] += traces[v];
     }
     border->terms = 0;
     KG_TRY(kg_gram_of_matrix(context, arena, n, sigma, &part->sigma));

@@ -126,24 +126,21 @@ static krigo_status take(krigo_context *context, kg_arena *arena, kg_arena *scra
 
 krigo_status kg_field_take_readings(krigo_context *context, kg_arena *arena,
                                     const kg_network *network, const krigo_model *model,
-                                    const krigo_place_options *options, double *sds, double *total,
+                                    const krigo_place_options *options, double *sds,
                                     kg_field *field) {
     const krigo_network *given = network->given;
-    const size_t first = network->candidates, end = first + network->existing;
+    const size_t first = network->candidates;
     belief b = {
         .all = {.sites = given->sites, .values = given->values, .other_ends = given->other_ends}};
     kg_arena scratch = {0};
     const krigo_status status = take(context, arena, &scratch, network, model, options, &b, field);
     if (status == KRIGO_OK) {
         const kg_problem *problem = b.posterior->problem;
-        for (size_t v = first; v < end; v++) {
-            sds[v] = uninformative * sqrt(total[v]);
+        for (size_t v = first; v < first + network->existing; v++) {
+            sds[v] = uninformative * sqrt(field->total[v]);
         }
         for (size_t i = 0; i < problem->system.points.count; i++) {
             sds[first + problem->origin[i]] = sqrt(kg_noise_variance(&problem->system.noise, i));
-        }
-        for (size_t v = first; v < end; v++) {
-            total[v] = field->prior[v] + sds[v] * sds[v];
         }
     }
     krigo_posterior_free(b.posterior);
