@@ -113,7 +113,7 @@ krigo_status kg_assess_doubt(krigo_context *context, kg_arena *arena, const kg_n
                              size_t count, kg_course *course, double *after) {
     const size_t k = count, e = network->existing;
     const double targets = (double)((network->count - network->focus) * network->model_count);
-    const double each = targets * (double)((k + 1) * (k / 8 + 20)) + 1000;
+    const double each = targets * (double)(k + 1) * ((double)k / 8 + 20) + 1000;
     const size_t most = (size_t)fmin(MOST_PATTERNS, fmax(FEWEST_PATTERNS, pattern_work / each));
     survey s = {.network = network,
                 .sites = sites,

@@ -91,7 +91,7 @@ static void explain_quality(krigo_context *context, const kg_job *job, const kri
                 "This is the best possible design: every allowed one was tried.");
     } else if (isnan(design->bound)) {
         kg_note(context, "design_gap",
-                "There are too many designs to try all, and this criterion has no other bound.");
+                "Not every design was tried, and this criterion has no other bound.");
     } else if (isnan(design->share)) {
         kg_note(context, "design_gap", "No allowed design is better by more than %.3g%s.",
                 fabs(design->bound - design->value), kg_is_minimised(criterion) ? "" : " nats");

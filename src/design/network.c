@@ -261,7 +261,7 @@ krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo
                             .model_count = given->model_count,
                             .fields = fields,
                             .given = given};
-    network->of_reading = options->criterion == KRIGO_DOUBT &&
+    network->of_reading = options->criterion == KRIGO_DOUBT && given->models &&
                           krigo_describes_reading(given->models[0], options->of, false);
     KG_TRY(sort_by_role(context, arena, options->drop > 0, network));
     if (network->existing > KRIGO_MAX_EXISTING_SENSORS) {

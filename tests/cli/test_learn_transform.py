@@ -1,4 +1,4 @@
-"""learn --transform: the model of the transformed record, and its way through the other commands."""
+"""learn --transform: the model of the transformed record, and its use in other commands."""
 
 import json
 from pathlib import Path

@@ -185,7 +185,7 @@ static void refusals_name_the_cause(void **state) {
         {"estimated-2", "\"metres\": 0", "\"metres\": -0", "size above 0"},
         {"estimated-2", "\"gaussian\"", "\"gamma\"", "\"family\""},
         {"learned-1", "\"site\": 0", "\"site\": 3", "from 0 to 2"},
-        {"learned-1", "\"learned\"", "\"transform\": \"log\", \"learned\"", "\"transform\""},
+        {"learned-1", "\"learned\"", "\"transform\": \"choose\", \"learned\"", "\"transform\""},
         {"learned-1", "variance=4, ", "", "must state every parameter"},
         {"stationary-1", "\"stationary\"", "\"bandwidth\": 1, \"stationary\"", "\"bandwidth\""}};
     for (size_t k = 0; k < KG_COUNT(cases); k++) {
