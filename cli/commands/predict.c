@@ -3,7 +3,6 @@
 #include "frame/progress.h"
 #include "input/coordinates.h"
 #include "input/targets.h"
-#include "io/output.h"
 #include "result/by_group.h"
 #include "result/columns.h"
 #include "result/picture.h"
@@ -117,10 +116,8 @@ static krigo_status stream(cli_job *job, prediction *p, const krigo_posterior *p
     }
     cli_progress_span(job, NULL, 0, 0);
     cli_finish_tally(job, posterior, &tally);
-    if (p->result) {
-        return cli_result_close(job, p->result);
-    }
-    return cli_picture_written(job, field_map_write_png(p->map, job->result->stream));
+    CLI_TRY(cli_map_finish(job, p->map));
+    return p->result ? cli_result_close(job, p->result) : KRIGO_OK;
 }
 
 typedef struct {
@@ -201,6 +198,9 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(cli_readings_read(job, cli_text(job, "OBS"), &p->model, &p->readings));
     cli_readings_unload(job, &p->readings);
     CLI_TRY(cli_targets_open(job, &p->model, &p->readings, &p->targets));
+    CLI_TRY(cli_figure_read(job, &(cli_figure_subject){.spec = &p->model.spec,
+                                                       .readings = &p->readings,
+                                                       .grid = &p->targets.grid}));
     CLI_TRY(read_block(job, p));
     CLI_TRY(cli_columns_choose(job, &p->model, readings, &p->columns));
     if (cli_given(job, "--by")) {
@@ -222,7 +222,7 @@ static krigo_status run(cli_job *job) {
     for (size_t v = 1; v < m; v++) {
         CLI_TRY(cli_columns_choose(job, &p->model, readings, &p->others[v - 1]));
     }
-    if (!cli_has_ending(job->result->path, ".png")) {
+    if (!cli_is_picture(job)) {
         const cli_result_layout layout = {
             .table = p->targets.table,
             .model = &p->model,
@@ -270,18 +270,19 @@ const cli_command cli_predict_command = {
         "Writes each target's own columns, then mean, sd (of the field) and sd_obs (of a new "
         "reading there). Unless the model is stated in full, Gaussian and untransformed, median "
         "and the "
-        "95% interval lower to upper follow. -o may end in .csv, .tsv, .geojson, .gpkg, .png or, "
-        "for a grid, .tif, .nc or .vti.",
+        "95% interval lower to upper follow. -o may end in .csv, .tsv, .geojson, .gpkg, .png, "
+        ".pdf, .svg or, for a grid, .tif, .nc or .vti.",
     .example =
         "krigo predict wells.csv --value depth --at sites.csv -o depths.csv\n"
         "krigo predict soil.csv --value zinc --transform log --cell 40 -o map.png\n"
         "krigo predict daily.csv --sites stations.csv --gaps -o filled.csv\n"
         "krigo predict assays.csv --value cu --coords x,y,z --cell 50,50,10 --block -o blocks.vti",
-    .groups = (const cli_option_group *const[]){&own_options, &cli_target_options,
-                                                &cli_column_options, &cli_forecast_options,
-                                                &cli_data_options, &cli_time_options,
-                                                &cli_group_options, &cli_reading_options,
-                                                &cli_model_options, &cli_engine_options, NULL},
+    .groups =
+        (const cli_option_group *const[]){
+            &own_options, &cli_target_options, &cli_column_options, &cli_forecast_options,
+            &cli_data_options, &cli_time_options, &cli_group_options, &cli_reading_options,
+            &cli_model_options, &cli_engine_options, &cli_figure_options, NULL},
+    .repeatable = (const char *const[]){"--overlay", NULL},
     .may_transform = is_of_points,
     .takes_variables = true,
     .run = run};

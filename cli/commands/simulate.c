@@ -1,7 +1,6 @@
 /* krigo simulate: joint draws of the field at points or on a grid. */
 #include "frame/command.h"
 #include "input/targets.h"
-#include "io/output.h"
 #include "result/by_group.h"
 #include "result/picture.h"
 #include "result/result.h"
@@ -75,8 +74,9 @@ static krigo_status write_draws(cli_job *job, simulation *s, const krigo_posteri
     CLI_TRY(draw(job, &s->model.spec, posterior, &batch->sites, s->count, &columns));
     field_map_locate(s->map, 0, batch->rows);
     field_map_add_draws(s->map, &batch->sites, cli_quantity(job), *columns, s->count);
+    CLI_TRY(cli_map_finish(job, s->map));
     if (!s->result) {
-        return cli_picture_written(job, field_map_write_png(s->map, job->result->stream));
+        return KRIGO_OK;
     }
     CLI_TRY(cli_result_write(job, s->result, batch, columns, s->count));
     return cli_result_close(job, s->result);
@@ -111,6 +111,10 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(cli_readings_read(job, cli_text(job, "OBS"), &s->model, &s->readings));
     cli_readings_unload(job, &s->readings);
     CLI_TRY(cli_targets_open(job, &s->model, &s->readings, &s->targets));
+    CLI_TRY(cli_figure_read(job, &(cli_figure_subject){.spec = &s->model.spec,
+                                                       .readings = &s->readings,
+                                                       .grid = &s->targets.grid,
+                                                       .draws = true}));
     if (cli_given(job, "--by")) {
         return cli_run_groups(job, &(cli_grouped){.model = &s->model,
                                                   .readings = &s->readings,
@@ -123,7 +127,7 @@ static krigo_status run(cli_job *job) {
                                                   .draw = show_group});
     }
     CLI_TRY(read_targets(job, s));
-    CLI_TRY(cli_has_ending(job->result->path, ".png") ? KRIGO_OK : open_result(job, s));
+    CLI_TRY(cli_is_picture(job) ? KRIGO_OK : open_result(job, s));
 
     const krigo_engine_options engine = cli_engine(job, &s->targets.probes);
     const krigo_posterior *posterior = NULL;
@@ -156,14 +160,15 @@ const cli_command cli_simulate_command = {
              "agree with the readings. They hold the uncertainty of the trend and the fit, and "
              "under --of reading the noise. The same --seed gives the same draws. -o may end in "
              ".csv, .tsv, .geojson, "
-             ".gpkg, .png (the first two draws) or, for a grid, .tif, .nc or .vti.",
+             ".gpkg, .png, .pdf, .svg (the first two draws) or, for a grid, .tif, .nc or .vti.",
     .example = "krigo simulate wells.csv --value depth --at sites.csv -n 1000 -o draws.csv\n"
                "krigo simulate soil.csv --value zinc --transform log --cell 40 -n 20 -o draws.tif",
     .groups =
         (const cli_option_group *const[]){&own_options, &cli_target_options, &cli_forecast_options,
                                           &cli_data_options, &cli_time_options, &cli_group_options,
                                           &cli_reading_options, &cli_model_options,
-                                          &cli_engine_options, NULL},
+                                          &cli_engine_options, &cli_figure_options, NULL},
+    .repeatable = (const char *const[]){"--overlay", NULL},
     .may_transform = cli_always,
     .takes_variables = true,
     .run = run};

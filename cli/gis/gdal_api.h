@@ -95,6 +95,11 @@ typedef struct {
     CALL(double, GDALGetRasterOffset, (void *, int *))                                             \
     CALL(int, GDALSetRasterNoDataValue, (void *, double))                                          \
     CALL(int, GDALRasterIO, (void *, int, int, int, int, int, void *, int, int, int, int, int))    \
+    CALL(void *, GDAL_CG_Create,                                                                   \
+         (int, int, int, double, double, double, int (*)(double, int, double *, double *, void *), \
+          void *))                                                                                 \
+    CALL(int, GDAL_CG_FeedLine, (void *, double *))                                                \
+    CALL(void, GDAL_CG_Destroy, (void *))                                                          \
     CALL(int, GDALFlushRasterCache, (void *))                                                      \
     CALL(void, GDALDeregisterDriver, (void *))                                                     \
     CALL(void *, GDALCreateMultiDimensional, (void *, const char *, gdal_words, gdal_words))       \

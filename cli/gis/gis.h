@@ -40,6 +40,9 @@ krigo_status cli_sheet_to_csv(cli_job *job, const char *sheet, cli_table_text *t
 /* All polygons of a vector file, holes included. */
 krigo_status cli_polygons_read(cli_job *job, const char *path, const cli_polygons **polygons);
 
+/* All points, lines and rings of a vector file, each as a path. */
+krigo_status cli_outlines_read(cli_job *job, const char *path, cli_shape *outlines);
+
 typedef struct cli_raster cli_raster;
 krigo_status cli_raster_open(cli_job *job, const char *path, cli_raster **raster);
 

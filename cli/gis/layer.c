@@ -45,13 +45,14 @@ static krigo_status choose_layer(cli_source *s, void *dataset, int shape) {
     size_t fitting = 0;
     for (int i = 0; i < count; i++) {
         void *layer = gdal.GDALDatasetGetLayer(dataset, i);
-        if (count == 1 ? gdal.OGR_L_GetGeomType(layer) != OGR_NONE : is_layer_of(layer, shape)) {
+        if (count == 1 || shape == OGR_ANY ? gdal.OGR_L_GetGeomType(layer) != OGR_NONE
+                                           : is_layer_of(layer, shape)) {
             s->layer = layer;
             names[fitting++] = gdal.OGR_L_GetName(layer);
         }
     }
     CLI_TRY(cli_gdal_check_read(s->job, s->path));
-    const char *what = shape == OGR_POINT ? "points" : "polygons";
+    const char *what = shape == OGR_POINT ? "points" : shape == OGR_ANY ? "features" : "polygons";
     if (fitting > 1) {
         return CLI_INVALID(s->job,
                            "%s has several layers of %s: %s. Save the one you mean on its own, as "

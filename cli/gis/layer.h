@@ -14,7 +14,7 @@ typedef struct {
     size_t number;   /* of the current feature, from 1 */
 } cli_source;
 
-/* `shape` is OGR_POINT or OGR_POLYGON. */
+/* `shape` is OGR_POINT, OGR_POLYGON or OGR_ANY. */
 krigo_status cli_source_open(cli_job *job, const char *path, int shape, cli_source *source);
 
 krigo_status cli_each_feature(cli_source *source, krigo_status (*visit)(void *data, void *feature),

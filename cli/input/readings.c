@@ -304,7 +304,7 @@ const size_t *cli_reading_rows(cli_job *job, const cli_readings *readings) {
 }
 
 void cli_readings_unload(cli_job *job, cli_readings *readings) {
-    if (!readings->gaps) {
+    if (!readings->gaps && !cli_given(job, "--label")) {
         cli_table_unload(job, readings->table);
     }
 }

@@ -55,7 +55,7 @@ krigo_status cli_readings_read(cli_job *job, const char *path, cli_model *model,
 /* The table's row of each reading. */
 const size_t *cli_reading_rows(cli_job *job, const cli_readings *readings);
 
-/* Frees the table's rows, unless its gaps still need them. */
+/* Frees the table's rows, unless its gaps or --label still need them. */
 void cli_readings_unload(cli_job *job, cli_readings *readings);
 
 /* Further readings under the same model, such as a test set; their noise may be unknown. */

@@ -1,9 +1,11 @@
 /* Predictions along one coordinate: a curve with its band. */
 #include "report/field_map.h"
 
+#include "report/reading_marks.h"
+
 #include <stdlib.h>
 
-enum { STRIPS = 1200, FEWEST_FOR_CURVE = 15, MOST_READINGS = 2000 };
+enum { STRIPS = 1200, FEWEST_FOR_CURVE = 15 };
 
 typedef struct {
     size_t count;
@@ -84,14 +86,11 @@ static void draw_band(const plot *p, const curve *c, plot_style style) {
 /* The mean or median in its band, or else a draw, among the readings. */
 static plot draw_field(const field_map *map, const curve *c, const field_panel *panel,
                        plot_spec spec) {
-    const size_t count = map->readings->sites.count;
-    const size_t shown = at_most(count, MOST_READINGS);
-    spot readings[MOST_READINGS];
-    for (size_t k = 0; k < shown; k++) {
-        const size_t i = thinned_index(k, shown, count);
-        readings[k] = site_spot(&map->readings->sites, i, reading_value(map->readings, i));
-        if (readings[k].x >= c->x.low && readings[k].x <= c->x.high) {
-            scale_include(&spec.y, readings[k].value);
+    const reading_marks marks = {.readings = map->readings, .on_curve = true};
+    for (size_t i = 0; i < map->readings->sites.count; i++) {
+        const spot s = site_spot(&map->readings->sites, i, reading_value(map->readings, i));
+        if (s.x >= c->x.low && s.x <= c->x.high) {
+            scale_include(&spec.y, s.value);
         }
     }
     include_column(&spec.y, c, map->draws ? 0 : MAP_LOWER);
@@ -102,18 +101,17 @@ static plot draw_field(const field_map *map, const curve *c, const field_panel *
     spec.legend[0] = line_style(c, map->draws ? "draw" : map->medians ? "median" : "mean");
     spec.legend[1] =
         (plot_style){.label = map->draws ? NULL : band, .colour = BLUE, .transparency = 0.78};
-    spec.legend[2] = (plot_style){.label = "readings",
-                                  .colour = INK,
-                                  .transparency = count > 200 ? 0.6 : 0.1,
-                                  .radius = count > 200 ? 1 : 2};
+    reading_marks_add_keys(&marks, &spec);
     const plot p = plot_open(&spec);
     if (!map->draws) {
         draw_band(&p, c, spec.legend[1]);
     }
-    for (size_t k = 0; k < shown; k++) {
-        plot_marker(&p, &spec.legend[2], readings[k].x, readings[k].value);
-    }
+    reading_marks_draw(&marks, &p);
     draw_line(&p, c, panel->column);
+    lettering l = lettering_new(&p);
+    reading_marks_avoid(&marks, &l);
+    reading_marks_label(&marks, &l);
+    lettering_free(&l);
     return p;
 }
 
@@ -125,7 +123,7 @@ static plot draw_panel(const field_map *map, const curve *c, size_t index) {
                       .x = c->x,
                       .y = EMPTY_SCALE};
     include_column(&spec.y, c, panel.column);
-    if (panel.palette == VALUE_PALETTE && panel.column != MAP_ABOVE) {
+    if (field_panel_has_values(&panel)) {
         return draw_field(map, c, &panel, spec);
     }
     const scale y = field_map_scale(map, &panel, spec.y);

@@ -1,12 +1,10 @@
 #include "report/field_map.h"
 
-#include "io/dates.h"
-
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BINS = 640, MOST_TILE_BINS = 160, MOST_SAMPLES = 1 << 18, LARGEST_FACTOR = 1000 };
+enum { MOST_BINS = 640, MOST_TILE_BINS = 160, LARGEST_FACTOR = 1000 };
 
 field_map *field_map_new(const krigo_model *model, const krigo_readings *readings,
                          const map_grid *grid) {
@@ -84,10 +82,9 @@ static void add_to_bin(field_map *map, size_t tile, const map_sample *cell) {
     }
 }
 
-/* Reservoir sampling, with Knuth's 64-bit congruential generator. */
 static void add_to_sample(field_map *map, const map_sample *target) {
-    map->random = map->random * 6364136223846793005U + 1442695040888963407U;
-    const size_t slot = map->count < MOST_SAMPLES ? map->count++ : (map->random >> 20) % map->seen;
+    const size_t slot = reservoir_slot(&map->random, map->seen - 1, MOST_SAMPLES);
+    map->count = at_most(map->seen, MOST_SAMPLES);
     if (slot < MOST_SAMPLES) {
         map->samples[slot] = *target;
     }
@@ -160,7 +157,18 @@ void field_map_add_draws(field_map *map, const krigo_sites *targets, krigo_quant
     }
 }
 
+void field_map_add_zones(field_map *map, const map_zone *zones, size_t count, double threshold) {
+    if (map) {
+        map->zones = zones;
+        map->zone_count = count;
+        map->threshold = threshold;
+    }
+}
+
 const char *field_map_subject(const field_map *map) {
+    if (map->zones) {
+        return "a zone's average";
+    }
     return map->of_reading ? "a reading" : map->blocks ? "a block's average" : "the field";
 }
 
@@ -181,9 +189,14 @@ field_panel field_map_panel(const field_map *map, size_t index) {
         panel.palette = DOUBT_PALETTE;
         snprintf(title, size, "%s of %s", map->medians ? "95% interval" : "Standard deviation",
                  subject);
+    } else if (map->zones) {
+        panel.label = "share of the area";
+        snprintf(title, size, "Share of a zone that exceeds %s",
+                 typeset_value(map->threshold).text);
     } else {
         panel.label = "probability";
-        snprintf(title, size, "Probability that %s exceeds %g", subject, map->threshold);
+        snprintf(title, size, "Probability that %s exceeds %s", subject,
+                 typeset_value(map->threshold).text);
     }
     return panel;
 }
@@ -197,6 +210,13 @@ static scale range_of(const field_map *map, size_t first, size_t end) {
         }
     }
     return range;
+}
+
+void field_map_extremes(const field_map *map, double *low, double *high) {
+    const size_t column = field_map_panel(map, 0).column;
+    const scale range = range_of(map, column, map->draws ? map->draws : column + 1);
+    *low = range.low;
+    *high = range.high;
 }
 
 /* Far from the readings a transformed field may run over many magnitudes, which would leave no room
@@ -231,104 +251,4 @@ scale field_map_scale(const field_map *map, const field_panel *panel, scale rang
 bool field_map_is_sliced(const field_map *map) {
     return map->gridded || map->seen_in_slice == map->seen ||
            (map->seen_in_slice >= 9 && map->seen_in_slice * 1000 >= map->seen);
-}
-
-/* Of the samples from `first` up to `end`. */
-static size_t gather(const field_map *map, size_t column, size_t first, size_t end, spot *spots) {
-    const bool slice = field_map_is_sliced(map);
-    size_t count = 0;
-    for (const map_sample *s = map->samples + first; s < map->samples + end; s++) {
-        if (s->count > 0 && (s->in_slice || !slice)) {
-            spots[count++] = (spot){s->x, s->y, s->column[column]};
-        }
-    }
-    return count;
-}
-
-/* What follows the title of a single map that has further coordinates. */
-static void name_slice(const field_map *map, char *where, size_t size) {
-    const size_t dimensions = map->spec->dimensions;
-    if (map->grid.shown == 1) {
-        snprintf(where, size, ", %s", map->grid.names[0]);
-    } else if (map->grid.shown > 1 || dimensions <= 2) {
-        *where = '\0';
-    } else if (field_map_is_sliced(map)) {
-        const char *name = coordinate_label(map->spec, 2);
-        cli_numeral at = cli_time_text(map->spec->time, map->first[2], false);
-        if (dimensions > 3 || map->spec->time != KRIGO_TIME_DAYS) {
-            snprintf(at.text, sizeof at.text, "%g", map->first[2]);
-        }
-        snprintf(where, size, " at %s = %s%s", strlen(name) < 100 ? name : "coordinate 3", at.text,
-                 dimensions > 3 ? ", …" : "");
-    } else {
-        snprintf(where, size, dimensions == 3 && map->spec->time ? ", all times" : ", projected");
-    }
-}
-
-/* `layer` has all slices' spots, which it is free to replace. */
-static plot draw_sheet(const field_map *map, size_t column, map_layer layer, plot_spec look) {
-    plot tiles[MAX_SLICES_SHOWN];
-    const size_t size = map->bins[0] * map->bins[1];
-    const plot sheet = plot_open_sheet(map_frame(map->spec, &layer, &look), map->grid.shown,
-                                       map->grid.names, tiles);
-    for (size_t k = 0; k < map->grid.shown; k++) {
-        layer.count = gather(map, column, k * size, (k + 1) * size, (spot *)layer.spots);
-        map_draw(&tiles[k], &layer);
-    }
-    return sheet;
-}
-
-static plot draw_panel(const field_map *map, const field_panel *panel, const map_layer *layer) {
-    /* Draws share one scale, so that they can be compared. */
-    const scale range = map->draws ? range_of(map, 0, map->draws) : map_range(layer);
-    const bool known = range.low <= range.high; /* not so for the sd from flat readings */
-    char where[256];
-    name_slice(map, where, sizeof where);
-    char title[sizeof panel->title.text + sizeof where];
-    snprintf(title, sizeof title, "%s%s", panel->title.text, known ? where : ": not known");
-    const scale colour = field_map_scale(map, panel, range);
-    const plot_spec look = {
-        .title = title,
-        .palette = known ? panel->palette : NO_PALETTE,
-        .colour = colour,
-        .beyond = {scale_position(&colour, range.low) < 0, scale_position(&colour, range.high) > 1},
-        .colour_label = panel->label,
-        .legend = {map_site_style(map->readings->sites.count, "readings")}};
-    if (map->grid.shown > 1) {
-        return draw_sheet(map, panel->column, *layer, look);
-    }
-    const plot p = map_open(map->spec, layer, look);
-    map_mark_sites(&p, &map->readings->sites);
-    return p;
-}
-
-size_t field_map_draw(const field_map *map, plot *panels) {
-    if (map->spec->dimensions == 1) {
-        return field_curve_draw(map, panels);
-    }
-    spot *spots = calloc(map->count + 1, sizeof *spots);
-    const size_t count = spots ? field_map_panel_count(map) : 0;
-    map_layer layer = {.spots = spots,
-                       .cell = {map->bin[0], map->bin[1]},
-                       .bounds = map->gridded ? map->grid.bounds : NULL};
-    /* The cells of a sample from a lattice must cover for those that were not kept. */
-    const double spread = map->seen > map->count ? 3 * sqrt((double)map->seen / MOST_SAMPLES) : 1;
-    for (size_t k = 0; k < count; k++) {
-        const field_panel panel = field_map_panel(map, k);
-        layer.count = gather(map, panel.column, 0, map->count, spots);
-        if (k == 0 && !map->gridded) {
-            map_find_lattice(map->spec, &layer);
-            layer.cell[0] *= spread;
-            layer.cell[1] *= spread;
-        }
-        panels[k] = draw_panel(map, &panel, &layer);
-    }
-    free(spots);
-    return count;
-}
-
-const char *field_map_write_png(const field_map *map, FILE *file) {
-    plot panels[MAX_FIELD_PANELS];
-    const size_t count = map ? field_map_draw(map, panels) : 0;
-    return count ? plots_write_png(panels, count, file) : OUT_OF_MEMORY;
 }

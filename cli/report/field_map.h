@@ -6,7 +6,7 @@
 
 /* The 95% interval is about the median times or divided by MAP_FACTOR. Its ends come last. */
 enum { MAP_MEAN, MAP_SD, MAP_ABOVE, MAP_MEDIAN, MAP_FACTOR, MAP_LOWER, MAP_UPPER, MAP_COLUMNS };
-enum { MAX_FIELD_PANELS = 3, MAX_DRAWS_SHOWN = 2 };
+enum { MAX_FIELD_PANELS = 3, MAX_DRAWS_SHOWN = 2, MOST_SAMPLES = 1 << 18 };
 
 /* One target, or the average of the cells of a grid that share a pixel. */
 typedef struct {
@@ -39,6 +39,9 @@ struct field_map {
     uint64_t random; /* picks the scattered targets that are kept */
     size_t count;
     map_sample *samples;
+
+    const map_zone *zones; /* in place of samples; or NULL */
+    size_t zone_count;
 };
 
 /* What one panel shows, as a map or as a curve. */
@@ -55,7 +58,12 @@ static inline size_t field_map_panel_count(const field_map *map) {
 
 field_panel field_map_panel(const field_map *map, size_t index);
 
-/* "a reading", "the field" or "a block's average". */
+/* Whether it shows the quantity itself, and so takes classes, contours and the readings' values. */
+static inline bool field_panel_has_values(const field_panel *panel) {
+    return panel->palette == VALUE_PALETTE && panel->column != MAP_ABOVE;
+}
+
+/* "a reading", "the field", or a block's or a zone's average. */
 const char *field_map_subject(const field_map *map);
 
 /* With further coordinates: whether the targets come in slices. If not, all are drawn at once. */

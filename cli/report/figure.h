@@ -3,6 +3,7 @@
 #ifndef CLI_REPORT_FIGURE_H
 #define CLI_REPORT_FIGURE_H
 
+#include "gis/shape.h"
 #include "krigo/place.h"
 #include "krigo/predict.h"
 #include "krigo/variogram.h"
@@ -22,6 +23,10 @@ typedef struct {
     size_t shown;
     size_t slices[MAX_SLICES_SHOWN];
     const char *names[MAX_SLICES_SHOWN];
+
+    /* For each reading, the one of those maps in which it lies, or a larger number. NULL if that is
+     * not known; else borrowed. */
+    const uint8_t *tiles;
 } map_grid;
 
 /* `grid` is NULL for scattered targets. Borrows `model`, for its names and geometry, and
@@ -46,8 +51,24 @@ void field_map_add(field_map *map, const krigo_sites *targets, const krigo_predi
 void field_map_add_draws(field_map *map, const krigo_sites *targets, krigo_quantity of,
                          const double *draws, size_t count);
 
-/* The PNG writers return NULL, or a static phrase that says why they failed. */
-const char *field_map_write_png(const field_map *map, FILE *file);
+/* A polygon, and what is predicted of its average. A number that is not known is NaN. */
+typedef struct {
+    cli_shape shape;
+    const char *name; /* in UTF-8; or NULL */
+    double mean, sd, lower, upper;
+    double share_above; /* of its area, from 0 to 1 */
+} map_zone;
+
+/* Or, if it has no grid, takes all its zones, which it borrows. `threshold` is what their shares
+ * lie above; if it is NaN, those are not shown. */
+void field_map_add_zones(field_map *map, const map_zone *zones, size_t count, double threshold);
+
+/* The least and the largest of the values that contours follow. */
+void field_map_extremes(const field_map *map, double *low, double *high);
+
+/* The writers follow look_of_figures(). They return NULL, or a static phrase that says why they
+ * failed. */
+const char *field_map_write(const field_map *map, FILE *file);
 const char *variogram_write_png(const krigo_variogram *variogram, const krigo_model *model,
                                 FILE *file);
 const char *placement_write_png(const krigo_network *network, const krigo_design *design,

@@ -29,12 +29,17 @@ static column find(const char *name) {
 
 const char *label_of(const char *name) { return find(name).label; }
 
-const char *label_of_distance(const char *const *names, size_t count) {
-    static char label[96];
+const char *unit_of_distance(const char *const *names, size_t count) {
     const char *unit = names ? find(names[0]).unit : "";
     for (size_t axis = 1; *unit && axis < count; axis++) {
         unit = strcmp(find(names[axis]).unit, unit) == 0 ? unit : "";
     }
+    return unit;
+}
+
+const char *label_of_distance(const char *const *names, size_t count) {
+    static char label[96];
+    const char *unit = unit_of_distance(names, count);
     snprintf(label, sizeof label, *unit ? "distance (%s)" : "distance%s", unit);
     return label;
 }

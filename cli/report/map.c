@@ -1,9 +1,13 @@
 #include "report/map.h"
 
+#include "io/units.h"
+#include "krigo/rules.h"
 #include "report/labels.h"
+#include "report/map_shapes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_MARKS = 2000, MOST_DOTS = 10000 };
 
@@ -19,9 +23,12 @@ const char *coordinate_label(const krigo_model_spec *model, size_t axis) {
 const char *value_label(const krigo_model_spec *model) {
     static char label[256];
     const char *value = model->value_name ? label_of(model->value_name) : "value";
-    const char *per = model->exposure_name;
-    return per && snprintf(label, sizeof label, "%s / %s", value, per) < (int)sizeof label ? label
-                                                                                           : value;
+    const char *per = model->exposure_name, *units = look_of_figures()->units;
+    const int length =
+        snprintf(label, sizeof label, "%.*s%s%s%s%s%s",
+                 (int)(units ? cli_split_name(value).stem : strlen(value)), value, per ? " / " : "",
+                 per ? per : "", units ? " (" : "", units ? units : "", units ? ")" : "");
+    return length < (int)sizeof label ? label : value;
 }
 
 const char *distance_label(const krigo_model_spec *model) {
@@ -181,6 +188,21 @@ void map_draw(const plot *p, const map_layer *layer) {
     }
 }
 
+static plot_ruler ruler_of(const krigo_model_spec *model, const scale *y) {
+    if (model->geometry == KRIGO_SPHERE) {
+        return (plot_ruler){KRIGO_METRES_A_DEGREE * cos((y->low + y->high) / 2 * M_PI / 180), "m",
+                            true};
+    }
+    const char *unit = unit_of_distance(model->coordinate_names, 2);
+    unit = *unit ? unit : model->unit_name ? model->unit_name : look_of_figures()->length_unit;
+    return (plot_ruler){1,
+                        !unit                         ? "map units"
+                        : cli_unit_metres(unit) == 1  ? "m"
+                        : strcmp(unit, "degree") == 0 ? "degrees"
+                                                      : unit,
+                        false};
+}
+
 const plot_spec *map_frame(const krigo_model_spec *model, const map_layer *layer, plot_spec *look) {
     frame_layer(model, layer, &look->x, &look->y);
     look->wraps = model->geometry == KRIGO_SPHERE;
@@ -189,12 +211,17 @@ const plot_spec *map_frame(const krigo_model_spec *model, const map_layer *layer
                         ? "days since 1970"
                         : coordinate_label(model, 1);
     look->aspect = aspect_of(model, &look->y);
+    if (look->aspect > 0) {
+        look->ruler = ruler_of(model, &look->y);
+    }
     return look;
 }
 
 plot map_open(const krigo_model_spec *model, const map_layer *layer, plot_spec look) {
+    overlays_add_keys(&look);
     const plot p = plot_open(map_frame(model, layer, &look));
     map_draw(&p, layer);
+    overlays_draw(&p);
     return p;
 }
 

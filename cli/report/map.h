@@ -20,11 +20,11 @@ typedef struct {
 /* Sets the layer's cell if its spots lie on a lattice, and fill a fair part of it. */
 void map_find_lattice(const krigo_model_spec *model, map_layer *layer);
 
-/* Draws the layer, with the axes and aspect of the model's first two coordinates. `look` gives the
- * title, the legend and the colours. */
+/* Draws the layer and any overlays, with the axes, aspect and scale bar of the model's first two
+ * coordinates. `look` gives the title, the legend and the colours. */
 plot map_open(const krigo_model_spec *model, const map_layer *layer, plot_spec look);
 
-/* Its two steps, for the tiles of a sheet: completing `look`, which is returned, and drawing. */
+/* Two of its steps: completing `look`, which is returned, and drawing. */
 const plot_spec *map_frame(const krigo_model_spec *model, const map_layer *layer, plot_spec *look);
 void map_draw(const plot *p, const map_layer *layer);
 

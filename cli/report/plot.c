@@ -2,42 +2,35 @@
 
 #include <string.h>
 
-enum { FONT_SIZE = 12, LINE = 18, MARGIN = 12, BAR_HEIGHT = 10, CHART_HEIGHT = 240, TALLEST = 440 };
+enum {
+    FONT_SIZE = 12,
+    SMALL_FONT = 10,
+    LINE = 18,
+    BAR_HEIGHT = 10,
+    CHART_HEIGHT = 240,
+    TALLEST = 440
+};
+enum { MARGIN = PLOT_MARGIN, ROOM = PLOT_WIDTH - 2 * MARGIN, BAR_LEFT = 60, BAR_ROOM = 56 };
 enum { RULE = 0x9aa5af, GRID = 0xe9edf0 };
 
 #define LEFT 0.0
 #define CENTRE 0.5
 #define RIGHT 1.0
+#define NO_CLIP ((canvas_box){0})
 
-static void set_colour(cairo_t *cairo, uint32_t colour, double transparency) {
-    cairo_set_source_rgba(cairo, (colour >> 16) / 255.0, ((colour >> 8) & 0xff) / 255.0,
-                          (colour & 0xff) / 255.0, 1 - transparency);
+static canvas_type plain(uint32_t colour, double align) {
+    return (canvas_type){.size = FONT_SIZE, .colour = colour, .align = align};
 }
 
-static void set_font(cairo_t *cairo, double size, cairo_font_weight_t weight) {
-    cairo_select_font_face(cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL, weight);
-    cairo_set_font_size(cairo, size);
+static canvas_type small(uint32_t colour, double align) {
+    return (canvas_type){.size = SMALL_FONT, .colour = colour, .align = align};
 }
 
-static cairo_t *blank_sheet(double width, double height) {
-    cairo_surface_t *surface = cairo_image_surface_create(
-        CAIRO_FORMAT_RGB24, (int)width * PIXELS_PER_POINT, (int)height * PIXELS_PER_POINT);
-    cairo_surface_set_device_scale(surface, PIXELS_PER_POINT, PIXELS_PER_POINT);
-    cairo_t *cairo = cairo_create(surface);
-    cairo_surface_destroy(surface);
-    set_colour(cairo, WHITE, 0);
-    cairo_paint(cairo);
-
-    cairo_font_options_t *options = cairo_font_options_create();
-    cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
-    cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
-    cairo_set_font_options(cairo, options);
-    cairo_font_options_destroy(options);
-    cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND);
-    return cairo;
+static canvas_paint pen(uint32_t colour, double width) {
+    return (canvas_paint){.stroke = colour, .stroke_opacity = 1, .width = width};
 }
 
-/* Cairo's own idea of the width would need a sheet, whose size depends on these. */
+/* The frame is laid out before there is a canvas to measure with. */
 static double widest_label(const ticks *t) {
     size_t longest = 0;
     for (size_t k = 0; k < t->count; k++) {
@@ -46,95 +39,127 @@ static double widest_label(const ticks *t) {
     return 0.64 * FONT_SIZE * (double)longest;
 }
 
-/* Writes on the line whose middle is y, moved in if it would leave the sheet. Returns its end. */
-static double write_text(cairo_t *cairo, const char *text, double x, double y, double align) {
-    cairo_text_extents_t size;
-    cairo_font_extents_t font;
-    cairo_text_extents(cairo, text, &size);
-    cairo_font_extents(cairo, &font);
-    const double start =
-        fmax(MARGIN, fmin(x - align * size.x_advance, PLOT_WIDTH - 2 - size.x_advance));
-    cairo_move_to(cairo, start, y + 0.39 * font.ascent);
-    cairo_show_text(cairo, text);
-    cairo_new_path(cairo);
-    return start + size.x_advance;
+/* The type, made smaller if `text` would be wider than `room`. */
+static canvas_type fitted(cairo_t *cairo, canvas_type type, const char *text, double room) {
+    type.size *= fmin(room / canvas_text_width(cairo, type, text), 1);
+    return type;
+}
+
+/* Writes on the line whose middle is y, moved in if it would leave the panel. Returns its end. */
+static double write_text(cairo_t *cairo, canvas_type type, const char *text, double x, double y) {
+    type = fitted(cairo, type, text, ROOM);
+    const double width = canvas_text_width(cairo, type, text);
+    const double start = fmax(MARGIN, fmin(x - type.align * width, PLOT_WIDTH - 2 - width));
+    canvas_text(cairo, type, text, start + type.align * width, y);
+    return start + width;
 }
 
 static void rule(cairo_t *cairo, uint32_t colour, double x, double y, double across, double down) {
-    set_colour(cairo, colour, 0);
-    cairo_set_line_width(cairo, 0.75);
-    cairo_move_to(cairo, x, y);
-    cairo_rel_line_to(cairo, across, down);
-    cairo_stroke(cairo);
+    if (across != 0 || down != 0) {
+        cairo_move_to(cairo, x, y);
+        cairo_rel_line_to(cairo, across, down);
+        canvas_path(cairo, NO_CLIP, pen(colour, 0.75));
+    }
 }
 
 /* Keeps far-off points within what cairo's fixed-point coordinates can hold. */
 static double near_frame(double position) { return fmin(fmax(position, -1000), 1000); }
 
-static double across(const plot *p, double x) {
+double plot_across(const plot *p, double x) {
     return p->left + p->width * near_frame(scale_position(&p->x, x));
 }
 
-static double down(const plot *p, double y) {
+double plot_down(const plot *p, double y) {
     return p->top + p->height * (1 - near_frame(scale_position(&p->y, y)));
 }
 
-static double in_view(const plot *p, double x) {
+double plot_in_view(const plot *p, double x) {
     const bool outside = p->wraps && (x < p->x.low || x > p->x.high);
     return outside ? x - 360 * round((x - (p->x.low + p->x.high) / 2) / 360) : x;
 }
 
-static void draw_marker(cairo_t *cairo, const plot_style *style, double x, double y) {
+static void draw_marker(cairo_t *cairo, canvas_box clip, const plot_style *style, double x,
+                        double y) {
     const double r = style->radius;
-    if (style->square) {
+    const canvas_paint paint = {.fill = style->colour,
+                                .fill_opacity = 1 - style->transparency,
+                                .stroke = style->pale_outline ? WHITE : INK,
+                                .stroke_opacity = style->outlined ? 0.85 : 0,
+                                .width = fmin(0.3 * r, 0.9)};
+    if (style->pointing) {
+        cairo_move_to(cairo, x, y - 1.4 * r * style->pointing);
+        cairo_rel_line_to(cairo, 1.21 * r, 2.1 * r * style->pointing);
+        cairo_rel_line_to(cairo, -2.42 * r, 0);
+        cairo_close_path(cairo);
+        canvas_path(cairo, clip, paint);
+    } else if (style->square) {
         cairo_rectangle(cairo, x - r, y - r, 2 * r, 2 * r);
-    } else {
-        cairo_new_sub_path(cairo);
-        cairo_arc(cairo, x, y, r, 0, 2 * M_PI);
+        canvas_path(cairo, clip, paint);
+    } else if (r > 0) {
+        canvas_circle(cairo, clip, paint, x, y, r);
     }
-    set_colour(cairo, style->colour, style->transparency);
-    cairo_fill_preserve(cairo);
-    if (style->outlined) {
-        set_colour(cairo, INK, 0.15);
-        cairo_set_line_width(cairo, fmin(0.3 * r, 0.9));
-        cairo_stroke(cairo);
-    }
-    cairo_new_path(cairo);
+}
+
+static canvas_paint paint_of(const plot_style *style) {
+    const double opacity = 1 - style->transparency;
+    return style->width > 0 ? (canvas_paint){.stroke = style->colour,
+                                             .stroke_opacity = opacity,
+                                             .width = style->width,
+                                             .dashed = style->dashed}
+                            : (canvas_paint){.fill = style->colour, .fill_opacity = opacity};
 }
 
 void plot_path(const plot *p, const plot_style *style) {
-    static const double dashes[] = {4, 3};
-    cairo_save(p->cairo);
-    set_colour(p->cairo, style->colour, style->transparency);
-    cairo_set_line_width(p->cairo, style->width);
-    cairo_set_dash(p->cairo, dashes, style->dashed ? 2 : 0, 0);
-    (style->width > 0 ? cairo_stroke : cairo_fill)(p->cairo);
-    cairo_restore(p->cairo);
+    canvas_path(p->cairo, plot_frame(p), paint_of(style));
 }
 
-static void draw_legend(const plot *p, const plot_style *legend, double y) {
-    double x = MARGIN;
-    for (const plot_style *entry = legend; entry < legend + MAX_LEGEND; entry++) {
-        if (!entry->label) {
-            continue;
-        }
-        if (entry->width > 0) {
-            cairo_move_to(p->cairo, x, y);
-            cairo_line_to(p->cairo, x + 18, y);
-        } else if (entry->radius == 0) {
-            cairo_rectangle(p->cairo, x, y - 5, 18, 10);
-        }
-        plot_path(p, entry);
-        plot_style key = *entry;
-        key.radius = key.radius > 0 ? fmax(key.radius, 2) : 0;
-        draw_marker(p->cairo, &key, x + 9, y);
-        set_colour(p->cairo, INK, 0);
-        x = write_text(p->cairo, entry->label, x + 23, y, LEFT) + 14;
+void plot_add_key(plot_spec *spec, plot_style key) {
+    size_t end = MAX_KEYS;
+    while (end > 0 && !spec->legend[end - 1].label) {
+        end--;
+    }
+    if (end < MAX_KEYS) {
+        spec->legend[end] = key;
     }
 }
 
+/* In as many rows as it needs, at the foot of the canvas. */
+static void draw_legend(cairo_t *cairo, const plot_style *legend) {
+    double x = INFINITY;
+    double y = 0;
+    for (const plot_style *entry = legend; entry < legend + MAX_KEYS; entry++) {
+        if (!entry->label) {
+            continue;
+        }
+        const double key_width = entry->width > 0 || entry->radius == 0 ? 18 : 10;
+        if (x + key_width + 5 + canvas_text_width(cairo, plain(INK, LEFT), entry->label) >
+            PLOT_WIDTH - 2) {
+            y = canvas_grow(cairo, isinf(x) ? LINE + 4 : LINE) - 16;
+            x = MARGIN;
+        }
+        if (entry->width > 0) {
+            cairo_move_to(cairo, x, y);
+            cairo_line_to(cairo, x + key_width, y);
+        } else if (entry->radius == 0) {
+            cairo_rectangle(cairo, x, y - 5, key_width, 10);
+        }
+        canvas_path(cairo, NO_CLIP, paint_of(entry));
+        plot_style key = *entry;
+        key.radius = key.radius > 0 ? fmax(key.radius, key.outlined ? 2.8 : 2) : 0;
+        draw_marker(cairo, NO_CLIP, &key, x + key_width / 2, y);
+        x += key_width + 5;
+        x = write_text(cairo, fitted(cairo, plain(INK, LEFT), entry->label, PLOT_WIDTH - 2 - x),
+                       entry->label, x, y) +
+            14;
+    }
+}
+
+void plot_footnote(const plot *p, const char *text) {
+    write_text(p->cairo, small(GREY, LEFT), text, MARGIN, canvas_grow(p->cairo, 16) - 15);
+}
+
 /* Ticks and their labels under the line at `y`, with a grid line of length `grid` above each. */
-static void draw_ticks_under(const plot *p, const char *label, bool counts, double y, double grid) {
+static void draw_ticks_under(const plot *p, bool counts, double y, double grid) {
     const double least_step = counts ? 1 : 0;
     ticks t = scale_ticks(&p->x, 8, least_step);
     for (size_t most = 7; most > 2 && (widest_label(&t) + 14) * (double)t.count > p->width;
@@ -143,52 +168,161 @@ static void draw_ticks_under(const plot *p, const char *label, bool counts, doub
     }
     double taken = -INFINITY;
     for (size_t k = 0; k < t.count; k++) {
-        const double x = across(p, t.at[k]);
+        const double x = plot_across(p, t.at[k]);
         rule(p->cairo, GRID, x, y, 0, -grid);
         rule(p->cairo, RULE, x, y, 0, 4);
         if (fmin(x - widest_label(&t) / 2, PLOT_WIDTH - widest_label(&t)) > taken) {
-            set_colour(p->cairo, GREY, 0);
-            taken = write_text(p->cairo, t.label[k], x, y + 13, CENTRE);
+            taken = write_text(p->cairo, plain(GREY, CENTRE), typeset(t.label[k]).text, x, y + 13);
         }
     }
-    set_colour(p->cairo, INK, 0);
-    write_text(p->cairo, label, p->left + p->width / 2, y + 13 + LINE, CENTRE);
+}
+
+static void draw_border(const plot *p, double width) {
+    cairo_rectangle(p->cairo, p->left - width / 2, p->top - width / 2, p->width + width,
+                    p->height + width);
+    canvas_path(p->cairo, NO_CLIP, pen(RULE, width));
+}
+
+/* A round length of at most `longest` points that ends at `right`, after its name, for which there
+ * is room from `left` on. */
+static void draw_ruler(const plot *p, const plot_ruler *ruler, double longest, double left,
+                       double right, double y) {
+    const double a_point = ruler->length * (p->x.high - p->x.low) / p->width;
+    const double length = round_below(longest * a_point), bar = length / a_point;
+    if (!isfinite(bar)) {
+        return;
+    }
+    const bool far = strcmp(ruler->unit, "m") == 0 && length >= 1000;
+    const double latitude = (p->y.low + p->y.high) / 2;
+    const double rounded = fabs(latitude) < 70 ? round(latitude) : round(10 * latitude) / 10;
+    char where[32] = "";
+    if (ruler->sphere) {
+        snprintf(where, sizeof where, " at %g°%s", fabs(rounded),
+                 rounded > 0   ? "N"
+                 : rounded < 0 ? "S"
+                               : "");
+    }
+    char text[160];
+    snprintf(text, sizeof text, "%s %s%s", typeset_value(far ? length / 1000 : length).text,
+             far ? "km" : ruler->unit, where);
+    const double end = right - bar - 6;
+    write_text(p->cairo, fitted(p->cairo, small(INK, RIGHT), text, fmax(end - left, 40)), text, end,
+               y);
+    cairo_rectangle(p->cairo, right - bar, y - 1.75, bar / 2, 3.5);
+    canvas_path(p->cairo, NO_CLIP, (canvas_paint){.fill = INK, .fill_opacity = 1});
+    cairo_rectangle(p->cairo, right - bar, y - 1.75, bar, 3.5);
+    canvas_path(p->cairo, NO_CLIP, pen(INK, 0.6));
 }
 
 static void draw_axes(const plot *p, const plot_spec *spec, const ticks *rows) {
     const bool grid = spec->aspect == 0;
+    const double foot = p->top + p->height;
     for (size_t k = 0; k < rows->count; k++) {
-        const double y = down(p, rows->at[k]);
+        const double y = plot_down(p, rows->at[k]);
         rule(p->cairo, GRID, p->left, y, grid ? p->width : 0, 0);
         rule(p->cairo, RULE, p->left, y, -4, 0);
-        set_colour(p->cairo, GREY, 0);
-        write_text(p->cairo, rows->label[k], p->left - 7, y, RIGHT);
+        write_text(p->cairo, plain(GREY, RIGHT), typeset(rows->label[k]).text, p->left - 7, y);
     }
-    draw_ticks_under(p, spec->x_label, spec->counts, p->top + p->height, grid ? p->height : 0);
-    write_text(p->cairo, spec->y_label, p->left - 7, p->top - 14, RIGHT);
-    set_colour(p->cairo, RULE, 0);
-    cairo_set_line_width(p->cairo, 1);
-    cairo_rectangle(p->cairo, p->left - 0.5, p->top - 0.5, p->width + 1, p->height + 1);
-    cairo_stroke(p->cairo);
+    draw_ticks_under(p, spec->counts, foot, grid ? p->height : 0);
+    write_text(p->cairo, plain(INK, CENTRE), spec->x_label, p->left + p->width / 2,
+               foot + 13 + LINE);
+    const double taken =
+        write_text(p->cairo, plain(INK, RIGHT), spec->y_label, p->left - 7, p->top - 14);
+    if (spec->ruler.length > 0) {
+        draw_ruler(p, &spec->ruler, p->width / 3, taken + 12, p->left + p->width, p->top - 13);
+    }
+    draw_border(p, 1);
 }
 
-static void draw_colour_bar(const plot *p, const plot_spec *spec, double y) {
-    const plot bar = {.cairo = p->cairo, .x = p->colour, .left = 60, .width = PLOT_WIDTH - 120};
-    for (int step = 0; step < bar.width; step++) {
-        set_colour(p->cairo, palette_colour(p->palette, (step + 0.5) / bar.width), 0);
-        cairo_rectangle(p->cairo, bar.left + step, y, 1, BAR_HEIGHT);
-        cairo_fill(p->cairo);
+/* Without the palette's darkest end, and a little paler, so that lines and letters show on all. */
+static uint32_t class_colour(const plot *p, size_t index) {
+    const uint32_t full =
+        palette_colour(p->palette, 0.12 + 0.88 * (double)index / (double)p->break_count);
+    uint32_t colour = 0;
+    for (int shift = 0; shift < 24; shift += 8) {
+        colour |= (((full >> shift) & 0xff) * 5 + 0xff) / 6 << shift;
     }
-    for (int end = 0; end < 2; end++) {
-        if (spec->beyond[end]) {
-            set_colour(p->cairo, palette_colour(p->palette, end), 0);
-            cairo_move_to(p->cairo, bar.left + end * bar.width, y);
-            cairo_rel_line_to(p->cairo, 0, BAR_HEIGHT);
-            cairo_rel_line_to(p->cairo, end ? BAR_HEIGHT : -BAR_HEIGHT, -0.5 * BAR_HEIGHT);
-            cairo_fill(p->cairo);
+    return colour;
+}
+
+uint32_t plot_colour(const plot *p, double value) {
+    size_t index = 0;
+    while (index < p->break_count && value > p->breaks[index]) {
+        index++;
+    }
+    return p->break_count ? class_colour(p, index)
+                          : palette_colour(p->palette, scale_position(&p->colour, value));
+}
+
+static void draw_bar_end(const plot *bar, int end, uint32_t colour) {
+    cairo_move_to(bar->cairo, bar->left + end * bar->width, bar->top);
+    cairo_rel_line_to(bar->cairo, 0, BAR_HEIGHT);
+    cairo_rel_line_to(bar->cairo, end ? BAR_HEIGHT : -BAR_HEIGHT, -0.5 * BAR_HEIGHT);
+    canvas_path(bar->cairo, NO_CLIP, (canvas_paint){.fill = colour, .fill_opacity = 1});
+}
+
+/* Boxes of one width, with each limit between its two. The outer two have no end. */
+static void draw_classes(const plot *p, plot bar) {
+    bar.width = p->break_count < 8 ? fmin(70 * (double)(p->break_count + 1), bar.width)
+                                   : ROOM - 2 * BAR_HEIGHT - 12;
+    bar.left = (PLOT_WIDTH - bar.width) / 2;
+    const double width = bar.width / (double)(p->break_count + 1);
+    canvas_type type = plain(GREY, CENTRE);
+    for (size_t k = 0; k < p->break_count; k++) {
+        type = fitted(p->cairo, type, typeset_value(p->breaks[k]).text, width - 4);
+    }
+    for (size_t k = 0; k <= p->break_count; k++) {
+        const double left = bar.left + (double)k * width, right = left + width;
+        const double middle = bar.top + 0.5 * BAR_HEIGHT;
+        cairo_move_to(p->cairo, left, bar.top);
+        cairo_line_to(p->cairo, right, bar.top);
+        cairo_line_to(p->cairo, right + (k == p->break_count ? BAR_HEIGHT : 0), middle);
+        cairo_line_to(p->cairo, right, bar.top + BAR_HEIGHT);
+        cairo_line_to(p->cairo, left, bar.top + BAR_HEIGHT);
+        cairo_line_to(p->cairo, left - (k == 0 ? BAR_HEIGHT : 0), middle);
+        canvas_path(p->cairo, NO_CLIP,
+                    (canvas_paint){.fill = class_colour(p, k), .fill_opacity = 1});
+        if (k > 0) {
+            rule(p->cairo, GREY, left, bar.top, 0, BAR_HEIGHT + 4);
+            write_text(p->cairo, type, typeset_value(p->breaks[k - 1]).text, left,
+                       bar.top + BAR_HEIGHT + 13);
         }
     }
-    draw_ticks_under(&bar, spec->colour_label, false, y + BAR_HEIGHT, 0);
+}
+
+static void draw_ramp(const plot *p, const plot *bar, const bool beyond[2]) {
+    for (int step = 0; step < bar->width; step++) {
+        canvas_cell(p->cairo, plot_frame(bar),
+                    palette_colour(p->palette, (step + 0.5) / bar->width),
+                    (canvas_box){bar->left + step, bar->top, 1, BAR_HEIGHT});
+    }
+    for (int end = 0; end < 2; end++) {
+        if (beyond[end]) {
+            draw_bar_end(bar, end, palette_colour(p->palette, end));
+        }
+    }
+    draw_ticks_under(bar, false, bar->top + BAR_HEIGHT, 0);
+}
+
+/* The colour bar and the legend, from `y` down to the foot of the canvas. */
+static void draw_keys(const plot *p, const plot_spec *spec, double y) {
+    const plot bar = {.cairo = p->cairo,
+                      .x = p->colour,
+                      .left = BAR_LEFT,
+                      .top = y,
+                      .width = PLOT_WIDTH - 2 * BAR_LEFT,
+                      .height = BAR_HEIGHT};
+    canvas_grow(p->cairo, y + (spec->palette ? BAR_ROOM : 0));
+    if (spec->palette) {
+        if (p->break_count) {
+            draw_classes(p, bar);
+        } else {
+            draw_ramp(p, &bar, spec->beyond);
+        }
+        write_text(p->cairo, plain(INK, CENTRE), spec->colour_label, PLOT_WIDTH / 2.0,
+                   y + BAR_HEIGHT + 13 + LINE);
+    }
+    draw_legend(p->cairo, spec->legend);
 }
 
 static void widen(scale *s, double width) {
@@ -213,29 +347,23 @@ static ticks lay_out(plot *p, double aspect) {
     return rows;
 }
 
-/* Sets the font to `size`, or less if `text` would then be wider than `room`. */
-static void fit_font(cairo_t *cairo, const char *text, double size, double room) {
-    cairo_text_extents_t extents;
-    cairo_set_font_size(cairo, size);
-    cairo_text_extents(cairo, text, &extents);
-    cairo_set_font_size(cairo, size * fmin(room / extents.x_advance, 1));
-}
-
-static void draw_title(cairo_t *cairo, const char *title) {
-    set_font(cairo, FONT_SIZE, CAIRO_FONT_WEIGHT_BOLD);
-    fit_font(cairo, title, FONT_SIZE + 2, PLOT_WIDTH - 2 * MARGIN);
-    set_colour(cairo, INK, 0);
-    write_text(cairo, title, MARGIN, 17, LEFT);
-    set_font(cairo, FONT_SIZE, CAIRO_FONT_WEIGHT_NORMAL);
+static plot start_panel(const plot_spec *spec) {
+    const plot p = {.cairo = canvas_new(),
+                    .x = scale_padded(spec->x, 0),
+                    .y = scale_padded(spec->y, 0),
+                    .wraps = spec->wraps,
+                    .palette = spec->palette,
+                    .colour = scale_padded(spec->colour, 0),
+                    .break_count = spec->break_count,
+                    .breaks = spec->breaks};
+    const canvas_type type = {.size = FONT_SIZE + 2, .colour = INK, .bold = true};
+    write_text(p.cairo, type, spec->title, MARGIN, 17);
+    return p;
 }
 
 plot plot_open_sheet(const plot_spec *spec, size_t count, const char *const *names, plot *tiles) {
-    enum { GAP = 6, TOP = 30, MOST_COLUMNS = 5, ROOM = PLOT_WIDTH - 2 * MARGIN };
-    plot p = {.x = scale_padded(spec->x, 0),
-              .y = scale_padded(spec->y, 0),
-              .wraps = spec->wraps,
-              .palette = spec->palette,
-              .colour = scale_padded(spec->colour, 0)};
+    enum { GAP = 6, TOP = 30, MOST_COLUMNS = 5 };
+    plot p = start_panel(spec);
     lay_out(&p, spec->aspect);
     const double tallness = p.height / p.width;
     const size_t columns =
@@ -243,108 +371,76 @@ plot plot_open_sheet(const plot_spec *spec, size_t count, const char *const *nam
     const size_t rows = (count + columns - 1) / columns;
     p.width = floor((ROOM + GAP) / (double)columns - GAP);
     p.height = round(p.width * tallness);
-    const double foot = TOP + (double)rows * (LINE + p.height + 2) + 12;
-    p.cairo = blank_sheet(PLOT_WIDTH, foot + LINE + (spec->palette ? 56 : 0));
-    draw_title(p.cairo, spec->title);
-    if (spec->palette) {
-        draw_colour_bar(&p, spec, foot + LINE);
-    }
     for (size_t k = 0; k < count; k++) {
         const size_t row = k / columns;
         p.left = MARGIN + (double)(k % columns) * (p.width + GAP);
         p.top = TOP + LINE + (double)row * (LINE + p.height + 2);
         tiles[k] = p;
-        fit_font(p.cairo, names[k], FONT_SIZE - 1, p.width);
-        set_colour(p.cairo, INK, 0);
-        write_text(p.cairo, names[k], p.left, p.top - 8, LEFT);
-        set_colour(p.cairo, RULE, 0);
-        cairo_set_line_width(p.cairo, 0.5);
-        cairo_rectangle(p.cairo, p.left - 0.25, p.top - 0.25, p.width + 0.5, p.height + 0.5);
-        cairo_stroke(p.cairo);
+        const canvas_type type = {.size = FONT_SIZE - 1, .colour = INK};
+        write_text(p.cairo, fitted(p.cairo, type, names[k], p.width), names[k], p.left, p.top - 8);
+        draw_border(&p, 0.5);
     }
     char extent[1024];
-    snprintf(extent, sizeof extent, "%s from %.7g to %.7g, %s from %.7g to %.7g",
-             strlen(spec->x_label) < 400 ? spec->x_label : "x", p.x.low, p.x.high,
-             strlen(spec->y_label) < 400 ? spec->y_label : "y", p.y.low, p.y.high);
-    fit_font(p.cairo, extent, FONT_SIZE - 1, ROOM);
-    set_colour(p.cairo, GREY, 0);
-    write_text(p.cairo, extent, PLOT_WIDTH / 2.0, foot, CENTRE);
+    char ends[4][32];
+    const double bounds[4] = {p.x.low, p.x.high, p.y.low, p.y.high};
+    for (size_t k = 0; k < 4; k++) {
+        snprintf(ends[k], sizeof ends[k], "%.7g", bounds[k]);
+    }
+    snprintf(extent, sizeof extent, "%s from %s to %s, %s from %s to %s",
+             strlen(spec->x_label) < 400 ? spec->x_label : "x", typeset(ends[0]).text,
+             typeset(ends[1]).text, strlen(spec->y_label) < 400 ? spec->y_label : "y",
+             typeset(ends[2]).text, typeset(ends[3]).text);
+    double foot = TOP + (double)rows * (LINE + p.height + 2) + 12;
+    if (spec->ruler.length > 0) {
+        draw_ruler(&p, &spec->ruler, p.width / 2, MARGIN,
+                   MARGIN + (double)columns * (p.width + GAP) - GAP, foot - 2);
+        foot += LINE - 4;
+    }
+    write_text(p.cairo, small(GREY, CENTRE), extent, PLOT_WIDTH / 2.0, foot);
+    draw_keys(&p, spec, foot + LINE);
     return p;
 }
 
 plot plot_open(const plot_spec *spec) {
-    plot p = {.x = scale_padded(spec->x, 0),
-              .y = scale_padded(spec->y, 0),
-              .wraps = spec->wraps,
-              .top = 54,
-              .palette = spec->palette,
-              .colour = scale_padded(spec->colour, 0)};
+    plot p = start_panel(spec);
+    p.top = 54;
     const ticks rows = lay_out(&p, spec->aspect);
-    const double bar = p.top + p.height + 48;
-    const double legend = bar + (spec->palette ? 56 : 0);
-    p.cairo = blank_sheet(PLOT_WIDTH, legend + (spec->legend[0].label ? LINE + 4 : 0));
-
-    draw_title(p.cairo, spec->title);
     draw_axes(&p, spec, &rows);
-    if (spec->palette) {
-        draw_colour_bar(&p, spec, bar);
-    }
-    draw_legend(&p, spec->legend, legend + 6);
-    cairo_rectangle(p.cairo, p.left, p.top, p.width, p.height);
-    cairo_clip(p.cairo);
+    draw_keys(&p, spec, p.top + p.height + 48);
     return p;
 }
 
-uint32_t plot_colour(const plot *p, double value) {
-    return palette_colour(p->palette, scale_position(&p->colour, value));
+void plot_marker(const plot *p, const plot_style *style, double x, double y) {
+    draw_marker(p->cairo, plot_frame(p), style, plot_across(p, plot_in_view(p, x)),
+                plot_down(p, y));
 }
 
-void plot_marker(const plot *p, const plot_style *style, double x, double y) {
-    draw_marker(p->cairo, style, across(p, in_view(p, x)), down(p, y));
+void plot_whole_marker(const plot *p, const plot_style *style, double x, double y) {
+    draw_marker(p->cairo, NO_CLIP, style, plot_across(p, plot_in_view(p, x)), plot_down(p, y));
 }
 
 void plot_numbered_marker(const plot *p, const plot_style *style, double x, double y,
                           size_t number) {
     char text[24];
     snprintf(text, sizeof text, "%zu", number);
-    cairo_save(p->cairo);
-    cairo_reset_clip(p->cairo); /* sensors are often at the very edge */
-    plot_marker(p, style, x, y);
-    set_font(p->cairo, 1.15 * style->radius, CAIRO_FONT_WEIGHT_BOLD);
-    const bool dark = ((style->colour >> 8) & 0xff) < 0x90; /* green carries most of the light */
-    set_colour(p->cairo, dark ? WHITE : INK, 0);
-    write_text(p->cairo, text, across(p, in_view(p, x)), down(p, y), CENTRE);
-    cairo_restore(p->cairo);
-}
-
-/* The pixels from one position to another, at least one, within the frame's `first` and `size`. */
-static void pixel_span(double from, double to, double first, double size, long *span) {
-    const double start = round(from * PIXELS_PER_POINT - 1e-3);
-    const double end = fmax(round(to * PIXELS_PER_POINT + 1e-3), start + 1);
-    span[0] = (long)fmax(start, first * PIXELS_PER_POINT);
-    span[1] = (long)fmin(end, (first + size) * PIXELS_PER_POINT);
+    plot_whole_marker(p, style, x, y);
+    const canvas_type type = {.size = 1.15 * style->radius,
+                              .colour = colour_is_dark(style->colour) ? WHITE : INK,
+                              .bold = true,
+                              .align = CENTRE};
+    canvas_text(p->cairo, type, text, plot_across(p, plot_in_view(p, x)), plot_down(p, y));
 }
 
 void plot_cell(const plot *p, uint32_t colour, double x, double y, double width, double height) {
-    cairo_surface_t *surface = cairo_get_target(p->cairo);
-    cairo_surface_flush(surface);
-    uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(surface);
-    const long stride = cairo_image_surface_get_stride(surface) / (long)sizeof *pixels;
-    long columns[2];
-    long rows[2];
-    x = in_view(p, x);
-    pixel_span(across(p, x - width / 2), across(p, x + width / 2), p->left, p->width, columns);
-    pixel_span(down(p, y + height / 2), down(p, y - height / 2), p->top, p->height, rows);
-    for (long row = rows[0]; pixels && row < rows[1]; row++) {
-        for (long column = columns[0]; column < columns[1]; column++) {
-            pixels[row * stride + column] = colour;
-        }
-    }
-    cairo_surface_mark_dirty(surface);
+    x = plot_in_view(p, x);
+    const double left = plot_across(p, x - width / 2), top = plot_down(p, y + height / 2);
+    canvas_cell(p->cairo, plot_frame(p), colour,
+                (canvas_box){left, top, plot_across(p, x + width / 2) - left,
+                             plot_down(p, y - height / 2) - top});
 }
 
 void plot_corner(const plot *p, double x, double y) {
-    cairo_line_to(p->cairo, across(p, x), down(p, y));
+    cairo_line_to(p->cairo, plot_across(p, x), plot_down(p, y));
 }
 
 void plot_segment(const plot *p, const plot_style *style, double x0, double y0, double x1,
@@ -352,34 +448,4 @@ void plot_segment(const plot *p, const plot_style *style, double x0, double y0, 
     plot_corner(p, x0, y0);
     plot_corner(p, x1, y1);
     plot_path(p, style);
-}
-
-static cairo_status_t write_bytes(void *file, const unsigned char *bytes, unsigned int count) {
-    return fwrite(bytes, 1, count, file) == count ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_WRITE_ERROR;
-}
-
-const char *plots_write_png(const plot *plots, size_t count, FILE *file) {
-    const size_t columns = count == 4 ? 2 : at_most(count, 3);
-    const size_t rows = (count + 2) / 3;
-    double height = 0;
-    for (size_t k = 0; k < count; k++) {
-        const int pixels = cairo_image_surface_get_height(cairo_get_target(plots[k].cairo));
-        height = fmax(height, (double)pixels / PIXELS_PER_POINT);
-    }
-    cairo_t *sheet = blank_sheet((double)columns * PLOT_WIDTH, (double)rows * height);
-    cairo_status_t status = CAIRO_STATUS_SUCCESS;
-    for (size_t k = 0; k < count; k++) {
-        const size_t row = k / columns;
-        cairo_set_source_surface(sheet, cairo_get_target(plots[k].cairo),
-                                 (double)(k % columns) * PLOT_WIDTH, (double)row * height);
-        cairo_paint(sheet);
-        status = status ? status : cairo_status(plots[k].cairo);
-        cairo_destroy(plots[k].cairo);
-    }
-    status = status ? status : cairo_status(sheet);
-    if (!status) {
-        status = cairo_surface_write_to_png_stream(cairo_get_target(sheet), write_bytes, file);
-    }
-    cairo_destroy(sheet);
-    return status ? cairo_status_to_string(status) : NULL;
 }

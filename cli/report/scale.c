@@ -109,6 +109,27 @@ ticks scale_ticks(const scale *s, size_t most, double least_step) {
     return s->model ? transformed_ticks(s, most) : linear_ticks(s, most, least_step);
 }
 
+numeral typeset(const char *number) {
+    numeral n;
+    snprintf(n.text, sizeof n.text, "%s%s", *number == '-' ? "−" : "", number + (*number == '-'));
+    return n;
+}
+
+numeral typeset_value(double value) {
+    char text[32];
+    snprintf(text, sizeof text, "%.12g", value + 0.0);
+    return typeset(text);
+}
+
+double round_below(double x) {
+    const double decade = pow(10, floor(log10(x)));
+    return decade * (x >= 5 * decade ? 5 : x >= 2 * decade ? 2 : 1);
+}
+
+bool colour_is_dark(uint32_t colour) {
+    return ((colour >> 8) & 0xff) < 0x90; /* green carries most of the light */
+}
+
 enum { STOPS = 13 };
 
 /* Samples of viridis and magma (van der Walt and Smith 2015), and cool-warm (Moreland 2009). */

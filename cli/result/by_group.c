@@ -3,7 +3,6 @@
 #include "frame/progress.h"
 #include "input/coordinates.h"
 #include "input/probes.h"
-#include "io/output.h"
 #include "result/group_summary.h"
 #include "result/picture.h"
 #include "result/result.h"
@@ -91,13 +90,13 @@ static krigo_status read_targets(cli_job *job, gathering *all) {
 static krigo_status open_result(cli_job *job, gathering *all) {
     const cli_grouped *task = all->task;
     const bool drawn = task->draw && !all->table && cli_place_axes(&task->model->spec) >= 2;
-    const bool picture = task->draw && cli_has_ending(job->result->path, ".png");
+    const bool picture = task->draw && cli_is_picture(job);
     if (picture && !drawn) {
         return CLI_INVALID(job, "With --by, a picture needs a grid in two coordinates or three. "
                                 "Give --cell or --grid, or let -o end in .csv.");
     }
     if (drawn && (picture || job->page)) {
-        all->map = cli_map_new(job, task->model->model, &all->grid, &task->readings->readings);
+        all->map = cli_map_of_groups(job, task->model->model, &all->grid, task->readings);
     }
     if (all->partition.starts) {
         all->numbers = CLI_NEW(job, double, all->batch->sites.count * task->count);
@@ -332,10 +331,11 @@ krigo_status cli_run_groups(cli_job *job, const cli_grouped *task) {
     CLI_TRY(open_result(job, all));
     CLI_TRY(run_waves(job, all));
     CLI_TRY(cli_group_summary_finish(job, &all->summary));
+    CLI_TRY(cli_map_finish(job, all->map));
     report_add_groups(job->page, task->model->model, all->map, labels->name, all->summary.groups,
                       all->summary.count);
     if (!all->result) {
-        return cli_picture_written(job, field_map_write_png(all->map, job->result->stream));
+        return KRIGO_OK;
     }
     if (all->partition.starts) {
         const double **columns = CLI_NEW(job, const double *, task->count);

@@ -74,5 +74,6 @@ krigo_status cli_open_geotiff(cli_job *job, cli_result *result);
 krigo_status cli_open_netcdf(cli_job *job, cli_result *result);
 krigo_status cli_open_vtk(cli_job *job, cli_result *result);
 krigo_status cli_open_features(cli_job *job, cli_result *result);
+krigo_status cli_open_contours(cli_job *job, cli_result *result);
 
 #endif

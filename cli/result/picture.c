@@ -3,6 +3,10 @@
 #include "input/coordinates.h"
 #include "input/variables.h"
 #include "io/output.h"
+#include "report/look.h"
+
+#include <math.h>
+#include <string.h>
 
 static void free_map(void *map) { field_map_free(map); }
 
@@ -21,8 +25,41 @@ static void choose_slices(cli_job *job, const cli_grid *g, map_grid *grid) {
     }
 }
 
-field_map *cli_map_new(cli_job *job, const krigo_model *model, const cli_grid *g,
-                       const krigo_readings *readings) {
+/* Whether a reading was taken at the slice's very time, and within its level. */
+static bool lies_in(const cli_grid *g, size_t slice, const double *at, size_t dimensions) {
+    const cli_stack *times = &g->stacks[CLI_TIMES];
+    const size_t levels = g->stacks[CLI_LEVELS].count;
+    if (times->count > 0) {
+        const double time = times->at[cli_slice_index(g, slice, CLI_TIMES)];
+        if (fabs(at[dimensions - 1] - time) > 1e-12 * fabs(time)) {
+            return false;
+        }
+    }
+    const double up = levels ? (at[2] - g->bottom) / g->thickness : 0;
+    const size_t level = cli_slice_index(g, slice, CLI_LEVELS);
+    return up >= (double)level &&
+           (up < (double)level + 1 || (level + 1 == levels && up == (double)levels));
+}
+
+static const uint8_t *find_tiles(cli_job *job, const cli_grid *g, const map_grid *grid,
+                                 const krigo_sites *sites, const cli_partition *groups) {
+    uint8_t *tiles = memset(CLI_NEW(job, uint8_t, sites->count), MAX_SLICES_SHOWN, sites->count);
+    for (size_t tile = 0; tile < grid->shown; tile++) {
+        const size_t group = cli_slice_index(g, grid->slices[tile], CLI_GROUPS);
+        const size_t count = groups ? cli_group_size(groups, group) : sites->count;
+        for (size_t k = 0; k < count; k++) {
+            const size_t i = groups ? groups->members[groups->starts[group] + k] : k;
+            if (lies_in(g, grid->slices[tile], sites->coordinates + i * sites->dimensions,
+                        sites->dimensions)) {
+                tiles[i] = (uint8_t)tile;
+            }
+        }
+    }
+    return tiles;
+}
+
+static field_map *new_map(cli_job *job, const krigo_model *model, const cli_grid *g,
+                          const krigo_readings *readings, const cli_partition *groups) {
     map_grid grid = {.columns = g->columns,
                      .rows = g->rows,
                      .bounds = {g->west, g->north - (double)g->rows * g->height,
@@ -31,6 +68,7 @@ field_map *cli_map_new(cli_job *job, const krigo_model *model, const cli_grid *g
         choose_slices(job, g, &grid);
     }
     readings = cli_first_variable(job, krigo_model_describe(model), readings);
+    grid.tiles = grid.shown ? find_tiles(job, g, &grid, &readings->sites, groups) : NULL;
     field_map *map =
         field_map_new(krigo_model_variable(model, 0), readings, g->columns ? &grid : NULL);
     if (!map) {
@@ -40,8 +78,29 @@ field_map *cli_map_new(cli_job *job, const krigo_model *model, const cli_grid *g
     return map;
 }
 
+field_map *cli_map_new(cli_job *job, const krigo_model *model, const cli_grid *grid,
+                       const krigo_readings *readings) {
+    return new_map(job, model, grid, readings, NULL);
+}
+
+field_map *cli_map_of_groups(cli_job *job, const krigo_model *model, const cli_grid *grid,
+                             const cli_readings *readings) {
+    return new_map(job, model, grid, &readings->readings, &readings->partition);
+}
+
+krigo_status cli_map_finish(cli_job *job, const field_map *map) {
+    if (!map) {
+        return KRIGO_OK;
+    }
+    double low = 0, high = 0;
+    field_map_extremes(map, &low, &high);
+    CLI_TRY(cli_require_levels(job, low, high, MAX_LEVELS_DRAWN));
+    return cli_is_picture(job) ? cli_picture_written(job, field_map_write(map, job->result->stream))
+                               : KRIGO_OK;
+}
+
 krigo_status cli_picture_written(cli_job *job, const char *failure) {
-    CLI_TRY(cli_require_ending(job, job->result, ".png", ".png"));
+    CLI_TRY(cli_require_picture_ending(job));
     CLI_TRY(cli_output_check(job, job->result));
     return failure ? CLI_REFUSE(job, KRIGO_FAILED, "Cannot draw the picture: %s.", failure)
                    : KRIGO_OK;

@@ -4,6 +4,7 @@
 #include "input/coordinates.h"
 #include "io/csv_writer.h"
 #include "io/output.h"
+#include "report/look.h"
 
 #include <string.h>
 #include <strings.h>
@@ -128,6 +129,11 @@ static krigo_status write_table(cli_job *job, const cli_rows *rows) {
                            rows);
 }
 
+static krigo_status open_vectors(cli_job *job, cli_result *result) {
+    return cli_has_levels(&look_of_figures()->contours) ? cli_open_contours(job, result)
+                                                        : cli_open_features(job, result);
+}
+
 krigo_status cli_result_open(cli_job *job, const cli_result_layout *layout, cli_result **result) {
     static const struct {
         const char *endings;
@@ -135,8 +141,8 @@ krigo_status cli_result_open(cli_job *job, const cli_result_layout *layout, cli_
     } formats[] = {{".tif .tiff", cli_open_geotiff},
                    {".nc", cli_open_netcdf},
                    {".vti", cli_open_vtk},
-                   {".geojson", cli_open_features},
-                   {".gpkg", cli_open_features}};
+                   {".geojson", open_vectors},
+                   {".gpkg", open_vectors}};
     cli_result *own = *result = CLI_NEW(job, cli_result, 1);
     own->layout = *layout;
     if (layout->grid && layout->grid->columns == 0) {

@@ -1,5 +1,5 @@
 /* The result of a command that gives numbers for sites. The ending of -o picks the format: a table,
- * points for a GIS (.geojson, .gpkg), or for a grid GeoTIFF, NetCDF or VTK. */
+ * points or contours for a GIS (.geojson, .gpkg), or for a grid GeoTIFF, NetCDF or VTK. */
 #ifndef CLI_RESULT_RESULT_H
 #define CLI_RESULT_RESULT_H
 

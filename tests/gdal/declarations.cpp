@@ -2,6 +2,7 @@
  * take a function's type apart. */
 #include <cpl_http.h>
 #include <gdal.h>
+#include <gdal_alg.h>
 #include <gdal_frmts.h>
 #include <ogr_api.h>
 #include <ogr_srs_api.h>
