@@ -48,50 +48,81 @@ static void write_value(cli_job *job, const cli_field *field) {
     }
 }
 
-static void write_point(FILE *stream, const double point[2]) {
-    fprintf(stream, "[%s,%s]", cli_shortest(point[0]).text, cli_shortest(point[1]).text);
+static void write_point(FILE *stream, const double point[2], double turns) {
+    fprintf(stream, "[%s,%s]", cli_shortest(point[0] - 360 * turns).text,
+            cli_shortest(point[1]).text);
 }
 
-/* A ring is closed, and runs anticlockwise unless it is a hole. */
-static void write_points(FILE *stream, const cli_path *path, bool ring) {
-    const size_t count = path->count;
-    const bool backwards = ring && (cli_ring_area(path->points, count) > 0) == path->hole;
-    const double *last = path->points + 2 * (count - 1);
-    const bool open = ring && (last[0] != path->points[0] || last[1] != path->points[1]);
+/* It is closed, and runs anticlockwise unless it is a hole. */
+static void write_ring(FILE *stream, const cli_path *ring) {
+    const size_t count = ring->count;
+    const bool backwards = (cli_ring_area(ring->points, count) > 0) == ring->hole;
+    const double *last = ring->points + 2 * (count - 1);
+    const bool open = last[0] != ring->points[0] || last[1] != ring->points[1];
     for (size_t i = 0; i < count + open; i++) {
         fputc(i > 0 ? ',' : '[', stream);
-        write_point(stream, path->points + 2 * (backwards ? count - 1 - i % count : i % count));
+        write_point(stream, ring->points + 2 * (backwards ? count - 1 - i % count : i % count), 0);
     }
     fputc(']', stream);
 }
 
-/* A path that crosses the 180th meridian runs on past it. A hole stays in the same turn
- * of the globe as its outer ring, whose `middle` longitude that has left. */
-static krigo_status write_path(cli_job *job, const cli_features *features, const cli_path *path,
-                               double *middle) {
+/* The whole turns of the globe by which a piece of a line starts too far east. */
+static double turns_of(const double *piece) {
+    return round((piece[0] + 1e-6 * (piece[2] - piece[0])) / 360);
+}
+
+static bool crosses_meridian(const cli_path *line) {
+    bool crosses = false;
+    for (size_t i = 0; i < line->count; i++) {
+        crosses = crosses || fabs(line->points[2 * i]) > 180;
+    }
+    return crosses;
+}
+
+/* As several lines, if it crosses the 180th meridian. */
+static void write_line(FILE *stream, const cli_path *line) {
+    double turns = line->count > 1 ? turns_of(line->points) : 0;
+    fputc('[', stream);
+    write_point(stream, line->points, turns);
+    for (const double *at = line->points + 2; at < line->points + 2 * line->count; at += 2) {
+        if (fabs(at[0] - 360 * turns) > 180) {
+            const double way = copysign(1, at[0] - at[-2]), meridian = 360 * turns + 180 * way;
+            const double cut[2] = {meridian, at[-1] + (meridian - at[-2]) / (at[0] - at[-2]) *
+                                                          (at[1] - at[-1])};
+            if (at[-2] != meridian) {
+                fputc(',', stream);
+                write_point(stream, cut, turns);
+            }
+            turns += way;
+            fputs("],[", stream);
+            write_point(stream, cut, turns);
+        }
+        fputc(',', stream);
+        write_point(stream, at, turns);
+    }
+    fputc(']', stream);
+}
+
+/* The path in degrees, until the next call. Its longitudes do not jump, and their middle is within
+ * 180 of 0, or for a hole of `middle`, which its outer ring has set. */
+static krigo_status bring_out(cli_job *job, const cli_features *features, const cli_path *path,
+                              double *middle, cli_path *out) {
     geojson *state = features->state;
     const bool ring = features->kind == CLI_POLYGONS;
     double *at = CLI_RESERVE(job, state->points, 2 * (path->count + 3));
     memcpy(at, path->points, 2 * path->count * sizeof *at);
-    if (!cli_reproject(state->transform, at, path->count)) {
-        const double *bad = path->points;
-        for (const double *moved = at; !isnan(*moved); moved += 2) {
-            bad += 2;
+    cli_reproject(state->transform, at, path->count);
+    for (size_t i = 0; i < 2 * path->count; i += 2) {
+        if (isnan(at[i])) {
+            return CLI_INVALID(job, "The point %g, %g has no longitude and latitude. Check --crs.",
+                               path->points[i], path->points[i + 1]);
         }
-        return CLI_INVALID(job, "The point %g, %g has no longitude and latitude. Check --crs.",
-                           bad[0], bad[1]);
+        at[i] -= state->degrees ? 360 * round((at[i] - path->points[i]) / 360) : 0;
     }
     size_t count = path->count;
-    if (features->kind == CLI_POINTS) {
-        write_point(job->result->stream, (double[]){remainder(at[0], 360), at[1]});
-        return KRIGO_OK;
-    }
     if (ring) {
         memcpy(at + 2 * count, at, 2 * sizeof *at);
         count += at[2 * count - 2] != at[0] || at[2 * count - 1] != at[1];
-    }
-    for (size_t i = 0; state->degrees && i < count; i++) {
-        at[2 * i] -= 360 * round((at[2 * i] - path->points[2 * (i % path->count)]) / 360);
     }
     count = state->degrees ? count : cli_unwrap(at, count, ring);
     double west = at[0];
@@ -100,12 +131,12 @@ static krigo_status write_path(cli_job *job, const cli_features *features, const
         west = fmin(west, at[2 * i]);
         east = fmax(east, at[2 * i]);
     }
-    const double turns = round(((west + east) / 2 - (path->hole ? *middle : 0)) / 360);
+    const double turns = rint(((west + east) / 2 - (path->hole ? *middle : 0)) / 360);
     *middle = path->hole ? *middle : (west + east) / 2 - 360 * turns;
     for (size_t i = 0; i < count; i++) {
         at[2 * i] -= 360 * turns;
     }
-    write_points(job->result->stream, &(cli_path){count, at, path->hole}, ring);
+    *out = (cli_path){count, at, path->hole};
     return KRIGO_OK;
 }
 
@@ -113,23 +144,32 @@ static krigo_status write_geometry(cli_job *job, const cli_features *features,
                                    const cli_shape *shape) {
     static const char *const types[] = {"Point", "LineString", "Polygon"};
     FILE *stream = job->result->stream;
-    const bool rings = features->kind == CLI_POLYGONS;
-    size_t parts = 0;
-    double middle = 0;
-    for (size_t i = 0; i < shape->count; i++) {
-        parts += !shape->paths[i].hole;
-    }
-    if (parts == 0) {
+    const bool rings = features->kind == CLI_POLYGONS, lines = features->kind == CLI_LINES;
+    if (shape->count == 0) {
         fputs("null", stream);
         return KRIGO_OK;
     }
-    fprintf(stream, "{\"type\":\"%s%s\",\"coordinates\":%s%s", parts > 1 ? "Multi" : "",
-            types[features->kind], parts > 1 ? "[" : "", rings ? "[" : "");
-    for (size_t i = 0; i < shape->count; i++) {
-        fputs(i == 0 ? "" : rings && !shape->paths[i].hole ? "],[" : ",", stream);
-        CLI_TRY(write_path(job, features, &shape->paths[i], &middle));
+    double middle = 0;
+    cli_path path;
+    CLI_TRY(bring_out(job, features, shape->paths, &middle, &path));
+    bool several = lines && crosses_meridian(&path);
+    for (size_t i = 1; i < shape->count; i++) {
+        several = several || !shape->paths[i].hole;
     }
-    fprintf(stream, "%s%s}", rings ? "]" : "", parts > 1 ? "]" : "");
+    fprintf(stream, "{\"type\":\"%s%s\",\"coordinates\":%s%s", several ? "Multi" : "",
+            types[features->kind], several ? "[" : "", rings ? "[" : "");
+    for (size_t i = 0; i < shape->count; i++) {
+        if (i > 0) {
+            fputs(rings && !shape->paths[i].hole ? "],[" : ",", stream);
+            CLI_TRY(bring_out(job, features, &shape->paths[i], &middle, &path));
+        }
+        if (rings || lines) {
+            (rings ? write_ring : write_line)(stream, &path);
+        } else {
+            write_point(stream, path.points, 0);
+        }
+    }
+    fprintf(stream, "%s%s}", rings ? "]" : "", several ? "]" : "");
     return KRIGO_OK;
 }
 

@@ -52,7 +52,7 @@ static mark_list *list_of(cairo_t *canvas) {
     return list && !list->failed ? list : NULL;
 }
 
-const mark_list *marks_of(cairo_t *canvas) { return list_of(canvas); }
+const mark_list *canvas_marks(cairo_t *canvas) { return list_of(canvas); }
 
 void canvas_fail(cairo_t *canvas) {
     mark_list *list = list_of(canvas);

@@ -139,7 +139,7 @@ static void change_clip(FILE *file, const canvas_box *from, const canvas_box *to
 
 static cairo_status_t write_part(FILE *file, const canvas_part *part, size_t *clips) {
     static const canvas_box none;
-    const mark_list *list = marks_of(part->canvas);
+    const mark_list *list = canvas_marks(part->canvas);
     const canvas_box *clip = &none;
     cairo_status_t status = CAIRO_STATUS_SUCCESS;
     fprintf(file, "<g transform=\"translate(%g %g)\">\n", part->left, part->top);

@@ -55,7 +55,7 @@ static void paint_cells(cairo_t *cairo, const mark *m, int density) {
 }
 
 static void paint_part(cairo_t *cairo, const canvas_part *part, int density) {
-    const mark_list *list = marks_of(part->canvas);
+    const mark_list *list = canvas_marks(part->canvas);
     cairo_save(cairo);
     cairo_translate(cairo, part->left, part->top);
     for (const mark *m = list->marks; m < list->marks + list->count; m++) {
@@ -132,7 +132,7 @@ const char *canvas_write(const canvas_page *page, figure_format format, FILE *fi
     cairo_status_t status = CAIRO_STATUS_SUCCESS;
     for (size_t k = 0; k < page->count && !status; k++) {
         cairo_t *canvas = page->parts[k].canvas;
-        status = marks_of(canvas) ? cairo_status(canvas) : CAIRO_STATUS_NO_MEMORY;
+        status = canvas_marks(canvas) ? cairo_status(canvas) : CAIRO_STATUS_NO_MEMORY;
     }
     status = status ? status : writers[format](page, file);
     return status ? cairo_status_to_string(status) : NULL;

@@ -76,7 +76,7 @@ static void label_zones(const field_map *map, size_t column, lettering *l) {
                  typeset(cli_rounded(zone->lower, zone->sd).text).text,
                  typeset(cli_rounded(zone->upper, zone->sd).text).text);
         count++;
-        written += zone_label(l, zone, (const char *[]){zone->name, number.text, interval},
+        written += zone_label(l, zone, value, (const char *[]){zone->name, number.text, interval},
                               !isfinite(value) ? 1
                               : ranged         ? 3
                                                : 2);
@@ -84,7 +84,7 @@ static void label_zones(const field_map *map, size_t column, lettering *l) {
     if (column == MAP_MEAN && written > 0) {
         plot_footnote(l->p, "Under a name, where there is room: the mean, and its 95% interval.");
     }
-    lettering_confess(l, count - written, count);
+    lettering_confess(l, column == MAP_MEAN ? count - written : 0, count, "names");
 }
 
 /* With further coordinates, a reading's value belongs only on the map of its own slice. */
@@ -95,7 +95,7 @@ static reading_marks marks_on(const field_map *map, const field_panel *panel) {
         marks.tiles = map->grid.tiles[i] < map->grid.shown ? map->grid.tiles : marks.tiles;
     }
     const bool placed = marks.tiles || (map->spec->dimensions == 2 && map->grid.shown == 0);
-    marks.coloured = placed && field_panel_has_values(panel) && !map->zones;
+    marks.coloured = placed && field_panel_has_values(panel);
     marks.readings = marks.small && !placed ? &none : marks.readings;
     return marks;
 }

@@ -62,9 +62,9 @@ bool lettering_beside(lettering *l, const char *text, double x, double y, double
     return false;
 }
 
-void lettering_confess(const lettering *l, size_t left_out, size_t count) {
+void lettering_confess(const lettering *l, size_t left_out, size_t count, const char *what) {
     char text[96];
-    snprintf(text, sizeof text, "%zu of the %zu labels found no room.", left_out, count);
+    snprintf(text, sizeof text, "%zu of the %zu %s found no room.", left_out, count, what);
     if (left_out > 0) {
         plot_footnote(l->p, text);
     }

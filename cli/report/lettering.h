@@ -28,7 +28,7 @@ static inline canvas_box box_about(double x, double y, double width, double heig
 /* Writes next to a mark of that radius, on the best side that is free. False if none is. */
 bool lettering_beside(lettering *l, const char *text, double x, double y, double radius);
 
-/* Says under the panel how many labels found no room, unless that is none. */
-void lettering_confess(const lettering *l, size_t left_out, size_t count);
+/* Says under the panel how many of `what` found no room, unless that is none. */
+void lettering_confess(const lettering *l, size_t left_out, size_t count, const char *what);
 
 #endif

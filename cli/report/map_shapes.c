@@ -116,6 +116,10 @@ static double turn_of(const plot *p, const cli_path *ring) {
     return plot_in_view(p, middle) - middle;
 }
 
+static uint32_t zone_colour(const plot *p, double value) {
+    return isnan(value) ? UNKNOWN : plot_colour(p, value);
+}
+
 void zone_draw(const plot *p, const map_zone *zone, double value, size_t count) {
     const cli_shape *shape = &zone->shape;
     for (const cli_path *ring = shape->paths; ring < shape->paths + shape->count; ring++) {
@@ -132,7 +136,7 @@ void zone_draw(const plot *p, const map_zone *zone, double value, size_t count) 
         cairo_close_path(p->cairo);
     }
     /* Where zones are specks, an outline of their own colour just closes the seams. */
-    const uint32_t colour = isnan(value) ? UNKNOWN : plot_colour(p, value);
+    const uint32_t colour = zone_colour(p, value);
     canvas_path(p->cairo, plot_frame(p),
                 (canvas_paint){.fill = colour,
                                .fill_opacity = 1,
@@ -192,11 +196,12 @@ static canvas_box room_within(const plot *p, const cli_shape *shape) {
     return best;
 }
 
-bool zone_label(lettering *l, const map_zone *zone, const char *const *lines, size_t count) {
+bool zone_label(lettering *l, const map_zone *zone, double value, const char *const *lines,
+                size_t count) {
     enum { LEADING = 10 };
     const canvas_box room = room_within(l->p, &zone->shape);
     const double x = room.left + room.width / 2, y = room.top + room.height / 2;
-    canvas_type type = {.size = 8, .colour = INK, .halo = true, .align = 0.5};
+    canvas_type type = {.size = 8, .align = 0.5};
     for (; count > 0; count--) {
         double width = 0;
         for (size_t k = 0; k < count; k++) {
@@ -207,6 +212,8 @@ bool zone_label(lettering *l, const map_zone *zone, const char *const *lines, si
                      slack = count > 1 ? 0.95 : 1.5; /* a name may jut out */
         if (width <= slack * room.width && height <= slack * room.height &&
             lettering_is_free(l, box_about(x, y, width, height - 2))) {
+            type.halo = width > room.width || height > room.height;
+            type.colour = !type.halo && colour_is_dark(zone_colour(l->p, value)) ? WHITE : INK;
             for (size_t k = 0; k < count; k++) {
                 type.bold = k == 0;
                 canvas_text(l->p->cairo, type, lines[k], x,

@@ -29,7 +29,7 @@ typedef struct {
 } mark_list;
 
 /* NULL if memory ran out at some time. */
-const mark_list *marks_of(cairo_t *canvas);
+const mark_list *canvas_marks(cairo_t *canvas);
 
 /* The mark's cells, with that many pixels a point; clear where there is none. */
 cairo_surface_t *mark_image(const mark *cells, int density);

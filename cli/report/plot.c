@@ -32,11 +32,11 @@ static canvas_paint pen(uint32_t colour, double width) {
 
 /* The frame is laid out before there is a canvas to measure with. */
 static double widest_label(const ticks *t) {
-    size_t longest = 0;
+    double longest = 0;
     for (size_t k = 0; k < t->count; k++) {
-        longest = strlen(t->label[k]) > longest ? strlen(t->label[k]) : longest;
+        longest = fmax(longest, (double)strlen(t->label[k]) + (*t->label[k] == '-' ? 0.35 : 0));
     }
-    return 0.64 * FONT_SIZE * (double)longest;
+    return 0.64 * FONT_SIZE * longest;
 }
 
 /* The type, made smaller if `text` would be wider than `room`. */
@@ -361,6 +361,12 @@ static plot start_panel(const plot_spec *spec) {
     return p;
 }
 
+/* To the third digit of the scale's width. */
+static numeral end_of(const scale *s, double end) {
+    const double unit = pow(10, floor(log10(s->high - s->low)) - 2);
+    return typeset_value(round(end / unit) * unit);
+}
+
 plot plot_open_sheet(const plot_spec *spec, size_t count, const char *const *names, plot *tiles) {
     enum { GAP = 6, TOP = 30, MOST_COLUMNS = 5 };
     plot p = start_panel(spec);
@@ -381,15 +387,10 @@ plot plot_open_sheet(const plot_spec *spec, size_t count, const char *const *nam
         draw_border(&p, 0.5);
     }
     char extent[1024];
-    char ends[4][32];
-    const double bounds[4] = {p.x.low, p.x.high, p.y.low, p.y.high};
-    for (size_t k = 0; k < 4; k++) {
-        snprintf(ends[k], sizeof ends[k], "%.7g", bounds[k]);
-    }
     snprintf(extent, sizeof extent, "%s from %s to %s, %s from %s to %s",
-             strlen(spec->x_label) < 400 ? spec->x_label : "x", typeset(ends[0]).text,
-             typeset(ends[1]).text, strlen(spec->y_label) < 400 ? spec->y_label : "y",
-             typeset(ends[2]).text, typeset(ends[3]).text);
+             strlen(spec->x_label) < 400 ? spec->x_label : "x", end_of(&p.x, p.x.low).text,
+             end_of(&p.x, p.x.high).text, strlen(spec->y_label) < 400 ? spec->y_label : "y",
+             end_of(&p.y, p.y.low).text, end_of(&p.y, p.y.high).text);
     double foot = TOP + (double)rows * (LINE + p.height + 2) + 12;
     if (spec->ruler.length > 0) {
         draw_ruler(&p, &spec->ruler, p.width / 2, MARGIN,

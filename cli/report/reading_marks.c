@@ -80,9 +80,8 @@ static plot_style style_of(const reading_marks *marks, size_t count, reading_kin
             .colour = INK, .transparency = count > 200 ? 0.6 : 0.1, .radius = count > 200 ? 1 : 2};
     } else if (marks->coloured) {
         const double radius = count > 1000 ? 1.2 : count > 200 ? 1.9 : 2.8;
-        style = (plot_style){.colour = palette_colour(VALUE_PALETTE, 0.6),
-                             .outlined = true,
-                             .radius = marks->small ? radius / 2 : radius};
+        style = (plot_style){
+            .colour = palette_colour(VALUE_PALETTE, 0.6), .outlined = true, .radius = radius};
     }
     if (kind == BELOW || kind == ABOVE) {
         style = (plot_style){.colour = WHITE,
@@ -90,6 +89,8 @@ static plot_style style_of(const reading_marks *marks, size_t count, reading_kin
                              .radius = fmax(style.radius, marks->on_curve ? 2 : 0),
                              .pointing = kind == ABOVE ? 1 : -1};
     }
+    style.radius *= marks->small ? 0.5 : 1;
+    style.transparency = style.pointing && count > 1000 ? 0.4 : style.transparency;
     style.square = kind == BETWEEN;
     return style;
 }
@@ -142,7 +143,7 @@ void reading_marks_draw(const reading_marks *marks, const plot *p) {
         plot_style style = style_of(marks, s.in_view, r->kind);
         if (marks->coloured && !style.pointing) {
             style.colour = plot_colour(p, r->at.value);
-            style.pale_outline = colour_is_dark(style.colour);
+            style.pale_outline = s.in_view <= 300 && colour_is_dark(style.colour);
         }
         plot_whole_marker(p, &style, r->at.x, r->at.y);
     }
@@ -189,6 +190,6 @@ void reading_marks_label(const reading_marks *marks, lettering *l) {
                                         plot_down(l->p, r->at.y), radius);
         }
     }
-    lettering_confess(l, count - written, count);
+    lettering_confess(l, count - written, count, "labels");
     free(s.shown);
 }
