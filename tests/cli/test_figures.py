@@ -88,10 +88,10 @@ def test_classes_contours_and_readings_agree():
 
 
 def test_labels_keep_apart_and_own_up_to_those_left_out():
-    krigo(*job(well=[f"{i:012}" for i in range(40)]), *GRID, "--label", "well", out="map.svg")
+    krigo(*job(well=[f"{i:020}" for i in range(40)]), *GRID, "--label", "well", out="map.svg")
     panel = Panel("map.svg")
-    width, boxes = 12 * 0.636 * 8, []
-    for text in (text for text in panel.texts if len(text.text) == 12 and text.text.isdigit()):
+    width, boxes = 20 * 0.636 * 8, []
+    for text in (text for text in panel.texts if len(text.text) == 20 and text.text.isdigit()):
         x, y = numbers(text, "x", "y")
         assert np.hypot(*(panel.to_map([x, y]) - XY[int(text.text)])) < 40
         boxes.append((x - width * {None: 0, "middle": 0.5, "end": 1}[text.get("text-anchor")], y))
