@@ -219,6 +219,15 @@ static void draw_line(contouring *c, const contour *line) {
 
 void raster_draw_contours(lettering *l, const map_raster *raster) {
     const plot *p = l->p;
+    scale range = EMPTY_SCALE;
+    for (size_t k = 0; k < raster->columns * raster->rows; k++) {
+        scale_include(&range, raster->values[k]);
+    }
+    /* The result's own map would have been refused; the report may draw a wider one. */
+    if (cli_level_count(&look_of_figures()->contours, range.low, range.high) > MAX_LEVELS_DRAWN) {
+        plot_footnote(p, "This map has too many levels for contours at that step.");
+        return;
+    }
     const bool small = fmax(p->width, p->height) < 220;
     contouring c = {.l = l,
                     .levels = lettering_new(p),

@@ -63,9 +63,9 @@ typedef struct {
     scale x, y;
     double left, top, width, height; /* of the frame */
     scale colour;
-    palette palette;
     size_t break_count;
     const double *breaks;
+    palette palette;
     bool wraps;
     bool headed; /* by the figure's title on the page too */
 } plot;

@@ -89,7 +89,7 @@ static plot_style style_of(const reading_marks *marks, size_t count, reading_kin
                              .radius = fmax(style.radius, marks->on_curve ? 2 : 0),
                              .pointing = kind == ABOVE ? 1 : -1};
     }
-    style.radius *= marks->small ? 0.5 : 1;
+    style.radius *= !marks->small ? 1 : count > 30 ? 0.5 : 0.8;
     style.transparency = style.pointing && count > 1000 ? 0.4 : style.transparency;
     style.square = kind == BETWEEN;
     return style;
