@@ -50,6 +50,9 @@ krigo_status cli_polygon_layer_read(cli_job *job, const char *path, cli_polygon_
 /* All those polygons as one, holes included. */
 krigo_status cli_polygons_read(cli_job *job, const char *path, const cli_polygons **polygons);
 
+/* All points, lines and rings of a vector file, each as a path. */
+krigo_status cli_outlines_read(cli_job *job, const char *path, cli_shape *outlines);
+
 typedef struct cli_raster cli_raster;
 krigo_status cli_raster_open(cli_job *job, const char *path, cli_raster **raster);
 
