@@ -59,6 +59,7 @@ league: all $(BUILD)/peers/ready
 
 alarms: all $(BUILD)/peers/ready
 	KRIGO_BUILD=$(BUILD) $(BUILD)/peers/bin/python bench/alarms.py
+	KRIGO_BUILD=$(BUILD) $(BUILD)/peers/bin/python bench/variogram_alarms.py
 
 accuracy: all $(BUILD)/peers/ready
 	KRIGO_BUILD=$(BUILD) $(BUILD)/peers/bin/python bench/accuracy.py

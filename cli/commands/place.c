@@ -77,7 +77,7 @@ static bool lists_existing(const cli_job *job, const cli_network *network) {
 /* *result stays NULL for a picture. */
 static krigo_status open_result(cli_job *job, const cli_network *network, cli_result **result) {
     const bool located = network->sites.dimensions > 0;
-    if (cli_has_ending(job->result->path, ".png")) {
+    if (cli_is_picture(job)) {
         return located ? KRIGO_OK
                        : CLI_INVALID(job, "The rows of a matrix have no places to draw. Let -o end "
                                           "in .csv, and give --report for a chart of the gains.");
@@ -228,6 +228,8 @@ static krigo_status run(cli_job *job) {
     krigo_design *design = NULL;
     CLI_TRY(read_options(job, &options));
     CLI_TRY(cli_network_read(job, &network));
+    CLI_TRY(cli_figure_read(
+        job, &(cli_figure_subject){.spec = network.sites.dimensions ? &network.model.spec : NULL}));
     CLI_TRY(open_result(job, &network, &result));
     options.evaluate = network.evaluate;
     options.evaluate_count = network.evaluate_count;
@@ -238,8 +240,7 @@ static krigo_status run(cli_job *job) {
     if (result) {
         return write_sites(job, &network, design, result);
     }
-    return cli_picture_written(job,
-                               placement_write_png(&network.network, design, job->result->stream));
+    return cli_picture_written(job, placement_write(&network.network, design, job->result->stream));
 }
 
 static const cli_option_group size_options = {
@@ -299,7 +300,7 @@ const cli_command cli_place_command = {
         "order, each with its gain, the criterion's value and the mean sd left. With --above it "
         "settles where a limit is exceeded, and with --drop it thins a network. Repeat --model, "
         "--kernel or --covariance for a design that serves several models. -o may end in .csv, "
-        ".tsv, .geojson, .gpkg or .png.",
+        ".tsv, .geojson, .gpkg, .png, .pdf or .svg.",
     .example =
         "krigo place -k 10 --candidates wells.csv --model model.json\n"
         "krigo place -k 5 --model model.json --region area.geojson --cell 80 --existing "
@@ -309,8 +310,9 @@ const cli_command cli_place_command = {
         "krigo place --drop 3 --existing wells.csv --id well --model model.json --targets grid.csv",
     .groups = (const cli_option_group *const[]){&size_options, &site_options, &aim_options,
                                                 &cli_data_options, &cli_reading_options,
-                                                &cli_model_options, &cli_engine_options, NULL},
-    .repeatable = (const char *const[]){"--model", "--kernel", "--covariance", NULL},
+                                                &cli_model_options, &cli_engine_options,
+                                                &cli_plan_options, NULL},
+    .repeatable = (const char *const[]){"--model", "--kernel", "--covariance", "--overlay", NULL},
     .own_noise = true,
     .known_mean = cli_place_knows_mean,
     .may_transform = seeks_limit,

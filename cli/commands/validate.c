@@ -1,6 +1,7 @@
 /* krigo validate: predict readings without them, and score the predictions. */
 #include "frame/command.h"
 #include "input/probes.h"
+#include "io/rounding.h"
 #include "report/report.h"
 #include "result/by_group.h"
 #include "result/columns.h"
@@ -52,17 +53,17 @@ static json_t *scores_of(cli_job *job, const char *name, const krigo_model *mode
         cli_json_number(s.interval_score), "coverage95", cli_json_number(s.coverage95), "log_score",
         cli_json_number(s.log_score), "brier", presence ? cli_json_number(brier) : NULL);
     if (presence) {
-        cli_say(job, "Chances", "Brier score %.4g, log score %.4g on %zu readings (%s)", brier,
-                s.log_score, count, scheme);
+        cli_say(job, "Chances", "Brier score %s, log score %.2f on %zu readings (%s)",
+                cli_shown_score(brier, count).text, s.log_score, count, scheme);
         return scores;
     }
-    cli_say(job, "Errors", "%sRMSE %.4g, MAE %.4g on %zu readings (%s)", name, s.rmse, s.mae, count,
-            scheme);
+    cli_say(job, "Errors", "%sRMSE %s, MAE %s on %zu readings (%s)", name,
+            cli_shown_score(s.rmse, count).text, cli_shown_score(s.mae, count).text, count, scheme);
     if (!isnan(s.crps)) {
-        cli_say(
-            job, "Intervals",
-            "%sCRPS %.4g, log score %.4g, interval score %.4g; %.1f%% lie in their 95%% interval",
-            name, s.crps, s.log_score, s.interval_score, 100 * s.coverage95);
+        cli_say(job, "Intervals",
+                "%sCRPS %s, log score %.2f, interval score %s; %.1f%% lie in their 95%% interval",
+                name, cli_shown_score(s.crps, count).text, s.log_score,
+                cli_shown_score(s.interval_score, count).text, 100 * s.coverage95);
     }
     return scores;
 }

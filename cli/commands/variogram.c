@@ -141,10 +141,11 @@ static krigo_status cross(cli_job *job, cli_model *model, const krigo_readings *
 }
 
 static krigo_status run(cli_job *job) {
-    const bool picture = cli_has_ending(job->result->path, ".png");
+    const bool picture = cli_is_picture(job);
     cli_model model;
     cli_readings data;
-    CLI_TRY(picture ? KRIGO_OK : cli_require_table_ending(job, ".csv, .tsv or .png"));
+    CLI_TRY(picture ? KRIGO_OK : cli_require_table_ending(job, ".csv, .tsv, .png, .pdf or .svg"));
+    CLI_TRY(cli_figure_read(job, &(cli_figure_subject){0}));
     CLI_TRY(cli_readings_read(job, cli_text(job, "OBS"), &model, &data));
     const char *const *groups = NULL;
     CLI_TRY(cli_read_labels(job, data.table, cli_reading_rows(job, &data),
@@ -184,8 +185,7 @@ static krigo_status run(cli_job *job) {
     if (!picture) {
         return cli_write_lines(job, 1 + variogram->count, CLI_LENGTH(names), make_line, variogram);
     }
-    return cli_picture_written(job,
-                               variogram_write_png(variogram, model.model, job->result->stream));
+    return cli_picture_written(job, variogram_write(variogram, model.model, job->result->stream));
 }
 
 static const cli_option_group own_options = {
@@ -208,7 +208,7 @@ static const cli_option_group own_options = {
 const cli_command cli_variogram_command = {
     .name = "variogram",
     .purpose = "Show how readings differ with distance, beside the model",
-    .usage = "OBS --value COL [--directions N] [-o TABLE | -o PICTURE.png]",
+    .usage = "OBS --value COL [--directions N] [-o TABLE | -o PICTURE]",
     .about =
         "Writes the empirical variogram of the residuals from the trend, on the model's scale, "
         "and the band in which the model expects it; the audit warns if they disagree. Whatever "
@@ -217,6 +217,6 @@ const cli_command cli_variogram_command = {
     .example = "krigo variogram wells.csv --value depth --directions 4 -o variogram.png",
     .groups = (const cli_option_group *const[]){&own_options, &cli_data_options, &cli_time_options,
                                                 &cli_reading_options, &cli_model_options,
-                                                &cli_engine_options, NULL},
+                                                &cli_engine_options, &cli_chart_options, NULL},
     .takes_variables = true,
     .run = run};

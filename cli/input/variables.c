@@ -27,8 +27,8 @@ static krigo_status read_noise(cli_job *job, krigo_model_spec *spec) {
 }
 
 krigo_status cli_read_variables(cli_job *job, const cli_table *table, krigo_model_spec *spec) {
-    static const char *const refused[] = {"--by",    "--time",   "--sites",    "--gaps",
-                                          "--above", "--report", "--censored", "--interval"};
+    static const char *const refused[] = {"--by",    "--time",     "--sites",   "--gaps",
+                                          "--above", "--censored", "--interval"};
     const char *value = cli_text(job, "--value");
     if (value && job->command->takes_variables) {
         const char **names = NULL;

@@ -69,9 +69,7 @@ void field_map_extremes(const field_map *map, double *low, double *high);
 /* The writers follow look_of_figures(). They return NULL, or a static phrase that says why they
  * failed. */
 const char *field_map_write(const field_map *map, FILE *file);
-const char *variogram_write_png(const krigo_variogram *variogram, const krigo_model *model,
-                                FILE *file);
-const char *placement_write_png(const krigo_network *network, const krigo_design *design,
-                                FILE *file);
+const char *variogram_write(const krigo_variogram *variogram, const krigo_model *model, FILE *file);
+const char *placement_write(const krigo_network *network, const krigo_design *design, FILE *file);
 
 #endif

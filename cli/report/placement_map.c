@@ -1,10 +1,11 @@
 #include "report/placement_map.h"
 
+#include "report/lettering.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_NUMBERED = 40, MOST_NAMED = 20, LONGEST_NAME = 24, MOST_IN_PROFILE = 5000 };
-enum { NAME_SIZE = 10 };
 
 static const double marker_radius = 7.5;
 
@@ -71,55 +72,6 @@ static plot open_map(const placement *plan, map_layer layer, plot_spec look) {
     return map_open(&plan->space, &layer, look);
 }
 
-typedef struct {
-    double left, top, right, bottom;
-} box;
-
-static bool overlap(box a, box b) {
-    return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-}
-
-static box marker_box(const plot *p, spot s) {
-    const double turns = p->wraps ? round((s.x - (p->x.low + p->x.high) / 2) / 360) : 0;
-    const double x = p->left + p->width * scale_position(&p->x, s.x - 360 * turns);
-    const double y = p->top + p->height * (1 - scale_position(&p->y, s.y));
-    return (box){x - marker_radius, y - marker_radius, x + marker_radius, y + marker_radius};
-}
-
-/* On the first side of the marker where it stays in the frame and covers nothing that is `taken`,
- * to which it is then added. Returns whether there was one. */
-static bool write_name(const plot *p, const char *name, box marker, box *taken, size_t count) {
-    cairo_text_extents_t size;
-    cairo_text_extents(p->cairo, name, &size);
-    const double width = size.x_advance + 4, height = NAME_SIZE + 3;
-    const double x = (marker.left + marker.right - width) / 2;
-    const double y = (marker.top + marker.bottom - height) / 2;
-    const double corners[4][2] = {{marker.right + 1, y},
-                                  {marker.left - 1 - width, y},
-                                  {x, marker.top - 1 - height},
-                                  {x, marker.bottom + 1}};
-    for (size_t side = 0; side < 4; side++) {
-        const double *at = corners[side];
-        const box b = taken[count] = (box){at[0], at[1], at[0] + width, at[1] + height};
-        bool fits = b.left >= p->left && b.right <= p->left + p->width && b.top >= p->top &&
-                    b.bottom <= p->top + p->height;
-        for (size_t k = 0; fits && k < count; k++) {
-            fits = !overlap(b, taken[k]);
-        }
-        if (fits) {
-            cairo_set_source_rgba(p->cairo, 1, 1, 1, 0.85);
-            cairo_rectangle(p->cairo, b.left, b.top, width, height);
-            cairo_fill(p->cairo);
-            cairo_set_source_rgb(p->cairo, 0.1, 0.15, 0.2);
-            cairo_move_to(p->cairo, b.left + 2, b.top + NAME_SIZE);
-            cairo_show_text(p->cairo, name);
-            cairo_new_path(p->cairo);
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A name that is a bare number would pass for a site's order. */
 static void write_names(const placement *plan, const plot *p, const spot *spots) {
     const krigo_design *design = plan->design;
@@ -127,24 +79,22 @@ static void write_names(const placement *plan, const plot *p, const spot *spots)
     if (!ids || design->count > MOST_NAMED) {
         return;
     }
-    box taken[2 * MOST_NAMED];
-    size_t count = design->count;
+    lettering l = lettering_new(p);
+    double x[MOST_NAMED], y[MOST_NAMED];
     for (size_t k = 0; k < design->count; k++) {
-        taken[k] = marker_box(p, spots[design->steps[k].site]);
+        x[k] = plot_across(p, plot_in_view(p, spots[design->steps[k].site].x));
+        y[k] = plot_down(p, spots[design->steps[k].site].y);
+        lettering_take(&l, box_about(x[k], y[k], 2 * marker_radius, 2 * marker_radius));
     }
-    cairo_save(p->cairo);
-    cairo_select_font_face(p->cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
-                           CAIRO_FONT_WEIGHT_NORMAL);
-    cairo_set_font_size(p->cairo, NAME_SIZE);
     for (size_t k = 0; k < design->count; k++) {
         const char *id = ids[design->steps[k].site];
         char name[LONGEST_NAME + sizeof "no. "];
         if (id && strlen(id) <= LONGEST_NAME) {
             snprintf(name, sizeof name, "%s%s", id[strspn(id, "0123456789")] ? "" : "no. ", id);
-            count += write_name(p, name, taken[k], taken, count);
+            lettering_beside(&l, name, x[k], y[k], marker_radius);
         }
     }
-    cairo_restore(p->cairo);
+    lettering_free(&l);
 }
 
 /* Shows the `values`, less any `base`. Where all sites are sensors, no mark hides their colours. */
@@ -242,8 +192,7 @@ plot placement_map(const placement *plan, size_t panel, spot *spots) {
     return draw_sites(plan, look, panel ? design->sd_after : design->sd_before, NULL, spots);
 }
 
-const char *placement_write_png(const krigo_network *network, const krigo_design *design,
-                                FILE *file) {
+const char *placement_write(const krigo_network *network, const krigo_design *design, FILE *file) {
     spot *spots = calloc(network->sites.count, sizeof *spots);
     if (!spots) {
         return OUT_OF_MEMORY;
@@ -253,5 +202,5 @@ const char *placement_write_png(const krigo_network *network, const krigo_design
     panels[0] = placement_map(&plan, 0, spots);
     panels[1] = placement_map(&plan, 1, spots);
     free(spots);
-    return plots_write_png(panels, 2, file);
+    return plots_write(panels, 2, file);
 }

@@ -176,10 +176,10 @@ static size_t draw_panels(const krigo_variogram *variogram, const krigo_model *m
     return count;
 }
 
-const char *variogram_write_png(const krigo_variogram *variogram, const krigo_model *model,
-                                FILE *file) {
+const char *variogram_write(const krigo_variogram *variogram, const krigo_model *model,
+                            FILE *file) {
     plot panels[MAX_PANELS];
-    return plots_write_png(panels, draw_panels(variogram, model, panels), file);
+    return plots_write(panels, draw_panels(variogram, model, panels), file);
 }
 
 void page_variogram(report_page *page, const krigo_variogram *variogram, const krigo_model *model) {

@@ -80,6 +80,27 @@ bool cli_row_date(const cli_rows *rows, size_t site, size_t axis, cli_numeral *t
     return date;
 }
 
+static bool ends_in(const char *name, const char *word) {
+    return strlen(name) >= strlen(word) && strcmp(name + strlen(name) - strlen(word), word) == 0;
+}
+
+/* What a terminal rounds number j by: the sd that follows its variable's mean. */
+static double error_of(const cli_rows *rows, size_t row, size_t j) {
+    const cli_result_layout *layout = &rows->result->layout;
+    if (strstr(layout->names[j], "sim_")) { /* its spread is not at hand, so it keeps six digits */
+        return 1e-4 * fabs(cli_row_number(rows, row, j));
+    }
+    if (strcmp(layout->names[j], "above") == 0) {
+        return 0.01;
+    }
+    for (size_t k = cli_min(j + 1, layout->count - 1); k > 0; k--) {
+        if (ends_in(layout->names[k - 1], "mean") && ends_in(layout->names[k], "sd")) {
+            return cli_row_number(rows, row, k);
+        }
+    }
+    return NAN;
+}
+
 static void make_row(const void *data, size_t row, cli_line *line) {
     const cli_rows *rows = data;
     const cli_result *result = rows->result;
@@ -111,7 +132,7 @@ static void make_row(const void *data, size_t row, cli_line *line) {
         }
     }
     for (size_t j = 0; j < result->layout.count; j++) {
-        cli_line_number(line, cli_row_number(rows, row, j));
+        cli_line_estimate(line, cli_row_number(rows, row, j), error_of(rows, row, j));
     }
 }
 

@@ -421,7 +421,7 @@ static krigo_status score_model(fitter *f, krigo_model **fitted) {
     kg_propagated at;
     KG_TRY(conclude(f, &stated, &at));
     kg_note(f->context, "nothing_fitted",
-            "The model is stated in full, so nothing was fitted; its log-likelihood is %.8g.",
+            "The model is stated in full, so nothing was fitted; its log-likelihood is %.2f.",
             stated.log_likelihood);
     return kg_model_copy(f->context, f->model, fitted);
 }

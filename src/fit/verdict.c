@@ -138,7 +138,7 @@ void kg_report_search(krigo_context *context, const kg_fit_task *task, const kg_
             task->data.count, count, kg_plural(count));
     }
     kg_note(context, "fitted",
-            "Fitted %zu parameter%s by %s with the %s engine; the log-likelihood is %.8g.", count,
+            "Fitted %zu parameter%s by %s with the %s engine; the log-likelihood is %.2f.", count,
             kg_plural(count), task->method == KRIGO_ML ? "ML" : "REML",
             krigo_engine_name(task->engine->id), fit->log_likelihood);
 }

@@ -62,7 +62,7 @@ void kg_note_common_noise(krigo_context *context, double sd) {
             "is added to K.");
     } else {
         kg_note(context, "noise_constant",
-                "The readings' covariance is K + R with R = σ²I, for a noise sd σ of %.6g.", sd);
+                "The readings' covariance is K + R with R = σ²I, for a noise sd σ of %.4g.", sd);
     }
 }
 

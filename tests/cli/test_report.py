@@ -288,3 +288,13 @@ def test_a_browser_shows_the_page_at_desktop_and_phone_width():
         assert view["pixels"] == [880] * 9
         assert view["heading"].endswith(HOSTILE)
         assert shlex.split(view["command"])[: len(call) + 1] == ["krigo", *call]
+
+
+def test_several_variables_show_their_correlations_and_each_ones_scores():
+    xy, v = field()
+    model = ["--kernel", "exponential(variance=[[1,-0.6],[-0.6,4]], length=0.5)", "--noise-sd", 0.2]
+    call = [write_points("obs.csv", xy, a=v, b=v[::-1]), "--value", "a,b", *model]
+    krigo("predict", *call, "--grid", "3x3", *REPORT)
+    assert "<tr><td>b<td>2<td>-0.30" in page() and titles()[0] == "Mean"
+    want = krigo("validate", *call, "--folds", 10).summary["scores"]
+    assert_allclose([scores(0)[0], scores(1)[0]], [want[v]["rmse"] for v in "ab"], atol=0.005)

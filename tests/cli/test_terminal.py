@@ -34,3 +34,12 @@ def test_a_variogram_is_rounded_by_its_band():
     assert max(map(len, shown["semivariance"])) <= 5
     assert shown["pairs"] == [row["pairs"] for row in piped.rows]
     assert "rounded for the terminal" in summary and "rounded" not in piped.stderr
+
+
+def test_predictions_are_rounded_by_their_sd_and_coordinates_are_not():
+    call = ["predict", EXAMPLES / "meuse.csv", *MODEL, "--grid", "3x3"]
+    (shown, _), piped = on_terminal(*call), krigo(*call)
+    assert shown["x"] == [row["x"] for row in piped.rows]
+    for name in ("mean", "sd", "upper"):
+        assert (abs(np.array(shown[name], float) - piped[name]) < 0.05 * piped["sd"]).all()
+        assert max(map(len, shown[name])) <= 4

@@ -135,6 +135,7 @@ static krigo_status estimate(crossing *c, krigo_variogram **plus, krigo_variogra
         return krigo_variogram_new(c->context, c->model->variables->each[c->variables[0]], &some,
                                    &c->options, plus);
     }
+    c->options.band = false;
     if (c->count < 3) {
         return KRIGO_OK;
     }
