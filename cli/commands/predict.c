@@ -1,5 +1,6 @@
 /* krigo predict: the field's mean and sd at points or on a grid. */
 #include "commands/predict/cutoffs.h"
+#include "commands/predict/zones.h"
 #include "frame/command.h"
 #include "frame/progress.h"
 #include "input/coordinates.h"
@@ -39,7 +40,6 @@ static krigo_status predict_at(cli_job *job, const cli_targets *targets,
 
 /* A picture needs these even of a normal model, whose table leaves them out. */
 static void reserve_quantiles(cli_job *job, size_t rows, krigo_predictions *out) {
-    CLI_RESERVE(job, out->sd_obs, rows);
     CLI_RESERVE(job, out->median, rows);
     CLI_RESERVE(job, out->lower, rows);
     CLI_RESERVE(job, out->upper, rows);
@@ -75,7 +75,9 @@ static krigo_status stream(cli_job *job, prediction *p, const krigo_posterior *p
             reserve_quantiles(job, batch->sites.count, &p->columns.predictions);
         }
         CLI_TRY(predict_batch(job, p, posterior, &tally));
-        if (batch->sites.count > 0) {
+        if (targets->zones) {
+            cli_show_zones(job, targets, &p->columns, p->map);
+        } else if (batch->sites.count > 0) {
             field_map_locate(p->map, batch->first, batch->rows);
             field_map_add(p->map, &batch->sites, &p->columns.predictions, &tally);
         }
@@ -188,6 +190,11 @@ static krigo_status run(cli_job *job) {
                                 .repeat = can_share_weights(job, p) ? repeat_group : NULL,
                                 .draw = draw_group});
     }
+    const bool stacked_zones = p->targets.zones && p->targets.zones->times > 1;
+    if (stacked_zones && cli_is_picture(job)) {
+        return CLI_INVALID(job,
+                           "A picture of zones is of one time. Give one, or let -o end in .csv.");
+    }
     const size_t m = cli_variable_count(&p->model.spec);
     p->values = CLI_NEW(job, const double *, m * p->columns.count);
     p->others = CLI_NEW(job, cli_columns, m - 1);
@@ -208,7 +215,7 @@ static krigo_status run(cli_job *job) {
     const krigo_engine_options engine = cli_engine(job, &p->targets.probes);
     const krigo_posterior *posterior = NULL;
     CLI_TRY(cli_posterior_new(job, &p->model, readings, &engine, true, &posterior));
-    if (!p->result || job->page) {
+    if (!p->result || (job->page && !stacked_zones)) {
         p->map = cli_map_new(job, p->model.model, &p->targets.grid, readings);
     }
     CLI_TRY(stream(job, p, posterior));
@@ -241,11 +248,13 @@ const cli_command cli_predict_command = {
         "Writes each target's own columns, then mean, sd (of the field) and sd_obs (of a new "
         "reading there). Unless the model is stated in full, Gaussian and untransformed, median "
         "and the "
-        "95% interval lower to upper follow. -o may end in .csv, .tsv, .geojson, .gpkg, .png, "
+        "95% interval lower to upper follow. A zone gets its area, mean, sd, interval and total, "
+        "and with --above the area above T. -o may end in .csv, .tsv, .geojson, .gpkg, .png, "
         ".pdf, .svg or, for a grid, .tif, .nc or .vti.",
     .example =
         "krigo predict wells.csv --value depth --at sites.csv -o depths.csv\n"
         "krigo predict soil.csv --value zinc --transform log --cell 40 -o map.png\n"
+        "krigo predict soil.csv --value lead --zones parcels.gpkg --above 400 -o lead.gpkg\n"
         "krigo predict daily.csv --sites stations.csv --gaps -o filled.csv\n"
         "krigo predict assays.csv --value cu --coords x,y,z --cell 50,50,10 --block -o blocks.vti",
     .groups =

@@ -5,7 +5,7 @@
 
 #include "gis/shape.h"
 #include "krigo/place.h"
-#include "krigo/predict.h"
+#include "krigo/simulate.h"
 #include "krigo/variogram.h"
 
 #include <stdio.h>
@@ -57,6 +57,7 @@ typedef struct {
     const char *name; /* in UTF-8; or NULL */
     double mean, sd, lower, upper;
     double share_above; /* of its area, from 0 to 1 */
+    double area;
 } map_zone;
 
 /* Or, if it has no grid, takes all its zones, which it borrows. `threshold` is what their shares
@@ -69,6 +70,8 @@ void field_map_extremes(const field_map *map, double *low, double *high);
 /* The writers follow look_of_figures(). They return NULL, or a static phrase that says why they
  * failed. */
 const char *field_map_write(const field_map *map, FILE *file);
+const char *cutoffs_write(const krigo_cutoff *rows, size_t count, const krigo_model *model,
+                          FILE *file);
 const char *variogram_write(const krigo_variogram *variogram, const krigo_model *model, FILE *file);
 const char *placement_write(const krigo_network *network, const krigo_design *design, FILE *file);
 

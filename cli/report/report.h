@@ -69,6 +69,10 @@ typedef struct {
 /* A whole page. With several variables the pictures are of the first. */
 void report_add_kriging(report_page *report, const report_kriging *kriging);
 
+/* A grade-tonnage table, by rising cutoff, and its curves. */
+void report_add_cutoffs(report_page *report, const krigo_cutoff *rows, size_t count,
+                        const krigo_model *model);
+
 /* One job of several, each for a value of some column. */
 typedef struct {
     const char *label;

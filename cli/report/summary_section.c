@@ -151,6 +151,44 @@ static size_t count_non_detects(const krigo_readings *readings) {
     return count;
 }
 
+static void say_zones(report_page *page, const field_map *map) {
+    FILE *out = page_part(page, PART_SUMMARY);
+    const map_zone *low = NULL, *high = NULL;
+    double area = 0, above = 0;
+    size_t sure = 0, clear = 0, count = 0;
+    for (size_t i = 0; i < map->zone_count; i++) {
+        const map_zone *z = &map->zones[i];
+        if (!isnan(z->mean + z->sd)) {
+            low = !low || z->mean < low->mean ? z : low;
+            high = !high || z->mean > high->mean ? z : high;
+            area += z->area, above += z->area * z->share_above, count++;
+            sure += z->lower > map->threshold, clear += z->upper <= map->threshold;
+        }
+    }
+    if (!high) {
+        return;
+    }
+    page_headline(page, count > 1 ? "Highest mean" : "Mean", rough(high->mean, high->sd).text);
+    html(out, " The %s, in %s, is %s, and with 95%% confidence between %s and %s.",
+         count > 1 ? "highest mean" : "mean", high->name, rough(high->mean, high->sd).text,
+         rough(high->lower, high->sd).text, rough(high->upper, high->sd).text);
+    if (low != high) {
+        html(out, " The lowest, in %s, is %s.", low->name, rough(low->mean, low->sd).text);
+    }
+    if (!isnan(map->threshold)) {
+        char name[sizeof(cli_numeral) + 24];
+        snprintf(name, sizeof name, "Expected above %s", cli_shortest(map->threshold).text);
+        page_headline(page, name, page_percent(above / area).text);
+        html(out,
+             "</p>\n<p>The limit of %s is expected to be exceeded in %s of the area. The whole "
+             "interval "
+             "of the mean lies above it for %zu zone%s, and below it for %zu; %zu could go either "
+             "way.",
+             cli_shortest(map->threshold).text, page_percent(above / area).text, sure,
+             sure == 1 ? "" : "s", clear, count - sure - clear);
+    }
+}
+
 void page_summarise_map(report_page *page, const field_map *map) {
     FILE *out = page_part(page, PART_SUMMARY);
     const digest d = digest_of(map);
@@ -158,7 +196,9 @@ void page_summarise_map(report_page *page, const field_map *map) {
     const size_t count = map->readings->sites.count;
     html(out, "<p>This report %s <b>%s</b>", map->gridded ? "maps" : "estimates",
          value_label(map->spec));
-    if (!map->gridded) {
+    if (map->zones) {
+        html(out, " in %zu zone%s", map->zone_count, map->zone_count == 1 ? "" : "s");
+    } else if (!map->gridded) {
         html(out, " at %zu place%s", map->seen, map->seen == 1 ? "" : "s");
     }
     html(out, " from %zu reading%s", count, count == 1 ? "" : "s");
@@ -168,6 +208,7 @@ void page_summarise_map(report_page *page, const field_map *map) {
         say_estimates(page, map, &d);
         say_doubt(page, map, &d);
     }
+    say_zones(page, map);
     html(out, "</p>\n");
     if (any && !isnan(map->threshold)) {
         say_limit(page, map, &d);

@@ -5,6 +5,7 @@
 #include "io/output.h"
 #include "io/units.h"
 #include "report/look.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 enum { LONGEST_TITLE = 300, LONGEST_UNITS = 60 };
 
 #define TITLE                                                                                      \
-    { "--title", "TEXT", CLI_TEXT, "A heading for the picture." }
+    { "--title", "TEXT", CLI_TEXT, "A heading for the picture and the report." }
 #define OVERLAY                                                                                    \
     {                                                                                              \
         "--overlay", "GISFILE", CLI_INPUT,                                                         \
@@ -65,7 +66,7 @@ static bool is_contour_option(const char *name) { return strncmp(name, "--contou
 static const char *objection(const cli_job *job, const cli_figure_subject *s, const char *name) {
     const bool by = cli_given(job, "--by");
     const bool on_page =
-        job->page && (s->readings ? !by || has_grid(s) : strcmp(name, "--title") != 0);
+        job->page && (!s->readings || !by || has_grid(s) || strcmp(name, "--title") == 0);
     const bool drawn = cli_is_picture(job) || on_page;
     if (is_contour_option(name) && !has_grid(s)) {
         return "needs a grid in two coordinates or three. Give --cell, --grid or --like";
@@ -249,6 +250,7 @@ krigo_status cli_figure_read(cli_job *job, const cli_figure_subject *subject) {
         CLI_TRY(cli_crs_unit(job, &look.length_unit, &(double){0}));
     }
     set_look_of_figures(&look);
+    report_set_title(job->page, look.title);
     return cli_is_picture(job) ? cli_require_picture_ending(job) : KRIGO_OK;
 }
 

@@ -159,7 +159,7 @@ static void explain_doubt(krigo_context *context, const kg_job *job, const krigo
             "%.3g to %.3g.",
             open, network->count - network->focus, design->value_before, design->value);
     if (most < settled_doubt) {
-        kg_note(context, "no_sensor_placed",
+        kg_note(context, "limit_settled",
                 "No sensor is needed: the readings already settle that %s %g, so these sites are "
                 "as good as any. Check that the limit is in the data's units.",
                 mean < settled_doubt       ? "nowhere exceeds"

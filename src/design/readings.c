@@ -52,7 +52,7 @@ static void note_censoring(krigo_context *context, const krigo_readings *reading
     }
     if (isfinite(lowest) && threshold < lowest) {
         kg_note(
-            context, "criterion_inaccurate",
+            context, "limit_undetectable",
             "The limit, %g, lies below the lowest detection limit, %g. New readings will settle "
             "as much as is stated only if their method is finer.",
             threshold, lowest);

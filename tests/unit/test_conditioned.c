@@ -67,28 +67,26 @@ static void an_engine_that_stays_far_from_exact_gives_way(void **state) {
     tear_down(&j);
 }
 
-static double block_sd(krigo_context *context, job *j, kg_tally *tally) {
-    const krigo_sites centre = {.count = 1, .dimensions = 1, .coordinates = (double[]){0.5}};
+static double sd_far_out(krigo_context *context, job *j, kg_tally *tally) {
+    const krigo_sites place = {.count = 1, .dimensions = 3, .coordinates = (double[]){2, 2, 2}};
     kg_targets targets;
     const kg_moments out = kg_moments_new(&j->arena, 1);
-    assert_ok(context,
-              kg_targets_new(context, &j->arena, j->model, &j->problem, &centre, &targets));
-    assert_ok(context, kg_conditioned_answer(context, &j->conditioned, &targets, (double[]){1},
-                                             &out, tally));
+    assert_ok(context, kg_targets_new(context, &j->arena, j->model, &j->problem, &place, &targets));
+    assert_ok(context, kg_conditioned_answer(context, &j->conditioned, &targets, &out, tally));
     return sqrt(out.variance[0]);
 }
 
-/* Points are easy here, but no few hundred stand-ins say as much of the average as the readings. */
+/* A basis that holds this target too would be too large. */
 static void a_batch_that_one_engine_cannot_do_goes_to_the_next(void **state) {
     job j;
     kg_tally exact = {0};
     kg_tally handed = {0};
-    set_up(*state, &j, 1, 1200, "exponential(variance=1, length=1)", 1e-3);
+    set_up(*state, &j, 3, 200, getenv("KE"), 0.3);
     assert_ok(*state, condition(*state, &j, &kg_exact_engine, NULL));
-    const double sd = block_sd(*state, &j, &exact);
+    const double sd = sd_far_out(*state, &j, &exact);
     assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, &kg_exact_engine));
     assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_VECCHIA);
-    assert_near(block_sd(*state, &j, &handed), sd, 1e-6 * sd);
+    assert_near(sd_far_out(*state, &j, &handed), sd, 1e-6 * sd);
     assert_int_equal(handed.handed_over, 1);
     tear_down(&j);
 }

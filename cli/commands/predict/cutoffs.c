@@ -2,9 +2,11 @@
 
 #include "input/coordinates.h"
 #include "io/output.h"
+#include "result/picture.h"
 #include "result/result.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* The draws are as many as NUMBERS allows, within their bounds. */
 enum { MOST_CUTOFFS = 1000, FEWEST_DRAWS = 100, MOST_DRAWS = 2000, NUMBERS = 10000000 };
@@ -14,6 +16,11 @@ static const char *const names[] = {
     "cutoff",      "share",       "tonnage", "tonnage_lower", "tonnage_upper", "grade",
     "grade_lower", "grade_upper", "content", "content_lower", "content_upper"};
 enum { COLUMNS = CLI_LENGTH(names) };
+
+static int by_cutoff(const void *a, const void *b) {
+    const double x = ((const krigo_cutoff *)a)->cutoff, y = ((const krigo_cutoff *)b)->cutoff;
+    return (x > y) - (x < y);
+}
 
 static krigo_status read_cutoffs(cli_job *job, krigo_cutoff **rows, size_t *count) {
     const char **items = NULL;
@@ -29,12 +36,15 @@ static krigo_status read_cutoffs(cli_job *job, krigo_cutoff **rows, size_t *coun
                                cli_excerpt(job, items[k]));
         }
     }
+    qsort(*rows, *count, sizeof **rows, by_cutoff);
     return KRIGO_OK;
 }
 
 static krigo_status require_one_body(cli_job *job, const cli_model *model,
                                      const cli_targets *targets) {
-    static const char *const others[] = {"--by", "--above", "--quantiles", "--gaps"};
+    static const char *const others[] = {"--by",     "--above",    "--quantiles",    "--gaps",
+                                         "--breaks", "--contours", "--contour-step", "--overlay",
+                                         "--label",  "--units"};
     for (size_t k = 0; k < CLI_LENGTH(others); k++) {
         CLI_TRY(cli_at_most_one(job, (const char *[]){"--cutoffs", others[k], NULL}));
     }
@@ -49,7 +59,10 @@ static krigo_status require_one_body(cli_job *job, const cli_model *model,
                            "or a smaller area.",
                            targets->span, MOST_TARGETS);
     }
-    return cli_require_ending(job, job->result, CLI_TABLE_ENDINGS, ".csv or .tsv");
+    CLI_TRY(cli_figure_read(job, &(cli_figure_subject){0}));
+    return cli_is_picture(job) ? KRIGO_OK
+                               : cli_require_ending(job, job->result, CLI_TABLE_ENDINGS,
+                                                    ".csv, .tsv, .png, .pdf or .svg");
 }
 
 static krigo_status write_table(cli_job *job, const krigo_cutoff *rows, size_t count,
@@ -98,5 +111,13 @@ krigo_status cli_run_cutoffs(cli_job *job, cli_model *model, const krigo_reading
         whole += isnan(values[i * draws]) ? 0 : sizes[i];
     }
     CLI_TRY(krigo_grade_tonnage(job->context, sites->count, sizes, draws, values, count, rows));
-    return write_table(job, rows, count, whole);
+    report_add_kriging(job->page, &(report_kriging){.model = model->model,
+                                                    .readings = readings,
+                                                    .options = &engine,
+                                                    .of = cli_quantity(job),
+                                                    .estimated = job->context});
+    report_add_cutoffs(job->page, rows, count, model->model);
+    return cli_is_picture(job) ? cli_picture_written(job, cutoffs_write(rows, count, model->model,
+                                                                        job->result->stream))
+                               : write_table(job, rows, count, whole);
 }

@@ -30,11 +30,11 @@ void kg_survey_extent(const kg_points *points, kg_basis_survey *survey);
 /* Whether a basis made for one would serve the other about as well and as cheaply. */
 bool kg_surveys_agree(const kg_basis_survey *a, const kg_basis_survey *b);
 
-/* Whether point i, or any of its block, lies within `margins` of the readings' bounding box. */
+/* Whether point i lies within `margins` of the readings' bounding box. */
 bool kg_survey_touches(const kg_basis_survey *survey, const double *margins,
                        const kg_points *points, size_t i);
 
-/* How far point i, block and all, juts out of that box along one axis; negative inside it. */
+/* How far point i juts out of that box along one axis; negative inside it. */
 double kg_survey_overhang(const kg_basis_survey *survey, const kg_points *points, size_t i,
                           size_t axis);
 

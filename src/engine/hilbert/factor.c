@@ -30,8 +30,7 @@ static void assemble(const krigo_context *context, const kg_hilbert_factor *fact
 }
 
 /* The transpose of that assembly: a variance then costs O(M) a target instead of O(M²). */
-void kg_hilbert_variance_waves(const kg_hilbert_factor *factor, const double *amplitudes,
-                               double *table) {
+static void add_variance_waves(const kg_hilbert_factor *factor, double *table) {
     const kg_basis *basis = &factor->plan->basis;
     const size_t m = basis->count;
     double *waves = table + middle_of_doubled(basis);
@@ -39,8 +38,8 @@ void kg_hilbert_variance_waves(const kg_hilbert_factor *factor, const double *am
         for (size_t i = j; i < m; i++) {
             const ptrdiff_t apart = basis->offsets[i] - basis->offsets[j];
             const ptrdiff_t joined = basis->offsets[i] + basis->offsets[j];
-            const double share =
-                (i == j ? 0.5 : 1) * amplitudes[i] * factor->inverse[i + j * m] * amplitudes[j];
+            const double share = (i == j ? 0.5 : 1) * factor->roots[i] *
+                                 factor->inverse[i + j * m] * factor->roots[j];
             waves[apart] += share;
             waves[-apart] += share;
             waves[joined] += share;
@@ -97,7 +96,7 @@ krigo_status kg_hilbert_factor_new(krigo_context *context, kg_arena *arena, cons
     const kg_lattice doubled = kg_lattice_doubled(&made->plan->basis.lattice);
     made->variance = KG_NEW(arena, double, kg_lattice_size(&doubled));
     KG_TRY(kg_allocated(context, arena));
-    kg_hilbert_variance_waves(made, made->roots, made->variance);
+    add_variance_waves(made, made->variance);
     *factor = made;
     return KRIGO_OK;
 }

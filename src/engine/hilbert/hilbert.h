@@ -65,12 +65,6 @@ krigo_status kg_hilbert_invert(krigo_context *context, kg_arena *arena, kg_hilbe
 void kg_hilbert_regress(const krigo_context *context, const kg_hilbert_factor *factor,
                         const kg_projection *projection, double *coefficients, double *gram);
 
-/* Adds to a table of the doubled lattice the variance of Σⱼ amplitudeⱼ·βⱼ·cas(ωⱼ·x), for
- * coefficients β whose covariance is A⁻¹.
- */
-void kg_hilbert_variance_waves(const kg_hilbert_factor *factor, const double *amplitudes,
-                               double *table);
-
 /* The engine's operations. */
 krigo_status kg_hilbert_factor_new(krigo_context *context, kg_arena *arena, const void *plan,
                                    const kg_system *system, const void **factor);
