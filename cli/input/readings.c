@@ -47,18 +47,21 @@ static const char *call_roll(cli_job *job, roll *r, const cli_table *table) {
                       cli_join(job, r->lines, cli_min(r->count, LINES_NAMED + 1)), table->path);
 }
 
-/* Warns of them, unless they are the gaps that the job is to fill. */
-static void sort_rows_left_out(cli_job *job, cli_readings *r, const bool *empty) {
+/* Warns of them, unless they are the gaps that the job is to fill. So is a row that lacks only some
+ * of several variables. */
+static void sort_rows_left_out(cli_job *job, cli_readings *r, const bool *empty,
+                               const cli_variable_cells *cells) {
     roll no_value = {0};
     roll no_covariate = {0};
     size_t *gaps = cli_given(job, "--gaps") ? CLI_NEW(job, size_t, r->table->rows) : NULL;
     size_t gap_count = 0;
     for (size_t row = 0, site = 0; row < r->table->rows; row++) {
-        if (site < r->batch.sites.count && r->batch.rows[site] == row) {
-            site++;
-        } else if (gaps && empty[row]) {
+        const bool read = site < r->batch.sites.count && r->batch.rows[site] == row;
+        site += read;
+        if (gaps && (empty[row] || cli_lacks_a_variable(cells, row))) {
             gaps[gap_count++] = row;
-        } else {
+        }
+        if (!read && !(gaps && empty[row])) {
             enrol(job, empty[row] ? &no_value : &no_covariate, r->table->lines[row]);
         }
     }
@@ -182,7 +185,7 @@ static krigo_status take_readings(cli_job *job, cli_model *model, cli_readings *
                     : screen_values(job, model, r, column));
     CLI_TRY(model->spec.exposure_name ? require_filled(job, model->spec.exposure_name, r)
                                       : KRIGO_OK);
-    sort_rows_left_out(job, r, empty);
+    sort_rows_left_out(job, r, empty, &cells);
     cli_release(job, empty);
     if (model->values.count == 0) {
         keep_as_sound(model, &r->readings);

@@ -27,8 +27,7 @@ static krigo_status read_noise(cli_job *job, krigo_model_spec *spec) {
 }
 
 krigo_status cli_read_variables(cli_job *job, const cli_table *table, krigo_model_spec *spec) {
-    static const char *const refused[] = {"--by",    "--time",   "--sites",    "--gaps",
-                                          "--above", "--report", "--censored", "--interval"};
+    static const char *const refused[] = {"--by", "--report", "--censored", "--interval"};
     const char *value = cli_text(job, "--value");
     if (value && job->command->takes_variables) {
         const char **names = NULL;
@@ -73,6 +72,14 @@ krigo_status cli_read_variable_cells(cli_job *job, const krigo_model_spec *spec,
         }
     }
     return KRIGO_OK;
+}
+
+bool cli_lacks_a_variable(const cli_variable_cells *cells, size_t row) {
+    bool lacks = false;
+    for (size_t v = 0; v < KRIGO_MAX_VARIABLES && cells->values[v]; v++) {
+        lacks |= isnan(cells->values[v][row]) != 0;
+    }
+    return lacks;
 }
 
 krigo_readings cli_variable_readings(cli_job *job, size_t count, const cli_variable_cells *cells,

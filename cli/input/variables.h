@@ -20,6 +20,8 @@ krigo_status cli_read_variable_cells(cli_job *job, const krigo_model_spec *spec,
                                      const cli_table *table, cli_variable_cells *cells,
                                      double **any);
 
+bool cli_lacks_a_variable(const cli_variable_cells *cells, size_t row);
+
 /* The readings in those cells at `sites`, which stand in these `rows`. They come variable by
  * variable, and the sample of each is the index of its site. */
 krigo_readings cli_variable_readings(cli_job *job, size_t count, const cli_variable_cells *cells,

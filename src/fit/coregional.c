@@ -15,7 +15,6 @@
 #define LEAST_VARIANCE 1e-8
 #define MOST_VARIANCE 1e6
 #define MOST_T 50.0
-#define KERNEL_REACH 7.0 /* of a kernel's θ, from its start */
 
 /* Neighbours are chosen as if the variables were so correlated. Chosen for independent ones, they
  * would all be of one variable, and could show no correlation. */
@@ -25,12 +24,19 @@
  * left sooner. */
 enum { EXACT_READINGS = 1500, MOST_EVALUATIONS = 150 };
 
+/* A climb has no hope if its recent steps, done so many times over, would still fall short. */
+enum { RECENT = 4, TIMES_OVER = 3 };
+
 typedef struct {
     krigo_context *context;
     const kg_joint_task *task;
     kg_joint_guess guess;
     size_t count;
     kg_pseudo pseudo; /* the last that settled, from which the next start */
+
+    double rival, last; /* penalised; the second is that of the latest evaluation */
+    size_t steps;
+    double recent[RECENT]; /* a ring of its values after each step */
 } climb;
 
 /* A run of θ: an open matrix's triangle, or one parameter of the kernel. */
@@ -162,6 +168,7 @@ static krigo_status evaluate_in(climb *c, kg_arena *scratch, kg_iterate *at) {
     KG_TRY(system_of(c->context, scratch, c->task->problem, &c->guess, &system));
     KG_TRY(likelihood_of(c->context, scratch, c->task, &system, &c->pseudo, &likelihood));
     at->value += c->guess.log_likelihood = likelihood.value;
+    c->last = at->value - (double)p;
     kg_gemv(1, KG_TRANSPOSED, p, p, 1, jacobian, p, likelihood.gradient, 1, at->gradient);
     kg_gemm(1, KG_AS_IS, KG_AS_IS, p, p, p, 1, likelihood.information, p, jacobian, p, 0, product,
             p);
@@ -174,6 +181,13 @@ static krigo_status evaluate(void *data, kg_iterate *at) {
     const krigo_status status = evaluate_in(data, &scratch, at);
     kg_arena_free(&scratch);
     return status;
+}
+
+static bool is_hopeless(void *data) {
+    climb *c = data;
+    const double gain = c->last - c->recent[c->steps % RECENT];
+    c->recent[c->steps++ % RECENT] = c->last;
+    return c->steps > RECENT && c->last + TIMES_OVER * gain < c->rival;
 }
 
 /* Writes the start and its bounds, and returns their number. */
@@ -195,8 +209,8 @@ static size_t start_of(kg_joint_guess *guess, double *x, double *lower, double *
         if (p->parameter) {
             const kg_role_facts *role = &kg_roles[p->parameter->role];
             x[k] = role->link(p->parameter->value);
-            lower[k] = fmax(x[k] - KERNEL_REACH, role->link(role->least));
-            upper[k] = fmin(x[k] + KERNEL_REACH,
+            lower[k] = fmax(x[k] - guess->reach, role->link(role->least));
+            upper[k] = fmin(x[k] + guess->reach,
                             role->link(p->parameter->role == KG_RATIO ? 1 : role->most));
             k++;
         }
@@ -217,19 +231,20 @@ static krigo_status climb_in(climb *c, kg_arena *arena, size_t *evaluations) {
     if (p == 0) {
         return KRIGO_OK;
     }
-    const kg_objective objective = {p,        lower, upper, is_variance, 0.02, MOST_EVALUATIONS,
-                                    evaluate, NULL,  c};
+    const kg_objective objective = {
+        p, lower, upper, is_variance, 0.02, MOST_EVALUATIONS, evaluate, is_hopeless, c};
     KG_TRY(kg_maximise(c->context, &objective, x, &c->guess.ending, evaluations));
     kg_iterate end = {x, 0, KG_NEW(arena, double, p), KG_NEW(arena, double, (p * p))};
     KG_TRY(kg_allocated(c->context, arena));
     KG_TRY(evaluate(c, &end));
-    c->guess.penalised = end.value - (double)p;
+    c->guess.penalised = c->last;
     return KRIGO_OK;
 }
 
-krigo_status kg_joint_climb(krigo_context *context, kg_joint_task *task, kg_joint_guess *guess) {
+krigo_status kg_joint_climb(krigo_context *context, kg_joint_task *task, double rival,
+                            kg_joint_guess *guess) {
     kg_arena scratch = {0};
-    climb c = {.context = context, .task = task, .guess = *guess};
+    climb c = {.context = context, .task = task, .guess = *guess, .rival = rival};
     const krigo_status status = climb_in(&c, &scratch, &task->evaluations);
     kg_arena_free(&scratch);
     *guess = c.guess;

@@ -9,6 +9,7 @@
 typedef struct {
     kg_coregional lmc;
     kg_among noise; /* within a sample; it counts only if it is open */
+    double reach;   /* how far a kernel's θ may move */
     double log_likelihood;
     double penalised; /* with the prior, and less one for each parameter (Akaike) */
     kg_ending ending;
@@ -33,7 +34,9 @@ krigo_status kg_joint_task_plan(krigo_context *context, kg_arena *arena,
 /* The log-likelihood under the problem's own covariance. */
 krigo_status kg_joint_score(krigo_context *context, const kg_joint_task *task, double *value);
 
-/* Starts from the diagonals of the guess's open matrices. */
-krigo_status kg_joint_climb(krigo_context *context, kg_joint_task *task, kg_joint_guess *guess);
+/* Starts from the diagonals of the guess's open matrices. It gives up once its `penalised` has no
+ * hope of reaching the `rival`'s. */
+krigo_status kg_joint_climb(krigo_context *context, kg_joint_task *task, double rival,
+                            kg_joint_guess *guess);
 
 #endif

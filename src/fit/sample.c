@@ -27,9 +27,8 @@ static void pick_patches(uint64_t seed, const kg_tree *tree, size_t patches, siz
 
 /* A tree in which a step in time counts as the spacing of an even network with that step's share of
  * the readings. */
-static krigo_status tree_in_time(krigo_context *context, kg_arena *arena, const kg_fit_task *whole,
-                                 kg_tree *tree) {
-    const kg_survey *survey = whole->survey;
+static krigo_status tree_in_time(krigo_context *context, kg_arena *arena, const kg_survey *survey,
+                                 const kg_points *points, kg_tree *tree) {
     const size_t d = survey->dimensions;
     const double steps = fmax(survey->extent[d - 1] / survey->steps[d - 1], 1);
     const double across = sqrt(fmax((double)survey->count / steps, 1));
@@ -39,7 +38,15 @@ static krigo_status tree_in_time(krigo_context *context, kg_arena *arena, const 
         const double unit = axis + 1 < d ? space / across : 2 * survey->steps[axis];
         metric.upper[axis * (d + 1)] = unit > 0 ? 1 / unit : 0;
     }
-    return kg_metric_tree(context, arena, &metric, &whole->system.points, 16, tree);
+    return kg_metric_tree(context, arena, &metric, points, 16, tree);
+}
+
+krigo_status kg_patches_in_time(krigo_context *context, kg_arena *arena, const kg_survey *survey,
+                                const kg_points *points, size_t size, size_t *picked) {
+    kg_tree tree;
+    KG_TRY(tree_in_time(context, arena, survey, points, &tree));
+    pick_patches(context->settings.seed, &tree, TIMED_PATCHES, size, picked);
+    return KRIGO_OK;
 }
 
 /* The starts of counts or of censored readings are no guide to a trend, so a sample of those keeps
@@ -81,10 +88,12 @@ static krigo_status thin(krigo_context *context, kg_arena *arena, const kg_fit_t
     double *sds = noise->sds ? KG_NEW(arena, double, size) : NULL;
     double *matrix = noise->matrix ? KG_NEW(arena, double, (size * size)) : NULL;
     KG_TRY(kg_allocated(context, arena));
-    kg_tree own = *tree;
-    KG_TRY(whole->timed ? tree_in_time(context, arena, whole, &own) : KRIGO_OK);
-    pick_patches(context->settings.seed, &own, whole->timed ? TIMED_PATCHES : PATCHES, size,
-                 picked);
+    if (whole->timed) {
+        KG_TRY(
+            kg_patches_in_time(context, arena, whole->survey, &whole->system.points, size, picked));
+    } else {
+        pick_patches(context->settings.seed, tree, PATCHES, size, picked);
+    }
     bool varies = false;
     for (size_t j = 0; j < size; j++) {
         z[j] = 1;

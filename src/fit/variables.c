@@ -1,25 +1,21 @@
 /* Each variable is first fitted by itself, which settles its transform and suggests structures.
- * One structure and two are then fitted to all variables together, and the better is kept. */
+ * Those are then fitted to all variables together. */
 #include "fit/variables.h"
 
-#include "base/random.h"
 #include "engine/policy.h"
-#include "fit/coregional.h"
+#include "fit/structures.h"
+#include "fit/variables_sample.h"
 #include "krigo/predict.h"
-#include "model/pick.h"
 #include "model/problem_variables.h"
 
 #include <string.h>
 
 /* A variable's own fit gives only a start, for which so many readings do. */
-enum { OWN_READINGS = 2000 };
+enum { OWN_READINGS = 2000, OWN_READINGS_IN_TIME = 4096 };
 
 /* A step costs about n·p² for p parameters. This many take a second or so. */
 #define MOST_WORK 3e8
-enum { LEAST_SAMPLE = 4000, MOST_SAMPLE = 100000 };
-
-/* Two structures of one family start at least so far apart in length. */
-#define APART 4.0
+enum { LEAST_SAMPLE = 4000, MOST_SAMPLE = 100000, MOST_SAMPLE_IN_TIME = 16384 };
 
 typedef struct {
     const kg_fit_call *call;
@@ -35,33 +31,6 @@ typedef struct {
     kg_joint_task task;
     double floor; /* the noise variance that a fitted noise comes on top of */
 } fitter;
-
-/* Variable `only`, or with m all, thinned to about `most` readings of each. The rows that stay are
- * the same for all, as far as can be. */
-static krigo_status thinned(const fitter *f, size_t only, size_t most, krigo_readings *some) {
-    const krigo_readings *all = f->call->readings;
-    const krigo_sites *sites = &all->sites;
-    size_t *rows = KG_NEW(f->arena, size_t, sites->count), count = 0;
-    KG_TRY(kg_allocated(f->context, f->arena));
-    double least = INFINITY, largest = -INFINITY;
-    for (size_t i = 0; i < sites->count; i++) {
-        least = sites->variables[i] == only ? fmin(least, all->values[i]) : least;
-        largest = sites->variables[i] == only ? fmax(largest, all->values[i]) : largest;
-    }
-    for (size_t i = 0; i < sites->count; i++) {
-        const size_t v = sites->variables[i];
-        kg_random random = kg_random_new(0, sites->samples ? sites->samples[i] : i);
-        /* A transform must suit the whole range. */
-        const bool extreme = v == only && (all->values[i] == least || all->values[i] == largest);
-        least = extreme && all->values[i] == least ? NAN : least;
-        largest = extreme && all->values[i] == largest ? NAN : largest;
-        rows[count] = i;
-        count += (v == only || only == f->m) &&
-                 (extreme || kg_random_uniform(&random) * (double)f->counts[v] <= (double)most);
-    }
-    *some = kg_pick_readings(f->arena, all, rows, count);
-    return kg_allocated(f->context, f->arena);
-}
 
 /* What the default model would make of a variable alone cannot be done beside others. */
 static krigo_status judge_own(const fitter *f, size_t v, const krigo_readings *own,
@@ -94,7 +63,9 @@ static krigo_status judge_own(const fitter *f, size_t v, const krigo_readings *o
 static krigo_status fit_each(fitter *f) {
     for (size_t v = 0; v < f->m; v++) {
         krigo_readings own;
-        KG_TRY(thinned(f, v, OWN_READINGS, &own));
+        KG_TRY(kg_sample_variables(f->context, f->arena, &f->model->spec, f->call->readings, v,
+                                   f->model->spec.time ? OWN_READINGS_IN_TIME : OWN_READINGS,
+                                   &own));
         const kg_fit_call call = {f->context, &own, &(krigo_engine_options){0}, false};
         kg_outcome outcome = {0};
         kg_mute(f->context);
@@ -109,112 +80,6 @@ static krigo_status fit_each(fitter *f) {
         KG_TRY(judge_own(f, v, &own, &outcome.wildness));
         f->joint.boxcox[v] = f->own[v]->estimate.boxcox;
     }
-    return KRIGO_OK;
-}
-
-/* The product of a variable's own kernel that has the largest variance, or with `second` the next.
- * It has no terms if there is none. */
-static kg_kernel shape_of(const kg_kernel *kernel, bool second) {
-    size_t best[2] = {SIZE_MAX, SIZE_MAX};
-    for (size_t t = 0; t < kernel->term_count; t = kg_product_end(kernel, t)) {
-        const double variance = kg_product_variance(kernel, t);
-        if (kernel->terms[t].length < 0) {
-            continue;
-        }
-        if (best[0] == SIZE_MAX || variance > kg_product_variance(kernel, best[0])) {
-            best[1] = best[0];
-            best[0] = t;
-        } else if (best[1] == SIZE_MAX || variance > kg_product_variance(kernel, best[1])) {
-            best[1] = t;
-        }
-    }
-    return best[second] == SIZE_MAX ? (kg_kernel){0} : kg_product_alone(kernel, best[second]);
-}
-
-static double log_length(const kg_kernel *shape) {
-    return log(shape->parameters[shape->terms->length].value);
-}
-
-static double unlikeness(const kg_kernel *a, const kg_kernel *b) {
-    return fabs(log_length(a) - log_length(b)) +
-           (a->terms->family != b->terms->family) * log(APART) / 2;
-}
-
-/* The first variable's own second shape; or another's that is least like its first. */
-static kg_kernel second_shape(const fitter *f, const kg_kernel *first) {
-    kg_kernel best = shape_of(f->own[0]->kernel, true);
-    if (best.term_count) {
-        return best;
-    }
-    best = *first;
-    for (size_t v = 1; v < f->m; v++) {
-        const kg_kernel other = shape_of(f->own[v]->kernel, false);
-        best =
-            other.term_count && unlikeness(&other, first) > unlikeness(&best, first) ? other : best;
-    }
-    const double factor = unlikeness(&best, first) < log(APART)
-                              ? exp(log_length(first) - log_length(&best)) / APART
-                              : 1;
-    for (size_t p = 0; p < best.parameter_count; p++) {
-        best.parameters[p].value *= best.parameters[p].role == KG_LENGTH ? factor : 1;
-    }
-    return best;
-}
-
-/* The default model with so many structures. Their lengths are free, and each has an equal share of
- * every variable's variance. */
-static krigo_status guess_default(const fitter *f, size_t count, kg_coregional *lmc) {
-    kg_kernel shape = shape_of(f->own[0]->kernel, false);
-    char text[KG_MAX_KERNEL_TEXT] = "";
-    for (size_t s = 0; s < count; s++) {
-        shape = s ? second_shape(f, &shape) : shape;
-        const char *own = kg_kernel_format(f->arena, &shape);
-        KG_TRY(kg_allocated(f->context, f->arena));
-        kg_append(text, sizeof text, "%s%s", s ? " + " : "", own);
-    }
-    *lmc = (kg_coregional){.variables = f->m, .count = count};
-    KG_TRY(kg_kernel_parse_for(f->context, text, &f->model->spec, &lmc->kernel));
-    for (size_t p = 0; p < lmc->kernel.parameter_count; p++) {
-        kg_parameter *parameter = &lmc->kernel.parameters[p];
-        parameter->free = parameter->role == KG_LENGTH;
-        parameter->value = parameter->role == KG_VARIANCE ? 1 : parameter->value;
-    }
-    for (size_t k = 0; k < count * f->m; k++) {
-        const size_t v = k % f->m;
-        lmc->b[k / f->m].open = true;
-        lmc->b[k / f->m].at[v][v] = kg_kernel_variance(f->own[v]->kernel) / (double)count;
-    }
-    return KRIGO_OK;
-}
-
-/* A stated kernel starts from the first variable's shape, and each one's own variances. */
-static void guess_stated(const fitter *f, kg_coregional *lmc) {
-    *lmc = f->model->variables->lmc;
-    kg_kernel *kernel = &lmc->kernel;
-    for (size_t p = 0; p < kernel->parameter_count; p++) {
-        kg_parameter *parameter = &kernel->parameters[p];
-        parameter->value =
-            parameter->free ? f->own[0]->kernel->parameters[p].value : parameter->value;
-    }
-    for (size_t s = 0, t = 0; s < lmc->count; s++, t = kg_product_end(kernel, t)) {
-        for (size_t v = 0; lmc->b[s].open && v < f->m; v++) {
-            const kg_kernel *own = f->own[v]->kernel;
-            lmc->b[s].at[v][v] = fmax(kg_product_variance(own, t), 0.05 * kg_kernel_variance(own));
-        }
-    }
-}
-
-/* On the model's scales. A noise that starts near 0 could not show its correlation. */
-static krigo_status first_guess(const fitter *f, size_t structures, kg_joint_guess *guess) {
-    *guess = (kg_joint_guess){.noise.open = f->model->spec.noise == KRIGO_NOISE_FIT};
-    for (size_t v = 0; v < f->m; v++) {
-        guess->noise.at[v][v] =
-            fmax(pow(f->own[v]->spec.noise_sd, 2), 1e-4 * kg_kernel_variance(f->own[v]->kernel));
-    }
-    if (!f->model->spec.kernel) {
-        return guess_default(f, structures, &guess->lmc);
-    }
-    guess_stated(f, &guess->lmc);
     return KRIGO_OK;
 }
 
@@ -257,19 +122,20 @@ static krigo_status model_of(fitter *f, kg_joint_guess guess, krigo_model **mode
 /* All of a fitted noise is in the covariance, where it has derivatives, but for a floor. */
 static krigo_status set_task(fitter *f, kg_joint_guess like) {
     const double parameters = (double)((like.lmc.count + 1) * kg_triangle(f->m));
-    const size_t most =
-        (size_t)fmin(fmax(MOST_WORK / (parameters * parameters), LEAST_SAMPLE), MOST_SAMPLE);
+    const size_t most = (size_t)fmin(fmax(MOST_WORK / (parameters * parameters), LEAST_SAMPLE),
+                                     f->model->spec.time ? MOST_SAMPLE_IN_TIME : MOST_SAMPLE);
     const size_t total = f->call->readings->sites.count;
     krigo_readings some;
-    KG_TRY(thinned(f, f->m, total > most ? most / f->m : total, &some));
+    KG_TRY(kg_sample_variables(f->context, f->arena, &f->model->spec, f->call->readings, SIZE_MAX,
+                               total > most ? most / f->m : total, &some));
     KG_TRY(model_of(f, like, &f->start));
     kg_mute(f->context);
     const krigo_status status = kg_problem_new(f->context, f->arena, f->start, &some, &f->problem);
     kg_unmute(f->context);
     KG_TRY(status);
     if (some.sites.count < total) {
-        kg_note(f->context, "variables_sampled", "The fit used a random %zu of the %zu readings.",
-                some.sites.count, total);
+        kg_note(f->context, "variables_sampled",
+                "The fit used a sample of %zu of the %zu readings.", some.sites.count, total);
     }
     if (like.noise.open) {
         KG_TRY(
@@ -286,21 +152,23 @@ static krigo_status set_task(fitter *f, kg_joint_guess like) {
 
 /* A second structure that cannot be fitted is no loss. */
 static krigo_status search(fitter *f, kg_joint_guess *best) {
-    KG_TRY(first_guess(f, 2, best));
+    const kg_own_fits fits = {f->model, f->m, f->own};
+    const size_t guesses = kg_guess_count(&f->model->spec);
+    KG_TRY(kg_joint_start(f->context, f->arena, &fits, guesses - 1, best));
     KG_TRY(set_task(f, *best));
-    for (size_t count = 1; count <= (f->model->spec.kernel ? 1 : 2); count++) {
+    for (size_t k = 0; k < guesses; k++) {
         kg_joint_guess guess;
-        KG_TRY(first_guess(f, count, &guess));
+        KG_TRY(kg_joint_start(f->context, f->arena, &fits, k, &guess));
         rescale(f, -1, &guess);
         kg_mute(f->context);
-        const krigo_status status = kg_joint_climb(f->context, &f->task, &guess);
+        const krigo_status status =
+            kg_joint_climb(f->context, &f->task, k ? best->penalised : -INFINITY, &guess);
         kg_unmute(f->context);
-        if (status == KRIGO_UNRELIABLE && count == 1) {
+        if (status == KRIGO_UNRELIABLE && k == 0) {
             return KG_REFUSE(f->context, status, KG_VALIDITY, "%s", krigo_message(f->context));
         }
         KG_TRY(status == KRIGO_UNRELIABLE ? KRIGO_OK : status);
-        *best =
-            count == 1 || (status == KRIGO_OK && guess.penalised > best->penalised) ? guess : *best;
+        *best = k == 0 || (status == KRIGO_OK && guess.penalised > best->penalised) ? guess : *best;
     }
     for (size_t v = 0; v < f->m; v++) {
         best->noise.at[v][v] += f->floor;

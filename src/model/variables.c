@@ -8,8 +8,7 @@
 #define INDEPENDENT_SHARE 0.9
 
 static const char *unsupported(const krigo_model_spec *spec) {
-    return spec->time                                    ? "a time"
-           : spec->noise == KRIGO_NOISE_PER_SITE         ? "noise by row"
+    return spec->noise == KRIGO_NOISE_PER_SITE           ? "noise by row"
            : spec->noise == KRIGO_NOISE_MATRIX           ? "a noise matrix"
            : spec->has_min || spec->has_max              ? "a minimum or a maximum"
            : spec->family == KRIGO_FAMILY_STUDENT        ? "Student's noise"

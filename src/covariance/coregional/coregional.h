@@ -5,7 +5,12 @@
 
 #include "covariance/covariance.h"
 
-enum { KG_MAX_STRUCTURES = 4 };
+enum { KG_MAX_STRUCTURES = 8 };
+
+/* All their entries must fit in a kernel's text. */
+static inline size_t kg_most_structures(size_t variables) {
+    return variables <= 8 ? KG_MAX_STRUCTURES : KG_MAX_STRUCTURES / 2;
+}
 
 /* Symmetric. An open one is left to be fitted. */
 typedef struct {
@@ -60,6 +65,14 @@ typedef struct {
 } kg_structures;
 
 kg_structures kg_structures_of(const kg_covariance *coregional);
+
+/* As kg_covariance_column(), for rows that are all of one variable. Only one entry of each matrix
+ * then has a derivative that is not 0, so the others are left out: derivative k is that by the
+ * parameter which[k]. Returns their number, which is below KG_MAX_PARAMETERS + 2. `values` is only
+ * room to work in. */
+size_t kg_coregional_column(const kg_covariance *coregional, const kg_points *rows,
+                            const kg_points *column, double *work, double *values,
+                            double *derivatives, size_t stride, size_t *which);
 
 static inline size_t kg_triangle(size_t count) { return count * (count + 1) / 2; }
 

@@ -158,6 +158,42 @@ static void pairs(const kg_covariance *self, const kg_pairs *given, double *valu
     }
 }
 
+size_t kg_coregional_column(const kg_covariance *coregional, const kg_points *rows,
+                            const kg_points *column, double *work, double *values,
+                            double *derivatives, size_t stride, size_t *which) {
+    const prepared *p = coregional->state;
+    const size_t n = rows->count, last = rows->dimensions - 1, entries = kg_triangle(p->variables);
+    const size_t a = kg_variable_at(rows, 0), b = kg_variable_at(column, 0);
+    const size_t own = kg_triangle(kg_max(a, b)) + kg_min(a, b);
+    for (size_t axis = 0; axis < last; axis++) {
+        const double *x = kg_axis(rows, axis), origin = kg_axis(column, axis)[0];
+        for (size_t i = 0; i < n; i++) {
+            work[axis * n + i] = x[i] - origin;
+        }
+    }
+    size_t count = 0, parameter = 0;
+    for (size_t s = 0; s < p->count; s++) {
+        double *k = p->b[s].open ? derivatives + count * stride : values;
+        which[count] = parameter + own;
+        count += p->b[s].open;
+        parameter += p->b[s].open * entries;
+        kg_covariance_at_lags(p->structures[s], n, work, n, k, derivatives + count * stride,
+                              stride);
+        for (size_t j = 0; j < p->structures[s]->parameter_count; j++, count++) {
+            which[count] = parameter++;
+            for (size_t i = 0; i < n; i++) {
+                derivatives[count * stride + i] *= p->b[s].at[a][b];
+            }
+        }
+    }
+    for (size_t i = 0; p->shared.open && i < n; i++) {
+        derivatives[count * stride + i] =
+            of_one_sample(kg_axis(rows, last)[i], kg_axis(column, last)[0]);
+    }
+    which[count] = parameter + own;
+    return count + p->shared.open;
+}
+
 static void metric(const kg_covariance *self, const kg_points *points, kg_metric *m) {
     const kg_points places = places_of(points, 0, points->count);
     const size_t d = places.dimensions;
@@ -218,7 +254,8 @@ krigo_status kg_covariance_of_coregional(krigo_context *context, kg_arena *arena
     bool proven = is_proven(&p->shared, m);
     double variances[KRIGO_MAX_VARIABLES] = {0};
     for (size_t s = 0, t = 0; s < lmc->count; s++, t = kg_product_end(&typical, t)) {
-        const kg_kernel product = kg_product_alone(&lmc->kernel, t);
+        kg_kernel product = kg_product_alone(&lmc->kernel, t);
+        product.time = 0; /* one metric suits a single product, so it is not `timed` */
         KG_TRY(kg_covariance_of_kernel(context, arena, &product, &p->structures[s]));
         p->b[s] = in_units(&lmc->b[s], m, units);
         parameters += p->b[s].open * kg_triangle(m) + p->structures[s]->parameter_count;

@@ -125,11 +125,11 @@ krigo_status kg_coregional_parse(krigo_context *context, const krigo_model_spec 
     *lmc = (kg_coregional){.variables = spec->variable_count};
     KG_TRY(kg_kernel_parse_for(context, spec->kernel, spec, &lmc->kernel));
     for (size_t t = 0; t < lmc->kernel.term_count; t = kg_product_end(&lmc->kernel, t)) {
-        if (lmc->count == KG_MAX_STRUCTURES) {
+        if (lmc->count == kg_most_structures(lmc->variables)) {
             return KG_REFUSE(context, KRIGO_INVALID_INPUT, NULL,
-                             "With several variables a kernel is limited to a sum of %d terms or "
+                             "With %zu variables a kernel is limited to a sum of %zu terms or "
                              "products. Use fewer.",
-                             KG_MAX_STRUCTURES);
+                             lmc->variables, lmc->count);
         }
         KG_TRY(take_structure(context, spec->kernel, t, lmc));
     }

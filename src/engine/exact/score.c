@@ -5,6 +5,7 @@
 #include "engine/exact/score.h"
 
 #include "base/tasks.h"
+#include "covariance/coregional/coregional.h"
 #include "engine/exact/assemble.h"
 #include "numeric/dense.h"
 
@@ -74,11 +75,19 @@ static void add_run(const lag_pass *pass, size_t j, size_t first, size_t count, 
     double *derivatives = values + RUN;
     const kg_points rows = kg_points_slice(points, first, count);
     const kg_points column = kg_points_slice(points, j, 1);
-    kg_covariance_column(pass->system->covariance, &rows, &column, work, values, derivatives, RUN);
+    const kg_covariance *covariance = pass->system->covariance;
+    size_t which[KG_MAX_PARAMETERS + 2], formed = pass->parameters;
+    if (covariance->traits.variables) {
+        formed =
+            kg_coregional_column(covariance, &rows, &column, work, values, derivatives, RUN, which);
+    } else {
+        kg_covariance_column(covariance, &rows, &column, work, values, derivatives, RUN);
+    }
 
     const double alpha = pass->solved[j + (pass->width - 1) * n];
-    for (size_t k = 0; k < pass->parameters; k++) {
-        double *d = derivatives + k * RUN;
+    for (size_t slot = 0; slot < formed; slot++) {
+        const size_t k = covariance->traits.variables ? which[slot] : slot;
+        double *d = derivatives + slot * RUN;
         d[0] *= first == j ? 0.5 : 1;
         pass->half_traces[j + k * n] += kg_dot(count, d, pass->inverse + first + j * n);
         for (size_t c = 0; c < pass->width; c++) {
@@ -93,11 +102,23 @@ static void add_run(const lag_pass *pass, size_t j, size_t first, size_t count, 
     }
 }
 
+/* A run keeps to one variable. */
+static size_t run_from(const lag_pass *pass, size_t first) {
+    const kg_points *points = &pass->system->points;
+    const size_t most = kg_min(RUN, pass->n - first);
+    size_t count = pass->system->covariance->traits.variables ? 1 : most;
+    while (count < most && kg_variable_at(points, first + count) == kg_variable_at(points, first)) {
+        count++;
+    }
+    return count;
+}
+
 static bool run_lane(const void *data, size_t lane, void *work) {
     const lag_pass *pass = data;
     for (size_t j = lane; j < pass->n; j += LANES) {
-        for (size_t first = j; first < pass->n; first += RUN) {
-            add_run(pass, j, first, kg_min(RUN, pass->n - first), work);
+        for (size_t first = j, count = 0; first < pass->n; first += count) {
+            count = run_from(pass, first);
+            add_run(pass, j, first, count, work);
         }
     }
     return true;

@@ -8,6 +8,9 @@
 enum { ONE_TIME, BOTH, ONE_PLACE };
 static const double PACES[KG_VIEWS] = {10, 0.5, 1e-4};
 
+/* Beside a time, the variables lie so much further apart in every view. */
+#define EACH_BY_ITSELF 1e3
+
 /* So many of one variable can surround a place in the plane. */
 enum { FEWEST_ALIKE = 6 };
 
@@ -17,6 +20,11 @@ enum { FEWEST_ALIKE = 6 };
 /* Candidates for so many neighbours. On station records a larger pool gained less than more
  * neighbours do for the same work. */
 static size_t pool_for(size_t neighbors) { return 2 * neighbors + 48; }
+
+/* If so, the time is the last axis but one. */
+static bool has_both(const kg_covariance *covariance) {
+    return covariance->traits.timed && covariance->traits.variables;
+}
 
 krigo_status kg_selector_new(krigo_context *context, kg_arena *arena,
                              const kg_covariance *covariance, const kg_metric *metric,
@@ -35,8 +43,10 @@ krigo_status kg_selector_new(krigo_context *context, kg_arena *arena,
     for (size_t view = 0; view < KG_VIEWS; view++) {
         kg_metric *own = &made->metrics[view];
         *own = *metric;
-        own->upper[d * d - 1] *= PACES[view];
-        own->radii[d - 1] *= PACES[view];
+        const size_t paced = d - 1 - has_both(covariance);
+        own->upper[paced * (d + 1)] *= PACES[view];
+        own->radii[paced] *= PACES[view];
+        own->upper[d * d - 1] *= has_both(covariance) ? EACH_BY_ITSELF : 1;
         KG_TRY(kg_metric_tree(context, arena, own, &points, KG_SEARCH_LEAF, &made->trees[view]));
     }
     *selector = made;
@@ -44,7 +54,8 @@ krigo_status kg_selector_new(krigo_context *context, kg_arena *arena,
 }
 
 kg_selection *kg_selection_new(kg_arena *arena, const kg_selector *selector, size_t most) {
-    const size_t pool = kg_min(pool_for(most), selector->trees->count);
+    const size_t pool =
+        kg_min(pool_for(most) << has_both(selector->covariance), selector->trees->count);
     const kg_selection s = {selector,
                             KG_NEW(arena, bool, selector->trees->count),
                             KG_NEW(arena, kg_index, pool),
@@ -75,15 +86,29 @@ static size_t gather(const kg_selection *s, size_t view, const double *place, si
 
 /* The nearest station's own readings; for some of those, ever further off, the others of that time;
  * the others of the target's time; and then the nearest in both. */
-static size_t gather_pool(const kg_selection *s, const double *place, size_t below, size_t wanted) {
-    const size_t size = pool_for(wanted), beside = size / 24 + 1;
-    const size_t own = gather(s, ONE_PLACE, place, below, 0, size / 6);
+static size_t gather_in_time(const kg_selection *s, const double *place, size_t below, size_t first,
+                             size_t size) {
+    const size_t beside = size / 24 + 1, end = first + size;
+    const size_t own = gather(s, ONE_PLACE, place, below, first, size / 6);
     size_t count = gather(s, ONE_TIME, place, below, own, size / 6);
-    for (size_t k = 0; k < own && count + beside <= size - size / 4; k += 1 + k / 3) {
-        count =
-            gather(s, ONE_TIME, kg_record(&s->selector->records, s->pool[k]), below, count, beside);
+    for (size_t k = 0; first + k < own && count + beside <= end - size / 4; k += 1 + k / 3) {
+        count = gather(s, ONE_TIME, kg_record(&s->selector->records, s->pool[first + k]), below,
+                       count, beside);
     }
-    count = gather(s, BOTH, place, below, count, size - count);
+    return gather(s, BOTH, place, below, count, end - count);
+}
+
+/* Any other variables share a second pool, gathered in the same way. */
+static size_t gather_pool(const kg_selection *s, const double *place, size_t below, size_t wanted) {
+    const size_t size = pool_for(wanted), d = s->selector->records.axes;
+    const size_t others = kg_max(s->selector->covariance->traits.variables, 1) - 1;
+    size_t count = gather_in_time(s, place, below, 0, size);
+    for (size_t v = 0; v < others; v++) {
+        double beside[KRIGO_MAX_DIMENSIONS];
+        memcpy(beside, place, d * sizeof *place);
+        beside[d - 1] = (double)(v + (v >= (size_t)place[d - 1]));
+        count = gather_in_time(s, beside, below, count, size / others);
+    }
     for (size_t k = 0; k < count; k++) {
         s->hidden[s->pool[k]] = false;
     }
@@ -163,7 +188,7 @@ static void condition_on(const kg_selection *s, const kg_points *pool, size_t pi
 void kg_select(const kg_selection *s, const double *place, size_t below, kg_nearest *nearest) {
     const kg_covariance *covariance = s->selector->covariance;
     const size_t d = s->selector->records.axes;
-    const size_t count = (covariance->traits.variables ? gather_variables : gather_pool)(
+    const size_t count = (covariance->traits.timed ? gather_pool : gather_variables)(
         s, place, below, nearest->wanted);
     nearest->count = kg_min(nearest->wanted, count);
     if (count <= nearest->wanted) {
