@@ -9,18 +9,13 @@
 #include "result/picture.h"
 #include "result/result.h"
 
-#include <string.h>
-
 typedef struct {
     cli_model model;
     cli_readings readings;
     cli_targets targets;
-    cli_columns columns;
-    cli_columns *others;   /* for each variable after the first */
-    const double **values; /* the columns of all */
-    size_t *variables;     /* of a batch's sites */
-    cli_result *result;    /* NULL if the result is a picture */
-    field_map *map;        /* NULL if nothing is drawn */
+    cli_column_set columns;
+    cli_result *result; /* NULL if the result is a picture */
+    field_map *map;     /* NULL if nothing is drawn */
 } prediction;
 
 static krigo_status read_block(cli_job *job, prediction *p) {
@@ -52,14 +47,14 @@ static krigo_status read_block(cli_job *job, prediction *p) {
                                cli_excerpt(job, cli_text(job, "--block-size")));
         }
     }
-    p->columns.predictions.block = sides;
+    p->columns.each->predictions.block = sides;
     return KRIGO_OK;
 }
 
 /* The model would otherwise be free to take one, and its warnings may suggest it. */
 static void note_blocks_untransformed(cli_job *job, const prediction *p) {
     const krigo_model_spec *stated = &p->model.spec;
-    if (p->columns.predictions.block && !cli_given(job, "--transform") && !stated->kernel &&
+    if (p->columns.each->predictions.block && !cli_given(job, "--transform") && !stated->kernel &&
         stated->noise == KRIGO_NOISE_FIT && stated->mean != KRIGO_MEAN_KNOWN) {
         cli_note(job, "blocks_untransformed",
                  "No transform is chosen for blocks, whose averages need the data's own scale. If "
@@ -74,24 +69,6 @@ static void reserve_quantiles(cli_job *job, size_t rows, krigo_predictions *out)
     CLI_RESERVE(job, out->upper, rows);
 }
 
-static krigo_status predict_batch(cli_job *job, prediction *p, const krigo_posterior *posterior,
-                                  krigo_tally *tally) {
-    krigo_sites sites = p->targets.batch.sites;
-    for (size_t v = 0; v < cli_variable_count(&p->model.spec); v++) {
-        cli_columns *own = v ? &p->others[v - 1] : &p->columns;
-        cli_columns_reserve(job, sites.count, own);
-        memcpy(p->values + v * own->count, own->values, own->count * sizeof *p->values);
-        for (size_t i = 0; p->model.spec.variable_count && i < sites.count; i++) {
-            CLI_RESERVE(job, p->variables, sites.count)[i] = v;
-        }
-        sites.variables = p->variables;
-        CLI_TRY(sites.count
-                    ? krigo_predict(job->context, posterior, &sites, &own->predictions, tally)
-                    : KRIGO_OK);
-    }
-    return KRIGO_OK;
-}
-
 static krigo_status stream(cli_job *job, prediction *p, const krigo_posterior *posterior) {
     cli_targets *targets = &p->targets;
     const cli_batch *batch = &targets->batch;
@@ -104,15 +81,15 @@ static krigo_status stream(cli_job *job, prediction *p, const krigo_posterior *p
             continue;
         }
         if (p->map) {
-            reserve_quantiles(job, batch->sites.count, &p->columns.predictions);
+            reserve_quantiles(job, batch->sites.count, &p->columns.each->predictions);
         }
-        CLI_TRY(predict_batch(job, p, posterior, &tally));
+        CLI_TRY(cli_column_set_predict(job, &p->columns, posterior, batch->sites, &tally));
         if (batch->sites.count > 0) {
             field_map_locate(p->map, batch->first, batch->rows);
-            field_map_add(p->map, &batch->sites, &p->columns.predictions, &tally);
+            field_map_add(p->map, &batch->sites, &p->columns.each->predictions, &tally);
         }
         if (p->result) {
-            CLI_TRY(cli_result_write(job, p->result, batch, p->values, 1));
+            CLI_TRY(cli_result_write(job, p->result, batch, p->columns.values, 1));
         }
     }
     cli_progress_span(job, NULL, 0, 0);
@@ -124,7 +101,7 @@ static krigo_status stream(cli_job *job, prediction *p, const krigo_posterior *p
 }
 
 typedef struct {
-    cli_columns columns;
+    cli_column_set columns;
     krigo_tally tally;
     krigo_weights *weights; /* if later groups can share them */
 } group_prediction;
@@ -135,17 +112,16 @@ static krigo_status predict_group(cli_group *group, const void *data) {
     const prediction *p = data;
     cli_job *job = &group->job;
     group_prediction *own = group->own = CLI_NEW(job, group_prediction, 1);
-    krigo_predictions *out = &own->columns.predictions;
-    CLI_TRY(cli_columns_choose(job, &p->model, &p->readings.readings, &own->columns));
-    out->block = p->columns.predictions.block;
+    CLI_TRY(cli_column_set_choose(job, &p->model, &p->readings.readings, &own->columns));
+    krigo_predictions *out = &own->columns.each->predictions;
+    out->block = p->columns.each->predictions.block;
     reserve_quantiles(job, group->targets.count, out);
-    cli_columns_reserve(job, group->targets.count, &own->columns);
     group->columns = own->columns.values;
     group->stride = 1;
     const krigo_engine_options engine = cli_engine(job, &group->probes);
     const krigo_posterior *posterior = NULL;
     CLI_TRY(cli_posterior_new(job, &group->model, &group->readings, &engine, true, &posterior));
-    CLI_TRY(krigo_predict(job->context, posterior, &group->targets, out, &own->tally));
+    CLI_TRY(cli_column_set_predict(job, &own->columns, posterior, group->targets, &own->tally));
     cli_finish_tally(job, posterior, &own->tally);
     if (group->repeated) {
         CLI_TRY(krigo_weights_new(job->context, posterior, &group->targets, &own->weights));
@@ -157,9 +133,9 @@ static krigo_status predict_group(cli_group *group, const void *data) {
 /* Whether groups with the same sites differ only in their values, and results only in `mean`. */
 static bool can_share_weights(const cli_job *job, const prediction *p) {
     return krigo_model_is_normal(p->model.model) && p->model.spec.noise == KRIGO_NOISE_SD &&
-           p->model.spec.covariate_count == 0 && !p->readings.readings.other_ends &&
-           !p->columns.predictions.block && !cli_given(job, "--above") &&
-           !cli_given(job, "--quantiles");
+           p->model.spec.covariate_count == 0 && !p->model.spec.variable_count &&
+           !p->readings.readings.other_ends && !p->columns.each->predictions.block &&
+           !cli_given(job, "--above") && !cli_given(job, "--quantiles");
 }
 
 static bool repeat_group(cli_group *group, const cli_group *first, const void *data) {
@@ -176,7 +152,7 @@ static bool repeat_group(cli_group *group, const cli_group *first, const void *d
     const double **columns = CLI_NEW(job, const double *, count);
     for (size_t j = 0; j < count; j++) {
         columns[j] =
-            first->columns[j] == shared->columns.predictions.mean ? mean : first->columns[j];
+            first->columns[j] == shared->columns.each->predictions.mean ? mean : first->columns[j];
     }
     group->columns = columns;
     group->stride = 1;
@@ -190,7 +166,7 @@ static bool repeat_group(cli_group *group, const cli_group *first, const void *d
 
 static void draw_group(field_map *map, const cli_group *group) {
     const group_prediction *own = group->own;
-    krigo_predictions shown = own->columns.predictions;
+    krigo_predictions shown = own->columns.each->predictions;
     shown.of = cli_quantity_of(&group->job, group->model.model, own->tally.blocks);
     field_map_add(map, &group->targets, &shown, &own->tally);
 }
@@ -202,7 +178,7 @@ static krigo_status run(cli_job *job) {
     cli_readings_unload(job, &p->readings);
     CLI_TRY(cli_targets_open(job, &p->model, &p->readings, &p->targets));
     CLI_TRY(read_block(job, p));
-    CLI_TRY(cli_columns_choose(job, &p->model, readings, &p->columns));
+    CLI_TRY(cli_column_set_choose(job, &p->model, readings, &p->columns));
     if (cli_given(job, "--by")) {
         note_blocks_untransformed(job, p);
         return cli_run_groups(
@@ -216,19 +192,12 @@ static krigo_status run(cli_job *job) {
                                 .repeat = can_share_weights(job, p) ? repeat_group : NULL,
                                 .draw = draw_group});
     }
-    const size_t m = cli_variable_count(&p->model.spec);
-    p->values = CLI_NEW(job, const double *, m * p->columns.count);
-    p->others = CLI_NEW(job, cli_columns, m - 1);
-    for (size_t v = 1; v < m; v++) {
-        CLI_TRY(cli_columns_choose(job, &p->model, readings, &p->others[v - 1]));
-    }
     if (!cli_has_ending(job->result->path, ".png")) {
-        const cli_result_layout layout = {
-            .table = p->targets.table,
-            .model = &p->model,
-            .grid = &p->targets.grid,
-            .count = m * p->columns.count,
-            .names = cli_name_by_variable(job, &p->model.spec, p->columns.names, p->columns.count)};
+        const cli_result_layout layout = {.table = p->targets.table,
+                                          .model = &p->model,
+                                          .grid = &p->targets.grid,
+                                          .count = p->columns.count,
+                                          .names = p->columns.names};
         CLI_TRY(cli_result_open(job, &layout, &p->result));
     }
 

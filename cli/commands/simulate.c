@@ -112,15 +112,17 @@ static krigo_status run(cli_job *job) {
     cli_readings_unload(job, &s->readings);
     CLI_TRY(cli_targets_open(job, &s->model, &s->readings, &s->targets));
     if (cli_given(job, "--by")) {
-        return cli_run_groups(job, &(cli_grouped){.model = &s->model,
-                                                  .readings = &s->readings,
-                                                  .targets = &s->targets,
-                                                  .count = s->count,
-                                                  .names = name_draws(job, s->count),
-                                                  .random = true,
-                                                  .work = simulate_group,
-                                                  .data = s,
-                                                  .draw = show_group});
+        return cli_run_groups(
+            job, &(cli_grouped){.model = &s->model,
+                                .readings = &s->readings,
+                                .targets = &s->targets,
+                                .count = cli_variable_count(&s->model.spec) * s->count,
+                                .names = cli_name_by_variable(job, &s->model.spec,
+                                                              name_draws(job, s->count), s->count),
+                                .random = true,
+                                .work = simulate_group,
+                                .data = s,
+                                .draw = show_group});
     }
     CLI_TRY(read_targets(job, s));
     CLI_TRY(cli_has_ending(job->result->path, ".png") ? KRIGO_OK : open_result(job, s));

@@ -1,15 +1,19 @@
 #include "result/columns.h"
 
+#include "input/variables.h"
 #include "io/csv_writer.h"
 
 #include <math.h>
+#include <string.h>
 
 const cli_option_group cli_column_options = {
     "More columns",
-    (const cli_option[]){{"--above", "T", CLI_NUMBER, "Add the probability of exceeding T."},
-                         {"--quantiles", "P[,P...]", CLI_TEXT,
-                          "Add these quantiles: 0.05,0.5 gives q0.05 and q0.5."},
-                         {0}}};
+    (const cli_option[]){
+        {"--above", "T[,T...]", CLI_TEXT,
+         "Add the probability of exceeding T; one for all variables, or one for each."},
+        {"--quantiles", "P[,P...]", CLI_TEXT,
+         "Add these quantiles: 0.05,0.5 gives q0.05 and q0.5."},
+        {0}}};
 
 static void add(cli_columns *columns, const char *name, double **slot) {
     columns->names[columns->count] = name;
@@ -44,11 +48,28 @@ static krigo_status add_quantiles(cli_job *job, cli_columns *columns) {
     return KRIGO_OK;
 }
 
+static krigo_status read_limits(cli_job *job, size_t variables, double *limits) {
+    const char **items = NULL;
+    const size_t count = cli_list(job, "--above", &items);
+    bool sound = count == 1 || count == variables;
+    for (size_t v = 0; sound && v < variables; v++) {
+        sound = cli_parse_plain(items[v % count], &limits[v]);
+    }
+    return sound || !cli_given(job, "--above")
+               ? KRIGO_OK
+               : CLI_INVALID(
+                     job,
+                     "--above takes a number%s, not '%s'. A decimal mark is a point, as in 0.5.",
+                     variables > 1 ? ", or one for each column of --value" : "",
+                     cli_excerpt(job, cli_text(job, "--above")));
+}
+
 krigo_status cli_columns_choose(cli_job *job, const cli_model *model,
                                 const krigo_readings *readings, cli_columns *columns) {
     krigo_predictions *p = &columns->predictions;
     p->of = cli_quantity(job);
-    p->threshold = cli_number(job, "--above", 0);
+    CLI_TRY(read_limits(job, cli_variable_count(&model->spec), columns->limits));
+    p->threshold = columns->limits[0];
     add(columns, "mean", &p->mean);
     add(columns, "sd", &p->sd);
     add(columns, "sd_obs", &p->sd_obs);
@@ -67,6 +88,39 @@ void cli_columns_reserve(cli_job *job, size_t rows, cli_columns *columns) {
     for (size_t j = 0; j < columns->count; j++) {
         columns->values[j] = CLI_RESERVE(job, *columns->slots[j], rows);
     }
+}
+
+krigo_status cli_column_set_choose(cli_job *job, const cli_model *model,
+                                   const krigo_readings *readings, cli_column_set *set) {
+    const size_t m = cli_variable_count(&model->spec);
+    *set = (cli_column_set){.variables = model->spec.variable_count,
+                            .each = CLI_NEW(job, cli_columns, m)};
+    for (size_t v = 0; v < m; v++) {
+        CLI_TRY(cli_columns_choose(job, model, readings, &set->each[v]));
+        set->each[v].predictions.threshold = set->each->limits[v];
+    }
+    set->count = m * set->each->count;
+    set->names = cli_name_by_variable(job, &model->spec, set->each->names, set->each->count);
+    set->values = CLI_NEW(job, const double *, set->count);
+    return KRIGO_OK;
+}
+
+krigo_status cli_column_set_predict(cli_job *job, cli_column_set *set,
+                                    const krigo_posterior *posterior, krigo_sites targets,
+                                    krigo_tally *tally) {
+    targets.variables = set->variables ? CLI_RESERVE(job, set->tags, targets.count) : NULL;
+    for (size_t v = 0; v < cli_max(set->variables, 1); v++) {
+        cli_columns *own = &set->each[v];
+        cli_columns_reserve(job, targets.count, own);
+        memcpy(set->values + v * own->count, own->values, own->count * sizeof *set->values);
+        for (size_t i = 0; set->variables && i < targets.count; i++) {
+            set->tags[i] = v;
+        }
+        CLI_TRY(targets.count
+                    ? krigo_predict(job->context, posterior, &targets, &own->predictions, tally)
+                    : KRIGO_OK);
+    }
+    return KRIGO_OK;
 }
 
 void cli_put_roundoff(cli_job *job, double mean, double variance) {

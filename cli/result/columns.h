@@ -8,6 +8,7 @@ enum { CLI_MOST_QUANTILES = 999, CLI_MOST_COLUMNS = 7 + CLI_MOST_QUANTILES };
 
 typedef struct {
     krigo_predictions predictions;
+    double limits[KRIGO_MAX_VARIABLES]; /* of --above; `predictions` has the first */
     size_t count;
     const char *names[CLI_MOST_COLUMNS];
     const double *values[CLI_MOST_COLUMNS];
@@ -23,6 +24,24 @@ krigo_status cli_columns_choose(cli_job *job, const cli_model *model,
 
 /* Makes room for `rows` rows; call it again for each batch. */
 void cli_columns_reserve(cli_job *job, size_t rows, cli_columns *columns);
+
+/* The columns of each of a model's variables, at the same targets. */
+typedef struct {
+    size_t variables; /* as in the spec */
+    cli_columns *each;
+    size_t count; /* of them all */
+    const char *const *names;
+    const double **values;
+    size_t *tags;
+} cli_column_set;
+
+krigo_status cli_column_set_choose(cli_job *job, const cli_model *model,
+                                   const krigo_readings *readings, cli_column_set *set);
+
+/* Fills them for a batch of targets. */
+krigo_status cli_column_set_predict(cli_job *job, cli_column_set *set,
+                                    const krigo_posterior *posterior, krigo_sites targets,
+                                    krigo_tally *tally);
 
 /* Sets `roundoff` in the summary; it is null if the bounds are NaN. */
 void cli_put_roundoff(cli_job *job, double mean, double variance);

@@ -58,3 +58,36 @@ krigo_status kg_problem_tag_samples(krigo_context *context, kg_arena *arena, con
     problem->system.noise.sds = sds;
     return KRIGO_OK;
 }
+
+krigo_status kg_problem_whole_noise(krigo_context *context, kg_arena *arena,
+                                    const kg_problem *problem, bool as_matrix, kg_noise *noise) {
+    const kg_system *system = &problem->system;
+    const size_t n = system->points.count;
+    const double *tags = kg_axis(&system->points, system->points.dimensions - 1);
+    bool shares = false;
+    for (size_t i = 0; system->covariance->traits.variables && i < n; i++) {
+        shares |= kg_of_one_sample(tags[i], tags[i]);
+    }
+    *noise = system->noise;
+    if (!shares) {
+        return KRIGO_OK;
+    }
+    KG_TRY(kg_require_memory(context, as_matrix * 8.0 * (double)n * (double)n,
+                             "The readings' noise as a matrix", "Use a few folds."));
+    double *sds = KG_NEW(arena, double, n),
+           *matrix = as_matrix ? KG_NEW(arena, double, (n * n)) : NULL;
+    KG_TRY(kg_allocated(context, arena));
+    const kg_among *shared = kg_structures_of(system->covariance).shared;
+    for (size_t j = 0; j < n; j++) {
+        const double *row = shared->at[(size_t)tags[j]];
+        const double variance = kg_noise_variance(&system->noise, j) +
+                                kg_of_one_sample(tags[j], tags[j]) * row[(size_t)tags[j]];
+        sds[j] = sqrt(variance);
+        for (size_t i = 0; matrix && i < n; i++) {
+            matrix[i + j * n] =
+                i == j ? variance : kg_of_one_sample(tags[i], tags[j]) * row[(size_t)tags[i]];
+        }
+    }
+    *noise = (kg_noise){.sds = sds, .matrix = matrix, .order = matrix ? n : 0};
+    return KRIGO_OK;
+}

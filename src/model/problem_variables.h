@@ -14,4 +14,9 @@ krigo_status kg_problem_take_variables(krigo_context *context, kg_arena *arena,
 krigo_status kg_problem_tag_samples(krigo_context *context, kg_arena *arena, const size_t *samples,
                                     bool all, double independent, kg_problem *problem);
 
+/* The readings' noise, with the part that samples share and that the covariance holds. Unless it is
+ * wanted `as_matrix`, that part counts only on the diagonal. */
+krigo_status kg_problem_whole_noise(krigo_context *context, kg_arena *arena,
+                                    const kg_problem *problem, bool as_matrix, kg_noise *noise);
+
 #endif

@@ -3,6 +3,7 @@
  */
 #include "analysis/simulate/areas.h"
 #include "analysis/simulate/kriging.h"
+#include "analysis/simulate/priors.h"
 #include "base/text.h"
 #include "engine/vecchia/sparse.h"
 
@@ -59,6 +60,9 @@ static krigo_status take_sample(krigo_context *context, kg_arena *arena, job *j)
     KG_TRY(
         by->method->moments(context, by->state, &j->sample, &j->expected, &j->tally, &discrepancy));
     kg_tally_discrepancy(&j->tally, discrepancy, count);
+    if (j->posterior->model->variables) { /* they have no one unit */
+        j->tally.approximation.absolute = j->tally.approximation.typical;
+    }
     j->tally.targets = count;
     for (size_t i = 0; i < count; i++) {
         j->tally.sum_variance += j->expected.variance[i];
@@ -102,7 +106,7 @@ static krigo_status require_bounded(krigo_context *context, const job *j, size_t
 
 /* Draws from number `first` on. Those past the job's count are made at the sample only. */
 static krigo_status draw_batch(krigo_context *context, kg_arena *scratch, const job *j,
-                               const kg_prior *prior, size_t first, size_t width, spread *s) {
+                               const kg_priors *prior, size_t first, size_t width, spread *s) {
     const size_t n = j->conditioner.system->points.count, t = j->targets->points.count;
     const size_t measured = n + j->sample.points.count;
     const size_t rows = first < j->count ? measured + t : measured;
@@ -112,7 +116,7 @@ static krigo_status draw_batch(krigo_context *context, kg_arena *scratch, const 
     for (size_t c = 0; c < width; c++) {
         randoms[c] = kg_random_new(context->settings.seed, first + c);
     }
-    KG_TRY(kg_prior_draw(context, prior, rows, width, randoms, field));
+    KG_TRY(kg_priors_draw(context, prior, rows, width, randoms, field));
     KG_TRY(require_bounded(context, j, rows * width, field));
     kg_corrections corrections;
     KG_TRY(kg_conditioner_solve(context, scratch, &j->conditioner, width, field, rows, randoms,
@@ -138,7 +142,7 @@ static krigo_status draw_batch(krigo_context *context, kg_arena *scratch, const 
     return KRIGO_OK;
 }
 
-static krigo_status draw_all(krigo_context *context, const job *j, const kg_prior *prior,
+static krigo_status draw_all(krigo_context *context, const job *j, const kg_priors *prior,
                              spread *s) {
     /* Many readings make each draw dear, and also make it show more independent detail. */
     const size_t least = j->conditioner.system->points.count > 20000 ? 8 : 32;
@@ -177,11 +181,16 @@ static bool can_improve(const job *j, const trial *t) {
 }
 
 static krigo_status try_neighbors(krigo_context *context, kg_arena *arena, const job *j, trial *t) {
-    kg_prior prior;
-    KG_TRY(kg_prior_new(context, arena, j->conditioner.system->covariance->kernel, &j->points,
-                        t->neighbors, &prior));
+    kg_priors prior;
+    KG_TRY(kg_priors_new(context, arena, j->conditioner.system->covariance, &j->points,
+                         t->neighbors, &prior));
     t->damping = prior.damping;
-    KG_TRY(kg_areas_ratio(context, j->areas, &prior, &t->area_ratio));
+    t->area_ratio = 1;
+    for (size_t s = 0; s < prior.count; s++) {
+        double own = 1;
+        KG_TRY(kg_areas_ratio(context, j->areas, &prior.each[s], &own));
+        t->area_ratio = fabs(own - 1) <= fabs(t->area_ratio - 1) ? t->area_ratio : own;
+    }
     const bool in_vain = !(fabs(t->area_ratio - 1) <= AIM) && can_improve(j, t);
     return in_vain ? KRIGO_OK : draw_all(context, j, &prior, &t->spread);
 }
@@ -232,8 +241,10 @@ krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
     const kg_points parts[] = {posterior->problem.system.points, j.sample.points, targets->points};
     KG_TRY(kg_points_join(context, scratch, KG_COUNT(parts), parts, &j.points));
     KG_TRY(kg_conditioner_new(context, scratch, posterior, &j.conditioner));
-    KG_TRY(kg_areas_new(context, scratch, &targets->points, j.points.count - targets->points.count,
-                        &j.areas));
+    kg_points places = targets->points;
+    places.dimensions -= posterior->model->variables != NULL;
+    KG_TRY(
+        kg_areas_new(context, scratch, &places, j.points.count - targets->points.count, &j.areas));
     for (size_t neighbors = KG_DEFAULT_NEIGHBORS;; neighbors *= 2) {
         trial t = {.neighbors = neighbors};
         kg_arena arena = {0};

@@ -49,7 +49,7 @@ static krigo_status tie(krigo_context *context, kg_arena *scratch, const kg_prob
 static krigo_status draw(krigo_context *context, const kg_posterior *posterior,
                          const kg_targets *targets, size_t count, double *draws) {
     const size_t t = targets->points.count;
-    const bool stationary = posterior->problem.system.covariance->kernel != NULL;
+    const bool stationary = posterior->problem.system.covariance->ops->by_pairs != NULL;
     const bool jointly =
         posterior->conditioned.method->joint && (t <= KG_MAX_JOINT_TARGETS || !stationary);
     if (jointly) {
@@ -67,16 +67,7 @@ krigo_status kg_simulate_member(krigo_context *context, kg_arena *scratch,
                                 const kg_posterior *posterior, const krigo_sites *sites,
                                 size_t count, double *draws) {
     const krigo_model *model = posterior->model;
-    if (model->variables &&
-        (!posterior->conditioned.method->joint || sites->count > KG_MAX_LEARNED_TARGETS)) {
-        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                         "Draws of several variables need the exact engine, and at most %d targets "
-                         "times variables; these are %zu, under the %s engine. Use the exact "
-                         "engine, on parts of the area if need be.",
-                         KG_MAX_LEARNED_TARGETS, sites->count,
-                         krigo_engine_name(posterior->conditioned.engine->id));
-    }
-    if (!model->covariance->kernel && sites->count > KG_MAX_LEARNED_TARGETS) {
+    if (!model->covariance->ops->by_pairs && sites->count > KG_MAX_LEARNED_TARGETS) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "A learned covariance can be drawn from at up to %d targets, and there "
                          "are %zu. Use fewer targets, or learn a stationary model.",

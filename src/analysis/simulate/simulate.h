@@ -19,7 +19,7 @@ krigo_status kg_simulate_jointly(krigo_context *context, kg_arena *scratch,
                                  const kg_posterior *posterior, const kg_targets *targets,
                                  size_t count, double *draws);
 
-/* By kriging, from any engine, for a stationary kernel. */
+/* By kriging, from any engine, for stationary kernels. */
 krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
                                   const kg_posterior *posterior, const kg_targets *targets,
                                   size_t count, double *draws);

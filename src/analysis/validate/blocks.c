@@ -12,6 +12,7 @@
 
 #include "analysis/validate/inverse.h"
 #include "base/tasks.h"
+#include "model/problem_variables.h"
 #include "posterior/certified/certified.h"
 
 #include <string.h>
@@ -51,17 +52,15 @@ typedef struct {
     double *variances;
 } block;
 
-static const kg_noise *noise_of(const block *b) {
-    return &b->inverse->solution->problem->system.noise;
-}
+static const kg_noise *noise_of(const block *b) { return &b->inverse->noise; }
 
 /* Lists each hidden point once, those that are scored first. slot[point] gets 1 + its place. */
 static void list_points(const kg_validation *v, const kg_trial *trial, size_t *slot, block *b) {
     for (size_t k = 0; k < trial->scored_count + trial->hidden_count; k++) {
         const bool scored = k < trial->scored_count;
-        const size_t point =
-            v->point_of[scored ? trial->scored[k] : trial->hidden[k - trial->scored_count]];
-        if (!slot[point]) {
+        const size_t reading = scored ? trial->scored[k] : trial->hidden[k - trial->scored_count];
+        const size_t point = v->point_of[reading];
+        if (!slot[point] && kg_may_leave(v, reading)) {
             b->points[b->hidden++] = point;
             b->scored += scored;
             slot[point] = b->hidden;
@@ -268,6 +267,10 @@ static void leave_out(const job *work, kg_arena *scratch, size_t index, const kg
         return;
     }
     list_points(v, trial, slot, &b);
+    if (b.scored == 0) {
+        v->pending[index] = false;
+        return;
+    }
     b.root = kg_wide_new(scratch, factor->precision, b.hidden, b.hidden);
     b.white = kg_wide_new(scratch, factor->precision, b.hidden, b.scored + 1);
     b.x = kg_wide_new(scratch, factor->precision, b.hidden, b.scored + 1);
@@ -287,9 +290,13 @@ static void leave_out(const job *work, kg_arena *scratch, size_t index, const kg
     }
     for (size_t k = 0; k < trial->scored_count; k++) {
         const size_t reading = trial->scored[k];
-        const size_t j = slot[v->point_of[reading]] - 1;
-        work->out->mean[reading] = b.means[j];
-        work->out->variance[reading] = fmax(b.variances[j], 0); /* the exact one is not negative */
+        if (kg_may_leave(v, reading)) {
+            const size_t j = slot[v->point_of[reading]] - 1;
+            const double unit = kg_unit_at(v->model, v->readings->sites.variables, reading);
+            work->out->mean[reading] = unit * b.means[j];
+            /* The exact variance is not negative. */
+            work->out->variance[reading] = unit * unit * fmax(b.variances[j], 0);
+        }
     }
     v->pending[index] = false;
 }
@@ -315,7 +322,11 @@ static krigo_status run_pass(const kg_validation *v, kg_arena *scratch, const kg
                              const kg_moments *out) {
     const bool extended = solution->factor.precision == KG_EXTENDED;
     kg_bordered_inverse inverse;
-    KG_TRY(kg_bordered_inverse_new(v->context, scratch, solution, &inverse));
+    kg_noise noise;
+    /* Where whole samples leave, no reading that stays shares a hidden one's noise. */
+    KG_TRY(kg_problem_whole_noise(v->context, scratch, solution->problem, v->holdout.only > 0,
+                                  &noise));
+    KG_TRY(kg_bordered_inverse_new(v->context, scratch, solution, noise, &inverse));
     krigo_status status = KRIGO_OK;
     KG_TRY(kg_tasks_run(
         v->context,

@@ -33,7 +33,7 @@ static bool solve_panel(const void *data, size_t index, void *workspace) {
         if (j < n) {
             kg_wide_set(inverse->v, j, j, kg_dd_of(solution->factor.d[j]));
         } else {
-            const double *column = solution->problem->system.noise.matrix + (j - n) * n;
+            const double *column = inverse->noise.matrix + (j - n) * n;
             kg_wide_copy(n, 1, kg_wide_of(column, NULL, n), kg_wide_at(inverse->v, 0, j));
         }
         kg_wide_set(inverse->means, j, 0,
@@ -75,16 +75,18 @@ static bool multiply_panel(const void *data, size_t index, void *workspace) {
 }
 
 krigo_status kg_bordered_inverse_new(krigo_context *context, kg_arena *arena,
-                                     const kg_solution *solution, kg_bordered_inverse *inverse) {
+                                     const kg_solution *solution, kg_noise noise,
+                                     kg_bordered_inverse *inverse) {
     const kg_precision precision = solution->factor.precision;
     const size_t n = solution->factor.n;
-    const size_t sets = solution->problem->system.noise.matrix ? 2 : 1;
+    const size_t sets = noise.matrix ? 2 : 1;
     const size_t columns = sets * n;
     KG_TRY(kg_require_memory(
         context, (precision == KG_EXTENDED ? 16.0 : 8.0) * (double)n * (double)(n + 2 * columns),
         "Leaving out several readings at a time",
         "Use a few folds instead, or the vecchia engine."));
     *inverse = (kg_bordered_inverse){.solution = solution,
+                                     .noise = noise,
                                      .v = kg_wide_new(arena, precision, n, columns),
                                      .u = kg_wide_new(arena, precision, solution->p, columns),
                                      .p = kg_wide_new(arena, precision, n, columns),

@@ -10,16 +10,18 @@
 
 typedef struct {
     const kg_solution *solution;
-    kg_wide v;     /* n × columns */
-    kg_wide u;     /* terms × columns */
-    kg_wide p;     /* n × columns: the spikes' rows */
-    kg_wide own;   /* each column's bᵀPb */
-    kg_wide means; /* each column's bᵀα, in extended precision */
-    double *sizes; /* each column's ‖V‖ + ‖U‖ */
+    kg_noise noise; /* R */
+    kg_wide v;      /* n × columns */
+    kg_wide u;      /* terms × columns */
+    kg_wide p;      /* n × columns: the spikes' rows */
+    kg_wide own;    /* each column's bᵀPb */
+    kg_wide means;  /* each column's bᵀα, in extended precision */
+    double *sizes;  /* each column's ‖V‖ + ‖U‖ */
 } kg_bordered_inverse;
 
 /* 2n³/3 operations, in the solution's precision. */
 krigo_status kg_bordered_inverse_new(krigo_context *context, kg_arena *arena,
-                                     const kg_solution *solution, kg_bordered_inverse *inverse);
+                                     const kg_solution *solution, kg_noise noise,
+                                     kg_bordered_inverse *inverse);
 
 #endif

@@ -124,18 +124,33 @@ static krigo_status leave_points_out(const kg_validation *v, kg_arena *arena,
     return KRIGO_OK;
 }
 
+/* Several variables have only the exact engine's closed form. */
+static krigo_status predict_variables(kg_validation *v, kg_arena *arena, const kg_moments *out,
+                                      bool *tried) {
+    workload work;
+    KG_TRY(estimate_work(v, arena, &work));
+    *tried = kg_validates_exactly(v) && v->trials.scheme != KG_BY_FOLD && !v->refits_only &&
+             work.blocks <= work.refits && is_within_exact_reach(v, &work, 1);
+    if (*tried) {
+        KG_TRY(kg_pool_repeats(v));
+        return kg_predict_by_blocks(v, out);
+    }
+    return kg_can_refit(v, v->trials.count)
+               ? KRIGO_OK
+               : KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                           "With these readings of several variables each trial is solved anew, "
+                           "and %zu would "
+                           "take too long. Use a few folds, such as --folds 10.",
+                           v->trials.count);
+}
+
 /* Predicts what it can from one posterior, unless conditioning anew for each trial is better. */
 static krigo_status predict_together(kg_validation *v, kg_arena *arena, const kg_moments *out,
                                      bool *tried) {
     const bool exact = kg_validates_exactly(v);
     const bool singly = v->trials.scheme == KG_BY_SITE && v->holdout.gap == 0;
-    if (v->model->variables) { /* a reading left out is a new sample, and so no point of C */
-        return kg_can_refit(v, v->trials.count)
-                   ? KRIGO_OK
-                   : KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                               "With several variables each trial is solved anew, and %zu would "
-                               "take too long. Use a few folds, such as --folds 10.",
-                               v->trials.count);
+    if (v->model->variables) {
+        return predict_variables(v, arena, out, tried);
     }
     if (v->trials.scheme == KG_BY_FOLD || v->refits_only ||
         (!exact && !singly && v->trials.count <= KG_FEW_REFITS)) {

@@ -25,7 +25,8 @@ static krigo_status find_repeats(const kg_validation *v, kg_arena *scratch) {
     size_t *kept = KG_NEW(scratch, size_t, n);
     KG_TRY(kg_allocated(context, scratch));
     for (size_t i = 0; i < n; i++) {
-        keys[i] = (double)v->trials.site[i];
+        const size_t variable = v->model->variables ? v->readings->sites.variables[i] : 0;
+        keys[i] = (double)(v->trials.site[i] + variable * n);
     }
     memcpy(keys + n, all.f, n * p * sizeof *keys);
     const kg_points rows = {.count = n, .dimensions = 1 + p, .stride = n, .x = keys};
@@ -107,7 +108,7 @@ krigo_status kg_pool_repeats(kg_validation *v) {
         v->point_of[problem->origin[k]] = k;
         repeats |= v->alike[problem->origin[k]] != problem->origin[k];
     }
-    if (!repeats || problem->system.noise.matrix) {
+    if (!repeats || problem->system.noise.matrix || v->model->variables) {
         for (size_t i = 0; i < n; i++) {
             v->point_of[i] = v->point_of[v->counted[i] ? i : v->alike[i]];
         }

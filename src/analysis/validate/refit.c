@@ -23,10 +23,6 @@ krigo_readings kg_gather_readings(const kg_validation *v, kg_arena *arena, const
     return own;
 }
 
-static bool may_leave(const kg_validation *v, size_t i) {
-    return !v->holdout.only || v->readings->sites.variables[i] == v->holdout.only - 1;
-}
-
 static krigo_status predict_trial(const kg_validation *v, kg_arena *arena, size_t index,
                                   kg_tally *tally) {
     const size_t n = v->readings->sites.count;
@@ -39,7 +35,7 @@ static krigo_status predict_trial(const kg_validation *v, kg_arena *arena, size_
     size_t held = 0;
     for (size_t k = 0; k < trial.scored_count; k++) {
         scored[held] = trial.scored[k];
-        held += may_leave(v, trial.scored[k]);
+        held += kg_may_leave(v, trial.scored[k]);
     }
     if (held == 0) {
         return KRIGO_OK;
@@ -54,7 +50,7 @@ static krigo_status predict_trial(const kg_validation *v, kg_arena *arena, size_
     size_t count = 0;
     for (size_t i = 0; i < n; i++) {
         rows[count] = i;
-        count += v->counted[i] && !(trial.is_hidden[i] && may_leave(v, i));
+        count += v->counted[i] && !(trial.is_hidden[i] && kg_may_leave(v, i));
     }
     if (count == 0) {
         return KG_REFUSE(v->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,

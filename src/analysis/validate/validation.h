@@ -66,6 +66,11 @@ static inline double kg_reading_noise(const krigo_model_spec *spec, const krigo_
     return spec->noise == KRIGO_NOISE_PER_SITE ? readings->sites.noise_sd[i] : spec->noise_sd;
 }
 
+/* False for a reading of a variable that stays while another is hidden. */
+static inline bool kg_may_leave(const kg_validation *v, size_t i) {
+    return !v->holdout.only || v->readings->sites.variables[i] == v->holdout.only - 1;
+}
+
 static inline size_t kg_pending_count(const kg_validation *v) {
     size_t count = 0;
     for (size_t t = 0; t < v->trials.count; t++) {

@@ -48,6 +48,10 @@ static inline size_t kg_variable_at(const kg_points *points, size_t i) {
     return (size_t)kg_axis(points, points->dimensions - 1)[i];
 }
 
+static inline bool kg_of_one_sample(double x, double y) {
+    return x != (int)x && x - (int)x == y - (int)y;
+}
+
 /* That of the variables each divided by its entry of `units`, a power of 2. Points of one sample
  * have the covariance `shared` besides, unless that is NULL.
  *
@@ -62,6 +66,7 @@ typedef struct {
     size_t count;
     const kg_covariance *const *structures;
     const kg_among *b, *shared;
+    const kg_kernel *kernel; /* their sum, for its form alone */
 } kg_structures;
 
 kg_structures kg_structures_of(const kg_covariance *coregional);

@@ -22,7 +22,7 @@ typedef struct {
 
 kg_structures kg_structures_of(const kg_covariance *coregional) {
     const prepared *p = coregional->state;
-    return (kg_structures){p->count, p->structures, p->b, &p->shared};
+    return (kg_structures){p->count, p->structures, p->b, &p->shared, p->typical->kernel};
 }
 
 static kg_points places_of(const kg_points *points, size_t first, size_t count) {
@@ -33,12 +33,10 @@ static kg_points places_of(const kg_points *points, size_t first, size_t count) 
 
 static double entry(const kg_among *b, double x, double y) { return b->at[(int)x][(int)y]; }
 
-static bool of_one_sample(double x, double y) { return x != (int)x && x - (int)x == y - (int)y; }
-
 static void against_point(const prepared *p, const kg_points *rows, const double *tags,
                           const kg_points *column, double tag, double *high, double *low) {
     for (size_t i = 0; i < rows->count; i++) {
-        high[i] = of_one_sample(tag, tags[i]) ? entry(&p->shared, tag, tags[i]) : 0;
+        high[i] = kg_of_one_sample(tag, tags[i]) ? entry(&p->shared, tag, tags[i]) : 0;
     }
     if (low) {
         memset(low, 0, rows->count * sizeof *low);
@@ -79,7 +77,7 @@ static void diagonal(const kg_covariance *self, const kg_points *points, double 
     const double *tags = kg_axis(points, points->dimensions - 1);
     for (size_t i = 0; i < points->count; i++) {
         const double x = tags[i];
-        kg_dd sum = kg_dd_of(of_one_sample(x, x) ? entry(&p->shared, x, x) : 0);
+        kg_dd sum = kg_dd_of(kg_of_one_sample(x, x) ? entry(&p->shared, x, x) : 0);
         for (size_t s = 0; s < p->count; s++) {
             sum = kg_dd_add(sum, kg_dd_of(entry(&p->b[s], x, x)));
         }
@@ -152,7 +150,7 @@ static void pairs(const kg_covariance *self, const kg_pairs *given, double *valu
             }
         }
         for (size_t i = 0; i < count; i++) {
-            k[i] = of_one_sample(x[i], y[i]);
+            k[i] = kg_of_one_sample(x[i], y[i]);
         }
         add_part(p, &p->shared, count, x, y, k, values + first, next, stride);
     }
@@ -188,7 +186,7 @@ size_t kg_coregional_column(const kg_covariance *coregional, const kg_points *ro
     }
     for (size_t i = 0; p->shared.open && i < n; i++) {
         derivatives[count * stride + i] =
-            of_one_sample(kg_axis(rows, last)[i], kg_axis(column, last)[0]);
+            kg_of_one_sample(kg_axis(rows, last)[i], kg_axis(column, last)[0]);
     }
     which[count] = parameter + own;
     return count + p->shared.open;

@@ -123,6 +123,9 @@ static void apply(const equations *e, const double *x, iteration *it) {
     const kg_layout *layout = e->layout;
     if (layout->table) {
         kg_table_multiply(layout->table, x, it->values, it->work);
+        for (size_t s = 0; layout->next_in_sample && s < layout->sites.count; s++) {
+            it->values[s] += shared_by(layout, s, x);
+        }
     } else if (e->direct) {
         kg_direct_multiply(layout->covariance, e->direct, x, it->values);
     } else if (has_summands(e)) {

@@ -170,9 +170,9 @@ static krigo_status arrange_summand(krigo_context *context, kg_arena *arena, kg_
 static krigo_status arrange_structures(krigo_context *context, kg_arena *arena, kg_arena *scratch,
                                        kg_points sites, kg_layout *layout) {
     const kg_structures parts = layout->structures = kg_structures_of(layout->covariance);
-    layout->summand_count = parts.count;
+    layout->summand_count = layout->table ? 0 : parts.count;
     sites.dimensions--;
-    for (size_t p = 0; p < parts.count; p++) {
+    for (size_t p = 0; p < layout->summand_count; p++) {
         double *sds = KG_NEW(arena, double, sites.count);
         KG_TRY(kg_allocated(context, arena));
         for (size_t s = 0; s < sites.count; s++) {
@@ -192,10 +192,10 @@ static krigo_status arrange_sums(krigo_context *context, kg_arena *arena, kg_are
     const size_t n = layout->sites.count;
     kg_points sites;
     KG_TRY(kg_records_as_points(context, scratch, &layout->ranked.records, n, &sites));
-    if (layout->covariance->traits.variables && layout->neighbors < n) {
+    KG_TRY(kg_table_new(context, arena, layout->covariance, &sites, &layout->table));
+    if (layout->covariance->traits.variables && (layout->table || layout->neighbors < n)) {
         return arrange_structures(context, arena, scratch, sites, layout);
     }
-    KG_TRY(kg_table_new(context, arena, layout->covariance, &sites, &layout->table));
     if (layout->table || !layout->covariance->kernel || layout->neighbors >= n) {
         return KRIGO_OK;
     }

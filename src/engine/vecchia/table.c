@@ -1,6 +1,7 @@
 #include "engine/vecchia/table.h"
 
 #include "base/tasks.h"
+#include "covariance/coregional/coregional.h"
 #include "engine/vecchia/direct.h"
 #include "numeric/dense.h"
 
@@ -21,7 +22,40 @@ struct kg_table {
     size_t sites, products;
     const kg_covariance *each[KG_MAX_TERMS];
     margin stations, times;
+
+    size_t fields;     /* one a variable */
+    const kg_among *b; /* of each product; NULL for one variable */
+    size_t *field_of_site;
 };
+
+/* Each margin has the product's variance, so it is taken out once. */
+static double weight(const kg_table *table, size_t p, size_t one, size_t other) {
+    return table->b ? table->b[p].at[one][other] : 1 / table->each[p]->traits.variance;
+}
+
+static const kg_kernel *kernel_of(const kg_covariance *covariance) {
+    return covariance->traits.variables ? kg_structures_of(covariance).kernel : covariance->kernel;
+}
+
+static krigo_status take_products(krigo_context *context, kg_arena *arena,
+                                  const kg_covariance *covariance, const kg_points *sites,
+                                  kg_table *table) {
+    table->fields = kg_max(covariance->traits.variables, 1);
+    table->field_of_site = KG_NEW(arena, size_t, sites->count);
+    KG_TRY(kg_allocated(context, arena));
+    if (!covariance->traits.variables) {
+        return kg_covariance_summands(context, arena, covariance, table->each, &table->products);
+    }
+    const kg_structures parts = kg_structures_of(covariance);
+    table->b = parts.b;
+    for (; table->products < parts.count; table->products++) {
+        table->each[table->products] = parts.structures[table->products];
+    }
+    for (size_t i = 0; i < sites->count; i++) {
+        table->field_of_site[i] = kg_variable_at(sites, i);
+    }
+    return KRIGO_OK;
+}
 
 static bool is_separable(const kg_kernel *kernel) {
     for (const kg_term *term = kernel->terms; term < kernel->terms + kernel->term_count; term++) {
@@ -64,16 +98,18 @@ static krigo_status fill_margin(krigo_context *context, kg_arena *arena, const k
 static krigo_status build(krigo_context *context, kg_arena *arena, kg_arena *scratch,
                           const kg_covariance *covariance, const kg_points *sites,
                           const kg_table **table) {
-    const kg_kernel *kernel = covariance->kernel;
+    const kg_kernel *kernel = kernel_of(covariance);
+    kg_points places = *sites;
+    places.dimensions = kernel->dimensions;
     kg_table *made = KG_NEW(arena, kg_table, 1);
     KG_TRY(kg_allocated(context, arena));
     made->sites = sites->count;
-    KG_TRY(find_margin(context, arena, scratch, sites, ~kernel->time, &made->stations));
-    KG_TRY(find_margin(context, arena, scratch, sites, kernel->time, &made->times));
-    KG_TRY(kg_covariance_summands(context, arena, covariance, made->each, &made->products));
+    KG_TRY(find_margin(context, arena, scratch, &places, ~kernel->time, &made->stations));
+    KG_TRY(find_margin(context, arena, scratch, &places, kernel->time, &made->times));
+    KG_TRY(take_products(context, arena, covariance, sites, made));
     const double s = (double)made->stations.points.count, t = (double)made->times.points.count;
-    const double bytes =
-        8 * ((double)made->products * (s * s + t * t) + 3 * s * t * kg_threads(context));
+    const double bytes = 8 * ((double)made->products * (s * s + t * t) +
+                              (double)kg_table_work(made) * kg_threads(context));
     if (kg_table_seconds(made) > kg_direct_seconds(sites->count, sites->dimensions) ||
         bytes > fmin(MOST_BYTES, (double)context->settings.memory_limit / 4)) {
         return KRIGO_OK;
@@ -86,7 +122,8 @@ static krigo_status build(krigo_context *context, kg_arena *arena, kg_arena *scr
 krigo_status kg_table_new(krigo_context *context, kg_arena *arena, const kg_covariance *covariance,
                           const kg_points *sites, const kg_table **table) {
     *table = NULL;
-    if (!covariance->traits.timed || !covariance->kernel || !is_separable(covariance->kernel)) {
+    if (!covariance->traits.timed || !kernel_of(covariance) ||
+        !is_separable(kernel_of(covariance))) {
         return KRIGO_OK;
     }
     kg_arena scratch = {0};
@@ -96,31 +133,37 @@ krigo_status kg_table_new(krigo_context *context, kg_arena *arena, const kg_cova
 }
 
 size_t kg_table_work(const kg_table *table) {
-    return 3 * table->stations.points.count * table->times.points.count;
+    return (2 * table->fields + 2) * table->stations.points.count * table->times.points.count;
 }
 
 double kg_table_seconds(const kg_table *table) {
     const double s = (double)table->stations.points.count, t = (double)table->times.points.count;
-    return 2 * (double)table->products * s * t * (s + t) / FLOPS_PER_SECOND;
+    return 2 * (double)(table->products * table->fields) * s * t * (s + t) / FLOPS_PER_SECOND;
 }
 
 static size_t cell_of(const kg_table *table, size_t site) {
     return table->stations.of_site[site] +
-           table->times.of_site[site] * table->stations.points.count;
+           (table->times.of_site[site] + table->field_of_site[site] * table->times.points.count) *
+               table->stations.points.count;
 }
 
 void kg_table_multiply(const kg_table *table, const double *x, double *y, double *work) {
     const size_t s = table->stations.points.count, t = table->times.points.count;
-    double *cells = work, *half = work + s * t, *sum = half + s * t;
+    const size_t m = table->fields;
+    double *half = work, *mixed = half + s * t, *cells = mixed + s * t, *sum = cells + m * s * t;
     memset(work, 0, kg_table_work(table) * sizeof *work);
     for (size_t i = 0; i < table->sites; i++) {
         cells[cell_of(table, i)] += x[i];
     }
-    for (size_t p = 0; p < table->products; p++) {
-        kg_gemm(1, KG_AS_IS, KG_AS_IS, s, t, t, 1 / table->each[p]->traits.variance, cells, s,
-                table->times.matrices + p * t * t, t, 0, half, s);
+    for (size_t k = 0; k < table->products * m; k++) {
+        const size_t p = k / m, field = k % m;
+        if (table->b) {
+            kg_gemv(1, KG_AS_IS, s * t, m, 1, cells, s * t, table->b[p].at[field], 0, mixed);
+        }
+        kg_gemm(1, KG_AS_IS, KG_AS_IS, s, t, t, table->b ? 1 : weight(table, p, 0, 0),
+                table->b ? mixed : cells, s, table->times.matrices + p * t * t, t, 0, half, s);
         kg_gemm(1, KG_AS_IS, KG_AS_IS, s, t, s, 1, table->stations.matrices + p * s * s, s, half, s,
-                1, sum, s);
+                1, sum + field * s * t, s);
     }
     for (size_t i = 0; i < table->sites; i++) {
         y[i] = sum[cell_of(table, i)];
@@ -137,7 +180,7 @@ typedef struct {
 
 /* k between a margin's points and the target's part of that kind. */
 static void against(const job *j, size_t product, const margin *m, size_t target, double *k) {
-    const size_t d = j->targets->dimensions;
+    const size_t d = m->points.dimensions;
     double place[KRIGO_MAX_DIMENSIONS];
     for (size_t axis = 0; axis < d; axis++) {
         place[axis] =
@@ -153,15 +196,18 @@ static bool sum_targets(const void *data, size_t index, void *workspace) {
     const kg_table *table = j->table;
     const size_t s = table->stations.points.count, t = table->times.points.count;
     const size_t first = index * TARGETS_A_TASK, total = j->targets->count;
-    const double *when = kg_axis(j->targets, j->targets->dimensions - 1);
+    const double *when = kg_axis(j->targets, table->times.points.dimensions - 1);
+    const size_t m = table->fields;
     double *k = workspace, *summed = k + kg_max(s, t);
     for (size_t p = 0; p < table->products; p++) {
         for (size_t i = first; i < kg_min(first + TARGETS_A_TASK, total); i++) {
-            if (i == first || when[i] != when[i - 1]) {
+            const size_t field = table->b ? kg_variable_at(j->targets, i) : 0;
+            if (i == first || when[i] != when[i - 1] ||
+                (table->b && field != kg_variable_at(j->targets, i - 1))) {
                 against(j, p, &table->times, i, k);
-                for (size_t c = 0; c < j->width; c++) {
-                    kg_gemv(1, KG_AS_IS, s, t, 1 / table->each[p]->traits.variance,
-                            j->cells + c * s * t, s, k, 0, summed + c * s);
+                for (size_t c = 0; c < j->width * m; c++) {
+                    kg_gemv(1, KG_AS_IS, s, t, weight(table, p, field, c % m), j->cells + c * s * t,
+                            s, k, c % m > 0, summed + c / m * s);
                 }
             }
             against(j, p, &table->stations, i, k);
@@ -177,10 +223,11 @@ krigo_status kg_table_sums(krigo_context *context, const kg_table *table, const 
                            const kg_columns *x, double *out) {
     const size_t s = table->stations.points.count, t = table->times.points.count;
     kg_arena scratch = {0};
-    double *cells = KG_NEW(&scratch, double, (x->width * s * t));
+    double *cells = KG_NEW(&scratch, double, (x->width * table->fields * s * t));
     KG_TRY(kg_allocated(context, &scratch));
     for (size_t k = 0; k < x->width * table->sites; k++) {
-        cells[k / table->sites * s * t + cell_of(table, k % table->sites)] += x->values[k];
+        cells[k / table->sites * table->fields * s * t + cell_of(table, k % table->sites)] +=
+            x->values[k];
     }
     const krigo_status status = kg_tasks_run(
         context, &(kg_tasks){.stage = "predicting",

@@ -1,6 +1,7 @@
 /* Readings that fill much of a table of stations by times, under a sum of products of a kernel in
  * space and one in time. K is then part of Σ Aₚ ⊗ Bₚ, so a product with it is Σ AₚXBₚ for the table
- * X, with zeros in its gaps: exact, and far cheaper than a sum over all pairs. */
+ * X, with zeros in its gaps: exact, and far cheaper than a sum over all pairs. Several variables
+ * have a table each, which their matrices mix; the noise that they share is no part of K here. */
 #ifndef KG_ENGINE_VECCHIA_TABLE_H
 #define KG_ENGINE_VECCHIA_TABLE_H
 
