@@ -177,8 +177,8 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(cli_readings_read(job, cli_text(job, "OBS"), &p->model, &p->readings));
     cli_readings_unload(job, &p->readings);
     CLI_TRY(cli_targets_open(job, &p->model, &p->readings, &p->targets));
-    CLI_TRY(read_block(job, p));
     CLI_TRY(cli_column_set_choose(job, &p->model, readings, &p->columns));
+    CLI_TRY(read_block(job, p));
     if (cli_given(job, "--by")) {
         note_blocks_untransformed(job, p);
         return cli_run_groups(

@@ -10,13 +10,44 @@
 #include <string.h>
 #include <strings.h>
 
+/* A call has one limit, so each variable that has another needs a call of its own for `above`. This
+ * asks for the next such variable's, and is false when there is none. */
+static bool ask_for_limit(cli_job *job, const cli_columns *columns, size_t variables, size_t count,
+                          size_t *v, krigo_predictions *out) {
+    do {
+        ++*v;
+    } while (*v < variables && columns->limits[*v] == columns->limits[0]);
+    if (*v >= variables) {
+        return false;
+    }
+    *out = (krigo_predictions){.of = columns->predictions.of,
+                               .threshold = columns->limits[*v],
+                               .above = CLI_NEW(job, double, count)};
+    return true;
+}
+
+static void take_limit(const krigo_sites *sites, size_t v, const krigo_predictions *own,
+                       const cli_columns *columns) {
+    for (size_t i = 0; i < sites->count; i++) {
+        if (sites->variables[i] == v) {
+            columns->predictions.above[i] = own->above[i];
+        }
+    }
+}
+
 static krigo_status predict_test_set(cli_job *job, cli_model *model, const krigo_readings *readings,
                                      const krigo_engine_options *engine, const krigo_sites *sites,
-                                     const krigo_predictions *out) {
+                                     const cli_columns *columns) {
     const krigo_posterior *posterior = NULL;
     krigo_tally tally = {0};
     CLI_TRY(cli_posterior_new(job, model, readings, engine, false, &posterior));
-    CLI_TRY(krigo_predict(job->context, posterior, sites, out, &tally));
+    CLI_TRY(krigo_predict(job->context, posterior, sites, &columns->predictions, &tally));
+    krigo_predictions own;
+    for (size_t v = 0;
+         ask_for_limit(job, columns, model->spec.variable_count, sites->count, &v, &own);) {
+        CLI_TRY(krigo_predict(job->context, posterior, sites, &own, &(krigo_tally){0}));
+        take_limit(sites, v, &own, columns);
+    }
     cli_finish_tally(job, posterior, &tally);
     return KRIGO_OK;
 }
@@ -34,16 +65,40 @@ static void ask_for_scores(cli_job *job, const krigo_readings *tested, krigo_pre
     }
 }
 
-/* Of the readings that are `counted`; NULL for all. `name` starts each line for people. */
-static json_t *scores_of(cli_job *job, const char *name, const krigo_model *model,
+static void free_context(void *context) { krigo_context_free(context); }
+
+/* The verdict on the intervals names the `variable`, unless that is NULL. */
+static krigo_scores judge(cli_job *job, const char *variable, size_t count,
+                          const krigo_predictions *predicted, const bool *counted) {
+    if (!variable) {
+        return krigo_score_predictions(job->context, count, predicted, counted);
+    }
+    krigo_context *own = krigo_context_new(NULL);
+    if (!own) {
+        cli_out_of_memory(job);
+    }
+    cli_defer(job, free_context, own);
+    const krigo_scores scores = krigo_score_predictions(own, count, predicted, counted);
+    for (size_t f = 0; f < krigo_finding_count(own); f++) {
+        const krigo_finding finding = krigo_finding_at(own, f);
+        if (finding.statement_count > 0) {
+            cli_note(job, finding.code, "For '%s': %s", cli_excerpt(job, variable),
+                     finding.message);
+        }
+    }
+    return scores;
+}
+
+/* Of the readings that are `counted`; NULL for all. */
+static json_t *scores_of(cli_job *job, const char *variable, const krigo_model *model,
                          const krigo_readings *tested, const bool *counted,
                          const krigo_predictions *predicted, const char *scheme) {
     size_t count = 0;
     for (size_t i = 0; i < tested->sites.count; i++) {
         count += !counted || counted[i];
     }
-    const krigo_scores s =
-        krigo_score_predictions(job->context, tested->sites.count, predicted, counted);
+    const char *name = variable ? cli_format(job, "%s: ", variable) : "";
+    const krigo_scores s = judge(job, variable, tested->sites.count, predicted, counted);
     const bool presence = report_is_presence(model, tested);
     const double brier = presence ? krigo_score_chances(job->context, count, predicted) : NAN;
     json_t *scores = json_pack(
@@ -74,7 +129,7 @@ static void score(cli_job *job, const krigo_model *model, const krigo_readings *
     const krigo_model_spec *spec = krigo_model_describe(model);
     json_t *all = spec->variable_count
                       ? json_object()
-                      : scores_of(job, "", model, tested, counted, predicted, scheme);
+                      : scores_of(job, NULL, model, tested, counted, predicted, scheme);
     cli_put(job, "scores", json_incref(all));
     cli_defer(job, release_json, all);
     for (size_t v = 0; v < spec->variable_count; v++) {
@@ -84,9 +139,8 @@ static void score(cli_job *job, const krigo_model *model, const krigo_readings *
         }
         const char *name = spec->variable_names[v];
         if (any && (!only || only == v + 1) &&
-            json_object_set_new_nocheck(all, name,
-                                        scores_of(job, cli_format(job, "%s: ", name), model, tested,
-                                                  own, predicted, scheme)) != 0) {
+            json_object_set_new_nocheck(
+                all, name, scores_of(job, name, model, tested, own, predicted, scheme)) != 0) {
             cli_out_of_memory(job);
         }
     }
@@ -94,12 +148,12 @@ static void score(cli_job *job, const krigo_model *model, const krigo_readings *
 
 /* The columns of the readings as those of their rows, variable by variable. */
 static const double *const *by_row(cli_job *job, const krigo_model_spec *spec,
-                                   const cli_readings *tested, const cli_columns *columns) {
-    const krigo_sites *sites = &tested->readings.sites;
+                                   const krigo_sites *sites, size_t rows,
+                                   const cli_columns *columns) {
     const double **all = CLI_NEW(job, const double *, spec->variable_count * columns->count);
     for (size_t k = 0; k < spec->variable_count * columns->count; k++) {
-        double *own = CLI_NEW(job, double, tested->batch.sites.count);
-        for (size_t i = 0; i < tested->batch.sites.count; i++) {
+        double *own = CLI_NEW(job, double, rows);
+        for (size_t i = 0; i < rows; i++) {
             own[i] = NAN;
         }
         for (size_t i = 0; i < sites->count; i++) {
@@ -145,14 +199,21 @@ static const char *scheme_of(cli_job *job, const krigo_holdout *holdout) {
 
 /* *counted is which readings are to be scored, or NULL for all. */
 static krigo_status leave_out(cli_job *job, cli_model *model, const krigo_readings *readings,
-                              const krigo_holdout *holdout, const krigo_predictions *out,
+                              const krigo_holdout *holdout, const cli_columns *columns,
                               bool **counted) {
     const krigo_engine_options engine = cli_engine(job, NULL);
     krigo_tally tally;
     krigo_engine taken = KRIGO_ENGINE_AUTO;
     CLI_TRY(cli_model_complete(job, model, readings, &engine));
-    CLI_TRY(krigo_validate(job->context, model->model, readings, &engine, holdout, out, &tally,
-                           &taken));
+    CLI_TRY(krigo_validate(job->context, model->model, readings, &engine, holdout,
+                           &columns->predictions, &tally, &taken));
+    krigo_predictions own;
+    for (size_t v = 0; ask_for_limit(job, columns, model->spec.variable_count,
+                                     readings->sites.count, &v, &own);) {
+        CLI_TRY(krigo_validate(job->context, model->model, readings, &engine, holdout, &own, NULL,
+                               NULL));
+        take_limit(&readings->sites, v, &own, columns);
+    }
     cli_say_trend(job);
     cli_say_engine(job, taken);
     cli_put_tally(job, taken, &tally);
@@ -170,14 +231,19 @@ static krigo_status validate_group(cli_group *group, const void *data) {
     cli_columns *columns = CLI_NEW(job, cli_columns, 1);
     krigo_holdout holdout;
     bool *counted = NULL;
-    CLI_TRY(read_holdout(job, all->table, group->rows, readings->sites.count, &holdout));
+    const krigo_sites *sites = &readings->sites;
+    const size_t *rows =
+        sites->samples ? cli_pick(job, group->rows, sizeof *rows, sites->samples, sites->count)
+                       : group->rows;
+    CLI_TRY(read_holdout(job, all->table, rows, sites->count, &holdout));
+    CLI_TRY(read_hidden(job, &group->model.spec, &holdout.only));
     CLI_TRY(cli_columns_choose(job, &group->model, &all->readings, columns));
     cli_columns_reserve(job, readings->sites.count, columns);
     ask_for_scores(job, readings, &columns->predictions);
-    group->columns = columns->values;
+    CLI_TRY(leave_out(job, &group->model, readings, &holdout, columns, &counted));
+    group->columns = by_row(job, &group->model.spec, sites, group->targets.count, columns);
     group->stride = 1;
-    CLI_TRY(leave_out(job, &group->model, readings, &holdout, &columns->predictions, &counted));
-    score(job, group->model.model, readings, counted, 0, &columns->predictions,
+    score(job, group->model.model, readings, counted, holdout.only, &columns->predictions,
           scheme_of(job, &holdout));
     return KRIGO_OK;
 }
@@ -206,21 +272,20 @@ static krigo_status run(cli_job *job) {
     cli_columns columns = {0};
     cli_result *result = NULL;
     CLI_TRY(cli_columns_choose(job, &model, &data.readings, &columns));
+    const size_t count = cli_variable_count(&model.spec) * columns.count;
+    const char *const *names = cli_name_by_variable(job, &model.spec, columns.names, columns.count);
     if (cli_given(job, "--by")) {
         return cli_run_groups(job, &(cli_grouped){.model = &model,
                                                   .readings = &data,
-                                                  .count = columns.count,
-                                                  .names = columns.names,
+                                                  .count = count,
+                                                  .names = names,
                                                   .work = validate_group,
                                                   .data = &data});
     }
     cli_columns_reserve(job, sites->count, &columns);
     ask_for_scores(job, &tested->readings, &columns.predictions);
     const cli_result_layout layout = {
-        .table = tested->table,
-        .model = &model,
-        .count = cli_variable_count(&model.spec) * columns.count,
-        .names = cli_name_by_variable(job, &model.spec, columns.names, columns.count)};
+        .table = tested->table, .model = &model, .count = count, .names = names};
     CLI_TRY(cli_result_open(job, &layout, &result));
 
     cli_probes probes = {0};
@@ -228,8 +293,8 @@ static krigo_status run(cli_job *job) {
     const krigo_engine_options engine = cli_engine(job, test_path ? &probes.sites : NULL);
     const krigo_predictions *out = &columns.predictions;
     bool *counted = NULL;
-    CLI_TRY(test_path ? predict_test_set(job, &model, &data.readings, &engine, sites, out)
-                      : leave_out(job, &model, &data.readings, &holdout, out, &counted));
+    CLI_TRY(test_path ? predict_test_set(job, &model, &data.readings, &engine, sites, &columns)
+                      : leave_out(job, &model, &data.readings, &holdout, &columns, &counted));
     const char *scheme = test_path ? test_path : scheme_of(job, &holdout);
     score(job, model.model, &tested->readings, counted, holdout.only, out, scheme);
     report_add_kriging(job->page, &(report_kriging){.model = model.model,
@@ -242,7 +307,8 @@ static krigo_status run(cli_job *job) {
                                                     .counted = counted,
                                                     .scheme = scheme});
     CLI_TRY(cli_result_write(job, result, &tested->batch,
-                             by_row(job, &model.spec, tested, &columns), 1));
+                             by_row(job, &model.spec, sites, tested->batch.sites.count, &columns),
+                             1));
     return cli_result_close(job, result);
 }
 

@@ -49,8 +49,7 @@ static const char *call_roll(cli_job *job, roll *r, const cli_table *table) {
 
 /* Warns of them, unless they are the gaps that the job is to fill. So is a row that lacks only some
  * of several variables. */
-static void sort_rows_left_out(cli_job *job, cli_readings *r, const bool *empty,
-                               const cli_variable_cells *cells) {
+static void sort_rows_left_out(cli_job *job, cli_readings *r, const bool *empty) {
     roll no_value = {0};
     roll no_covariate = {0};
     size_t *gaps = cli_given(job, "--gaps") ? CLI_NEW(job, size_t, r->table->rows) : NULL;
@@ -58,7 +57,7 @@ static void sort_rows_left_out(cli_job *job, cli_readings *r, const bool *empty,
     for (size_t row = 0, site = 0; row < r->table->rows; row++) {
         const bool read = site < r->batch.sites.count && r->batch.rows[site] == row;
         site += read;
-        if (gaps && (empty[row] || cli_lacks_a_variable(cells, row))) {
+        if (gaps && (empty[row] || cli_lacks_a_variable(&r->cells, row))) {
             gaps[gap_count++] = row;
         }
         if (!read && !(gaps && empty[row])) {
@@ -89,6 +88,10 @@ static void keep_as_sound(cli_model *model, const krigo_readings *readings) {
     }
 }
 
+static bool is_stated_limit(const krigo_model_spec *spec, double value) {
+    return (spec->has_min && value == spec->min) || (spec->has_max && value == spec->max);
+}
+
 /* A limit is no code, however it stands out. */
 static krigo_status screen_values(cli_job *job, const cli_model *model, const cli_readings *r,
                                   size_t column) {
@@ -97,8 +100,7 @@ static krigo_status screen_values(cli_job *job, const cli_model *model, const cl
     double *plain = CLI_NEW(job, double, n);
     for (size_t i = 0; i < n; i++) {
         const double value = r->readings.values[i];
-        const bool at_limit = (spec->has_min && value == spec->min) ||
-                              (spec->has_max && value == spec->max) ||
+        const bool at_limit = is_stated_limit(spec, value) ||
                               (r->readings.other_ends && r->readings.other_ends[i] != value);
         plain[i] = at_limit ? NAN : value;
     }
@@ -126,7 +128,9 @@ static krigo_status screen_variables(cli_job *job, const krigo_model_spec *spec,
     for (size_t v = 0; v < spec->variable_count; v++) {
         for (size_t i = 0; i < r->batch.sites.count; i++) {
             const double value = cells->values[v][r->batch.rows[i]], *others = cells->other_ends[v];
-            plain[i] = others && others[r->batch.rows[i]] != value ? NAN : value;
+            plain[i] = is_stated_limit(spec, value) || (others && others[r->batch.rows[i]] != value)
+                           ? NAN
+                           : value;
         }
         CLI_TRY(cli_screen_column(job, r->table, cli_find_column(r->table, spec->variable_names[v]),
                                   r->batch.rows, r->batch.sites.count, plain, (cli_sound){0}));
@@ -158,8 +162,7 @@ static krigo_status take_readings(cli_job *job, cli_model *model, cli_readings *
     }
     double *values = NULL, *other_ends = NULL;
     const size_t several = model->spec.variable_count;
-    cli_variable_cells cells = {0};
-    CLI_TRY(several ? cli_read_variable_cells(job, &model->spec, table, &cells, &values)
+    CLI_TRY(several ? cli_read_variable_cells(job, &model->spec, table, &r->cells, &values)
                     : cli_read_values(job, &model->spec, table, &values, &other_ends));
     bool *empty = CLI_NEW(job, bool, table->rows);
     for (size_t row = 0; row < table->rows; row++) {
@@ -181,11 +184,11 @@ static krigo_status take_readings(cli_job *job, cli_model *model, cli_readings *
         CLI_TRY(cli_partition_rows(job, &r->groups, table, r->batch.rows, r->batch.sites.count,
                                    &r->partition));
     }
-    CLI_TRY(several ? screen_variables(job, &model->spec, r, &cells)
+    CLI_TRY(several ? screen_variables(job, &model->spec, r, &r->cells)
                     : screen_values(job, model, r, column));
     CLI_TRY(model->spec.exposure_name ? require_filled(job, model->spec.exposure_name, r)
                                       : KRIGO_OK);
-    sort_rows_left_out(job, r, empty, &cells);
+    sort_rows_left_out(job, r, empty);
     cli_release(job, empty);
     if (model->values.count == 0) {
         keep_as_sound(model, &r->readings);
@@ -194,7 +197,7 @@ static krigo_status take_readings(cli_job *job, cli_model *model, cli_readings *
     }
     CLI_TRY(cli_screen_readings(job, model, r));
     if (several) {
-        r->readings = cli_variable_readings(job, several, &cells, &r->batch.sites, r->batch.rows);
+        r->readings = cli_variable_readings(job, &r->cells, &r->batch.sites, r->batch.rows);
     }
     return KRIGO_OK;
 }
@@ -304,6 +307,21 @@ const size_t *cli_reading_rows(cli_job *job, const cli_readings *readings) {
     return sites->samples
                ? cli_pick(job, readings->batch.rows, sizeof(size_t), sites->samples, sites->count)
                : readings->batch.rows;
+}
+
+krigo_readings cli_pick_readings(cli_job *job, const cli_readings *readings, const size_t *sites,
+                                 size_t count) {
+    const krigo_readings *all = &readings->readings;
+    const krigo_sites own = cli_pick_sites(job, &readings->batch.sites, sites, count);
+    if (all->sites.variables) {
+        return cli_variable_readings(
+            job, &readings->cells, &own,
+            cli_pick(job, readings->batch.rows, sizeof(size_t), sites, count));
+    }
+    return (krigo_readings){.sites = own,
+                            .values = cli_pick(job, all->values, sizeof(double), sites, count),
+                            .other_ends =
+                                cli_pick(job, all->other_ends, sizeof(double), sites, count)};
 }
 
 void cli_readings_unload(cli_job *job, cli_readings *readings) {

@@ -40,11 +40,12 @@ void cli_batch_release(cli_job *job, cli_batch *batch);
 
 typedef struct {
     krigo_readings readings;
-    cli_table *table;        /* cli_table_unload() frees its rows; the readings stay whole */
-    cli_batch batch;         /* for writing their rows; with several variables, one site a sample */
-    cli_table *gaps;         /* under --gaps, its rows that have no value; else NULL */
-    cli_groups groups;       /* none without --by */
-    cli_partition partition; /* of the readings among them */
+    cli_table *table; /* cli_table_unload() frees its rows; the readings stay whole */
+    cli_batch batch;  /* for writing their rows; with several variables, one site a sample */
+    cli_variable_cells cells; /* of several variables */
+    cli_table *gaps;          /* under --gaps, its rows that have no value; else NULL */
+    cli_groups groups;        /* none without --by */
+    cli_partition partition;  /* of the readings among them */
 } cli_readings;
 
 /* Reads the table at `path`, with any --sites, the model (cli_model_read) and the readings, with
@@ -54,6 +55,11 @@ krigo_status cli_readings_read(cli_job *job, const char *path, cli_model *model,
 
 /* The table's row of each reading. */
 const size_t *cli_reading_rows(cli_job *job, const cli_readings *readings);
+
+/* The readings at `count` of the batch's sites, such as a group's. With several variables, the
+ * sample of each is its site's place among those. */
+krigo_readings cli_pick_readings(cli_job *job, const cli_readings *readings, const size_t *sites,
+                                 size_t count);
 
 /* Frees the table's rows, unless its gaps still need them. */
 void cli_readings_unload(cli_job *job, cli_readings *readings);

@@ -55,6 +55,7 @@ krigo_status cli_read_variables(cli_job *job, const cli_table *table, krigo_mode
 krigo_status cli_read_variable_cells(cli_job *job, const krigo_model_spec *spec,
                                      const cli_table *table, cli_variable_cells *cells,
                                      double **any) {
+    cells->count = spec->variable_count;
     *any = CLI_NEW(job, double, table->rows);
     for (size_t v = 0; v < spec->variable_count; v++) {
         krigo_model_spec own = *spec;
@@ -76,15 +77,15 @@ krigo_status cli_read_variable_cells(cli_job *job, const krigo_model_spec *spec,
 
 bool cli_lacks_a_variable(const cli_variable_cells *cells, size_t row) {
     bool lacks = false;
-    for (size_t v = 0; v < KRIGO_MAX_VARIABLES && cells->values[v]; v++) {
+    for (size_t v = 0; v < cells->count; v++) {
         lacks |= isnan(cells->values[v][row]) != 0;
     }
     return lacks;
 }
 
-krigo_readings cli_variable_readings(cli_job *job, size_t count, const cli_variable_cells *cells,
+krigo_readings cli_variable_readings(cli_job *job, const cli_variable_cells *cells,
                                      const krigo_sites *sites, const size_t *rows) {
-    const size_t most = count * sites->count;
+    const size_t most = cells->count * sites->count;
     size_t *variables = CLI_NEW(job, size_t, most), *samples = CLI_NEW(job, size_t, most), n = 0;
     double *values = CLI_NEW(job, double, most), *others = CLI_NEW(job, double, most);
     bool censored = false;

@@ -11,6 +11,7 @@ krigo_status cli_read_variables(cli_job *job, const cli_table *table, krigo_mode
 
 /* Every variable's cells, as cli_read_values() gives them. */
 typedef struct {
+    size_t count;
     double *values[KRIGO_MAX_VARIABLES];
     double *other_ends[KRIGO_MAX_VARIABLES];
 } cli_variable_cells;
@@ -24,7 +25,7 @@ bool cli_lacks_a_variable(const cli_variable_cells *cells, size_t row);
 
 /* The readings in those cells at `sites`, which stand in these `rows`. They come variable by
  * variable, and the sample of each is the index of its site. */
-krigo_readings cli_variable_readings(cli_job *job, size_t count, const cli_variable_cells *cells,
+krigo_readings cli_variable_readings(cli_job *job, const cli_variable_cells *cells,
                                      const krigo_sites *sites, const size_t *rows);
 
 /* Each site once for each of the model's variables, one variable after another. */

@@ -360,7 +360,8 @@ static krigo_status test_residuals(fitter *f, const kg_propagated *at) {
                                  f->readings->values,
                                  f->contest.menu.power || f->piled,
                                  f->contest.transformed || f->model->observation->scale,
-                                 plainest ? &plain : NULL};
+                                 plainest ? &plain : NULL,
+                                 NULL};
     return kg_test_residuals(f->context, &exam, &f->estimate.spread, &f->outcome->wildness);
 }
 

@@ -56,7 +56,7 @@ krigo_status kg_find_suspects(krigo_context *context, kg_arena *arena, const kg_
     const double *r = standardised(arena, s->left_out, NULL);
     bool *flags = KG_NEW(arena, bool, n);
     KG_TRY(kg_allocated(context, arena));
-    const double limit = kg_bulk_of(n, r).scale * normal_limit(n);
+    const double limit = kg_bulk_of(n, r).scale * normal_limit(n * s->variables);
     const kg_system *system = &s->problem->system;
     const bool simulator =
         kg_own_lengths(system->covariance->kernel, system->covariance->kernel->terms) &&
@@ -111,8 +111,8 @@ krigo_status kg_name_outliers(krigo_context *context, kg_arena *arena, const kg_
     size_t *wild = KG_NEW(arena, size_t, n);
     KG_TRY(kg_allocated(context, arena));
     const kg_student bulk = kg_bulk_of(n, r);
-    const double limit =
-        bulk.scale * kg_student_from_normal(normal_limit(n), fmin(bulk.freedom, (double)n - 1));
+    const double limit = bulk.scale * kg_student_from_normal(normal_limit(n * s->variables),
+                                                             fmin(bulk.freedom, (double)n - 1));
     size_t count = 0;
     for (size_t i = 0; i < n; i++) {
         keys[count] = -fabs(r[i]);

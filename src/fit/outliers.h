@@ -11,6 +11,7 @@ typedef struct {
     const kg_spread *spread; /* for its tree of the readings */
     double sd;               /* of the readings about the trend */
     bool family_chosen;
+    size_t variables; /* that are tested, and share the chance of a false alarm */
 } kg_suspicion;
 
 /* How wild the readings are, in multiples of the usual error. */

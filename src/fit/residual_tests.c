@@ -101,10 +101,30 @@ static bool is_uneven(const kg_unevenness *u, double gain, double ratio) {
     return u->gain > gain && u->rough > ratio * u->calm;
 }
 
+/* Those that are put `last` join the culprits, from which nothing is predicted. */
+static krigo_status innovate_jointly(examiner *e, const bool *last) {
+    const kg_joint_evidence *joint = e->exam->joint;
+    bool *ignored = last ? KG_NEW(e->arena, bool, joint->readings) : NULL;
+    KG_TRY(kg_allocated(e->context, e->arena));
+    for (size_t i = 0; last && joint->culprits && i < joint->readings; i++) {
+        ignored[i] = joint->culprits[i];
+    }
+    for (size_t i = 0; last && i < e->count; i++) {
+        ignored[joint->view->points[i]] |= last[i];
+    }
+    return kg_view_residuals(e->context, e->arena, joint->view, KG_FROM_EARLIER_SITES, ignored,
+                             &e->innovations);
+}
+
 static krigo_status find_spread(examiner *e, const bool *last) {
     const kg_system *system = &e->exam->problem->system;
-    KG_TRY(kg_innovations(e->context, e->arena, system, &e->exam->at->data, last, &e->innovations));
-    kg_as_normal_scores(e->context, e->exam->at, false, &e->innovations);
+    if (e->exam->joint) {
+        KG_TRY(innovate_jointly(e, last));
+    } else {
+        KG_TRY(kg_innovations(e->context, e->arena, system, &e->exam->at->data, last,
+                              &e->innovations));
+        kg_as_normal_scores(e->context, e->exam->at, false, &e->innovations);
+    }
     return kg_find_unevenness(e->context, e->arena, system, &e->innovations, e->next, &e->spread,
                               &e->uneven);
 }
@@ -245,7 +265,7 @@ static double typical_error(kg_arena *arena, const kg_residuals *r) {
  * plainest one then predicts the others no worse, and shows them up. */
 static krigo_status choose_witness(const examiner *e, kg_residuals *witness) {
     const kg_examination *exam = e->exam;
-    *witness = e->left_out;
+    *witness = exam->joint ? exam->joint->witness : e->left_out;
     if (!exam->plain || e->count > FEW_READINGS) {
         return KRIGO_OK;
     }
@@ -258,15 +278,32 @@ static krigo_status choose_witness(const examiner *e, kg_residuals *witness) {
     return kg_allocated(e->context, e->arena);
 }
 
+/* Finds those errors, and tests the model's skill. The score of a censored variable among several
+ * would need cavities without its whole site. */
+static krigo_status leave_out(examiner *e) {
+    const kg_examination *exam = e->exam;
+    if (exam->joint) {
+        e->left_out = exam->joint->left_out;
+    } else {
+        KG_TRY(kg_residuals_left_out(e->context, e->arena, &exam->problem->system, &exam->at->data,
+                                     &e->left_out));
+        kg_as_normal_scores(e->context, exam->at, true, &e->left_out);
+    }
+    if (!exam->problem->data) {
+        test_skill(e);
+    } else if (!exam->joint) {
+        test_skill_by_score(e);
+    }
+    return KRIGO_OK;
+}
+
 /* The default model's spread is taken as a posterior will find it. For the tests, readings that may
  * be wild are then kept from their neighbours' innovations, where they would look like a rough
  * place. */
 static krigo_status examine(examiner *e, kg_spread_rule *rule, kg_wildness *wildness) {
     const kg_examination *exam = e->exam;
     const kg_system *system = &exam->problem->system;
-    KG_TRY(kg_residuals_left_out(e->context, e->arena, system, &exam->at->data, &e->left_out));
-    kg_as_normal_scores(e->context, exam->at, true, &e->left_out);
-    (exam->problem->data ? test_skill_by_score : test_skill)(e);
+    KG_TRY(leave_out(e));
     const double size = kg_residuals_rms(&e->left_out);
     if (e->count < FEWEST_READINGS + exam->problem->trend.count || !(size > 0 && isfinite(size))) {
         return KRIGO_OK;
@@ -279,8 +316,13 @@ static krigo_status examine(examiner *e, kg_spread_rule *rule, kg_wildness *wild
                         is_uneven(&first, GAIN_TO_VARY, RATIO_TO_VARY);
     kg_residuals witness;
     KG_TRY(choose_witness(e, &witness));
-    const kg_suspicion suspicion = {exam->problem, exam->values, &witness,
-                                    e->spread,     exam->sd,     exam->family_chosen};
+    const kg_suspicion suspicion = {exam->problem,
+                                    exam->values,
+                                    &witness,
+                                    e->spread,
+                                    exam->sd,
+                                    exam->family_chosen,
+                                    exam->joint ? exam->joint->variables : 1};
     const bool *suspects = NULL;
     KG_TRY(kg_find_suspects(e->context, e->arena, &suspicion, &suspects));
     KG_TRY(suspects ? find_spread(e, suspects) : KRIGO_OK);
@@ -306,7 +348,7 @@ static krigo_status examine(examiner *e, kg_spread_rule *rule, kg_wildness *wild
 krigo_status kg_test_residuals(krigo_context *context, const kg_examination *exam,
                                kg_spread_rule *rule, kg_wildness *wildness) {
     kg_arena scratch = {0};
-    examiner e = {context, &scratch, exam, .count = exam->at->data.count};
+    examiner e = {context, &scratch, exam, .count = exam->problem->system.points.count};
     const krigo_status status = examine(&e, rule, wildness);
     kg_arena_free(&scratch);
     return status;

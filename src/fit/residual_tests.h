@@ -4,6 +4,16 @@
 
 #include "fit/outliers.h"
 #include "fit/search.h"
+#include "posterior/mixture/views.h"
+
+/* What one of several variables is tested on. */
+typedef struct {
+    const kg_view *view;
+    size_t variables, readings; /* of the joint problem */
+    const bool *culprits;       /* as kg_find_culprits() gives them */
+    kg_residuals left_out;      /* from other sites */
+    kg_residuals witness;       /* the same; for a culprit, that from all others if it is larger */
+} kg_joint_evidence;
 
 typedef struct {
     const krigo_model_spec *spec; /* as stated */
@@ -14,7 +24,8 @@ typedef struct {
     const double *values; /* the caller's */
     bool powered;         /* the fit has found the best power, or none would help */
     bool transformed;
-    const kg_system *plain; /* that of the plainest candidate, if it lost; else NULL */
+    const kg_system *plain;         /* that of the plainest candidate, if it lost; else NULL */
+    const kg_joint_evidence *joint; /* for one of several variables, in place of `at` */
 } kg_examination;
 
 /* Notes the findings "skill", "spread", "skew" and "outliers". For the default model an uneven

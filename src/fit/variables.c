@@ -5,6 +5,7 @@
 #include "engine/policy.h"
 #include "fit/structures.h"
 #include "fit/variables_sample.h"
+#include "fit/variables_tests.h"
 #include "krigo/predict.h"
 #include "model/problem_variables.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     size_t m;
     size_t counts[KRIGO_MAX_VARIABLES];
     krigo_model *own[KRIGO_MAX_VARIABLES];
+    kg_wild_alone wild[KRIGO_MAX_VARIABLES];
     kg_joint_estimate joint;
     krigo_model *start; /* whose units the problem has */
     kg_problem problem;
@@ -33,11 +35,12 @@ typedef struct {
 } fitter;
 
 /* What the default model would make of a variable alone cannot be done beside others. */
-static krigo_status judge_own(const fitter *f, size_t v, const krigo_readings *own,
+static krigo_status judge_own(fitter *f, size_t v, const krigo_readings *own,
                               const kg_wildness *wild) {
     const krigo_model *model = f->own[v];
     const char *name = f->model->spec.variable_names[v];
     const kg_label row = kg_row_name(own->sites.lines, wild->row);
+    f->wild[v] = (kg_wild_alone){row, own->values[wild->row], wild->worst};
     if (model->estimate.family_chosen && model->response->owns_noise) {
         return KG_REFUSE(f->context, KRIGO_INVALID_INPUT, KG_FIT,
                          "The reading of '%.60s' on %s (%g) is wild, and would spoil the maps, "
@@ -45,17 +48,20 @@ static krigo_status judge_own(const fitter *f, size_t v, const krigo_readings *o
                          "if it is real, give --family gaussian.",
                          name, row.text, own->values[wild->row]);
     }
-    if (model->estimate.family_chosen || model->estimate.min_chosen) {
-        return KG_REFUSE(f->context, KRIGO_INVALID_INPUT, KG_FIT,
-                         "The variable '%.60s' is %s, which several variables cannot model. Map it "
-                         "alone, or to take it as plain numbers, give --family gaussian.",
-                         name, model->estimate.min_chosen ? "often 0" : "always 0 or 1");
+    if (model->estimate.min_chosen) {
+        return KG_REFUSE(
+            f->context, KRIGO_INVALID_INPUT, KG_FIT,
+            "The variable '%.60s' is often 0, and a minimum must hold for all variables. If none "
+            "can be "
+            "negative, give --min 0; or to take it as plain numbers, --family gaussian.",
+            name);
     }
-    if (wild->worst > 0) {
-        kg_note(f->context, "readings_wild",
-                "The reading of '%.60s' on %s (%g) lies far from what the others predict, by %.0f "
-                "times the usual error. Correct or remove it if it is a mistake.",
-                name, row.text, own->values[wild->row], wild->worst);
+    if (model->estimate.family_chosen) {
+        return KG_REFUSE(
+            f->context, KRIGO_INVALID_INPUT, KG_FIT,
+            "The variable '%.60s' is always 0 or 1, which several variables cannot model. Map it "
+            "alone, or to take it as plain numbers, give --family gaussian.",
+            name);
     }
     return KRIGO_OK;
 }
@@ -73,7 +79,7 @@ static krigo_status fit_each(fitter *f) {
             kg_fit_one_variable(&call, f->model->variables->each[v], &f->own[v], &outcome);
         kg_unmute(f->context);
         if (status != KRIGO_OK && status != KRIGO_FAILED && status != KRIGO_CANCELLED) {
-            return KG_REFUSE(f->context, status, KG_FIT, "For the variable '%.60s': %s",
+            return KG_REFUSE(f->context, status, KG_FIT, "For '%.60s': %s",
                              f->model->spec.variable_names[v], krigo_message(f->context));
         }
         KG_TRY(status);
@@ -212,7 +218,7 @@ static krigo_status fit(fitter *f, krigo_model **fitted, bool *converged) {
     count_uncertainty(f, &best);
     kg_note(f->context, "variables_fitted",
             "The %zu variables were fitted together, with %zu structure%s, in %zu steps of the %s "
-            "engine. Their joint residuals were not tested; validate scores them.",
+            "engine.",
             f->m, best.lmc.count, kg_plural(best.lmc.count), f->task.evaluations,
             krigo_engine_name(f->task.engine->id));
     *converged = best.ending == KG_CONVERGED;
@@ -221,6 +227,10 @@ static krigo_status fit(fitter *f, krigo_model **fitted, bool *converged) {
                 "The search stopped short of the likeliest model. Check the result with validate; "
                 "fewer variables, or a stated kernel, may help.");
     }
+    KG_TRY(model_of(f, best, fitted));
+    KG_TRY(kg_test_variables(f->call, f->model, *fitted, f->wild, f->joint.spread));
+    krigo_model_free(*fitted);
+    *fitted = NULL;
     return model_of(f, best, fitted);
 }
 

@@ -44,24 +44,40 @@ static krigo_status take_count(krigo_context *context, const krigo_model *model,
     return KRIGO_OK;
 }
 
+typedef struct {
+    char text[128];
+} place;
+
+/* "on line 5", or "of 'zinc' on line 5" unless `variable` is NULL. */
+static place place_of(const char *variable, const size_t *lines, size_t i) {
+    place p = {""};
+    if (variable) {
+        kg_append(p.text, sizeof p.text, "of '%.60s' ", variable);
+    }
+    kg_append(p.text, sizeof p.text, "on %s", kg_row_name(lines, i).text);
+    return p;
+}
+
 static krigo_status take_measurement(krigo_context *context, const krigo_model *model,
-                                     const size_t *lines, size_t i, kg_datum *datum) {
+                                     const char *variable, const size_t *lines, size_t i,
+                                     kg_datum *datum) {
     const kg_observation *observation = model->observation;
     const double *limits =
         observation->limited ? observation->limits : (double[]){-INFINITY, INFINITY};
     const bool under = datum->to < limits[0];
     if (under || datum->from > limits[1]) {
         return KG_REFUSE(context, KRIGO_INVALID_MODEL, KG_VALIDITY,
-                         "The value on %s is %g, and the model's %s is %g. Correct it, or %s.",
-                         kg_row_name(lines, i).text, under ? datum->to : datum->from,
+                         "The value %s is %g, and the model's %s is %g. Correct it, or %s.",
+                         place_of(variable, lines, i).text, under ? datum->to : datum->from,
                          under ? "minimum" : "maximum", limits[!under],
                          model->estimate.min_chosen && under ? "fit a model to these readings"
                                                              : "state a limit that holds");
     }
     const bool open_below = kg_is_censored(datum) && observation->scale && datum->from <= 0;
     if (observation->objection(datum->to)) {
-        return KG_REFUSE(context, KRIGO_INVALID_MODEL, KG_VALIDITY, "The value on %s is %g, %s.",
-                         kg_row_name(lines, i).text, datum->to, observation->objection(datum->to));
+        return KG_REFUSE(context, KRIGO_INVALID_MODEL, KG_VALIDITY, "The value %s is %g, %s.",
+                         place_of(variable, lines, i).text, datum->to,
+                         observation->objection(datum->to));
     }
     datum->from = datum->from <= limits[0] || open_below ? -INFINITY : datum->from;
     datum->to = datum->to >= limits[1] ? INFINITY : datum->to;
@@ -87,10 +103,12 @@ static krigo_status take(krigo_context *context, const krigo_model *model,
     }
     datum->from = fmin(value, other);
     datum->to = fmax(value, other);
-    return model->response->link
-               ? take_count(context, model, readings, i, datum)
-               : take_measurement(context, kg_model_at(model, readings->sites.variables, i),
-                                  readings->sites.lines, i, datum);
+    if (model->response->link) {
+        return take_count(context, model, readings, i, datum);
+    }
+    const krigo_model *own = kg_model_at(model, readings->sites.variables, i);
+    return take_measurement(context, own, model->variables ? own->spec.value_name : NULL,
+                            readings->sites.lines, i, datum);
 }
 
 /* A wild reading must not set the scale of a fit's starts. So a start lies no further from the

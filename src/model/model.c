@@ -293,7 +293,13 @@ size_t krigo_model_members(const krigo_model *model) {
     return model->member_count - kg_first_member(model);
 }
 
-bool krigo_model_spread_varies(const krigo_model *model) { return model->estimate.spread.pool > 0; }
+bool krigo_model_spread_varies(const krigo_model *model) {
+    bool varies = model->estimate.spread.pool > 0;
+    for (size_t v = 0; model->estimate.joint && v < model->spec.variable_count; v++) {
+        varies |= model->estimate.joint->spread[v].pool > 0;
+    }
+    return varies;
+}
 
 double krigo_model_to_scale(const krigo_model *model, double value) {
     return kg_to_model_scale(model->observation, value);

@@ -10,7 +10,6 @@
 static const char *unsupported(const krigo_model_spec *spec) {
     return spec->noise == KRIGO_NOISE_PER_SITE           ? "noise by row"
            : spec->noise == KRIGO_NOISE_MATRIX           ? "a noise matrix"
-           : spec->has_min || spec->has_max              ? "a minimum or a maximum"
            : spec->family == KRIGO_FAMILY_STUDENT        ? "Student's noise"
            : krigo_family_counts(spec->family)           ? "a family of counts"
            : spec->censored_name || spec->upper_name     ? "a column of flags or of upper ends"
@@ -141,6 +140,19 @@ krigo_status kg_variables_list(krigo_context *context, kg_arena *arena,
     *list = rows;
     *count = n;
     return kg_allocated(context, arena);
+}
+
+void kg_append_variables(const krigo_model_spec *spec, unsigned among, char *text, size_t size) {
+    for (size_t v = 0, k = 0; v < spec->variable_count; v++) {
+        const bool last = among >> v == 1;
+        if (among >> v & 1) {
+            kg_append(text, size, "%s'%.60s'%s",
+                      k++ == 0 ? "For "
+                      : last   ? " and "
+                               : ", ",
+                      spec->variable_names[v], last ? ": " : "");
+        }
+    }
 }
 
 krigo_status kg_variables_locate(krigo_context *context, kg_arena *arena,

@@ -18,6 +18,7 @@ typedef struct kg_joint_estimate {
      * taken as known. */
     double freedom[KRIGO_MAX_VARIABLES];
     double widening[KRIGO_MAX_VARIABLES];
+    kg_spread_rule spread[KRIGO_MAX_VARIABLES];
 } kg_joint_estimate;
 
 typedef struct kg_variables {
@@ -46,6 +47,11 @@ krigo_status kg_variables_list(krigo_context *context, kg_arena *arena,
                                const krigo_model_spec *spec, const kg_joint_estimate *joint,
                                const kg_variables *variables, const krigo_parameter **list,
                                size_t *count);
+
+/* Appends "For 'a', 'b' and 'c': ", which starts a sentence about the variables whose bits are set.
+ */
+enum { KG_SUBJECT_SIZE = 70 * KRIGO_MAX_VARIABLES };
+void kg_append_variables(const krigo_model_spec *spec, unsigned among, char *text, size_t size);
 
 /* The sites as points with their variables' tags, which are checked. */
 krigo_status kg_variables_locate(krigo_context *context, kg_arena *arena,

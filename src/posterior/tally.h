@@ -40,7 +40,8 @@ typedef struct {
 
     /* Where forecasts leave what the readings support; see mixture/support.h. */
     size_t far, exploded, negative_means;
-    double negative_chances; /* summed */
+    double negative_chances;                         /* summed */
+    uint16_t negative_variables, exploded_variables; /* a bit for each of several */
 
     /* The most sensitive target examined: the sum of its weights' sizes, and its largest weight. */
     double amplification;

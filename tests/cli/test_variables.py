@@ -1,11 +1,12 @@
 """Several variables, against the dense formulas and gstat."""
 
 import json
+from math import erfc
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import krigo, write_points
+from conftest import krigo, write_points, write_table
 from numpy.testing import assert_allclose
 
 B = np.array([[1, -0.8], [-0.8, 2]])
@@ -110,7 +111,8 @@ def test_a_matrix_that_is_no_covariance_has_a_witness(b):
         (["--value", "a", "--kernel", kernel_of(B)], "one variable"),
         (["--value", "a,b", "--noise-sd", "1,2,3"], "3 numbers"),
         (["--value", "a,A"], "twice"),
-        (["--value", "a,b", "--above", 1], "--above"),
+        (["--value", "a,b", "--above", "1,2,3"], "one for each"),
+        (["--value", "a", "--above", "0,5"], "decimal mark"),
     ],
 )
 def test_bad_calls_are_refused(options, words):
@@ -212,6 +214,14 @@ def test_a_fit_finds_the_correlations_and_its_file_gives_the_same():
     near = krigo("predict", obs, *saved, "--plug-in", "--engine", "vecchia")
     assert (abs(both(near, "mean") - mean) < 0.1 * variance**0.5).all()
 
+    # Nor does a reading that is left out, though the rest of its row may stay.
+    for hide, gone in [([], [5, 135]), (["--hide", "a"], [5])]:
+        run = krigo("validate", obs, "--model", "model.json", "--plug-in", *hide)
+        kept = np.setdiff1d(np.r_[:100, 130:260], gone)
+        expected = krige(k, np.kron(noise, np.eye(130)), f, values, kept, [5])
+        assert_allclose([run["a_mean"][5], run["a_sd"][5] ** 2], np.ravel(expected), 1e-8)
+        assert "roundoff_first_order" in run.codes
+
     # Draws of a far reading have both the field's correlation and the noise's.
     far = write_points("far.csv", [[50, 50]])
     row = krigo(
@@ -225,6 +235,17 @@ def test_a_fit_finds_the_correlations_and_its_file_gives_the_same():
         k[seen][:, seen], k[seen][:, wanted]
     )
     assert_allclose(np.cov(draws), expected, rtol=0.1, atol=0.12)
+
+    # Draws by kriging must count the noise that a row shares, as a's spread beside b shows.
+    places = write_points("places.csv", xy[90:110])
+    call = [obs, "--model", "model.json", "--plug-in", "--at", places, "--of", "field"]
+    rows = krigo("simulate", *call, "--engine", "vecchia", "-n", 600).rows
+    draws = np.array(
+        [[r[f"{v}_sim_{j + 1}"] for j in range(600)] for v in "ab" for r in rows], float
+    )
+    exact = krigo("predict", *call)
+    z = (draws - both(exact, "mean")[:, None]) / both(exact, "sd")[:, None]
+    assert abs(z.mean()) < 0.05 and abs(z.std() - 1) < 0.03
     assert "order" in krigo("predict", obs, *saved, "--value", "b,a", code=2).message
 
 
@@ -257,3 +278,129 @@ def test_a_variable_that_needs_another_family_is_refused(fault, words):
     b = {"slip": a + 60 * (np.arange(40) == 7), "zeros": np.maximum(a - np.median(a), 0)}[fault]
     obs = write_points("obs.csv", xy, a=a, b=b)
     assert words in krigo("fit", obs, "--value", "a,b", code=2).message
+
+
+def test_each_variable_has_its_own_limit_for_above():
+    obs = write(*survey(12))
+    for call in [["predict", "--grid", "2x2"], ["validate"], ["validate", "--test", obs]]:
+        run = krigo(call[0], obs, *call[1:], *STATED, "--above", "5,-40")
+        z = (np.repeat([5, -40], len(run.rows)) - both(run, "mean")) / both(run, "sd")
+        assert_allclose(both(run, "above"), [erfc(x / 2**0.5) / 2 for x in z], atol=1e-10)
+
+
+def test_a_minimum_holds_for_all():
+    """A reading at the minimum is a non-detect there, and the results pile up at it."""
+    xy, values = survey(12)
+    values = np.maximum(values - np.median(values, axis=1)[:, None], 0)
+    call = [*STATED, "--grid", "3x3", "--quantiles", "0.01,0.99"]
+    limited = krigo("predict", write(xy, values), *call, "--min", 0)
+    plain = krigo("predict", write(xy, [[v or "<0" for v in row] for row in values]), *call)
+    assert both(plain, "q0.01").min() < 0
+    for column in ["q0.01", "q0.99"]:
+        assert_allclose(both(limited, column), np.maximum(both(plain, column), 0), atol=1e-8)
+
+
+def test_draws_by_kriging_keep_the_correlation():
+    call = ["simulate", write(*survey(40)), *STATED, "--mean", 0, "--engine", "vecchia"]
+    run = krigo(*call, "--at", write_points("far.csv", [[50, 50]]), "-n", 2000)
+    row = run.rows[0]
+    draws = np.array([[row[f"{v}_sim_{j + 1}"] for j in range(2000)] for v in "ab"], float)
+    assert "draws_approximate" in run.codes
+    assert_allclose(np.cov(draws), B, atol=0.15)
+
+
+OFFSETS = np.array([[0.5, 0.2], [0.2, 0.3]])
+IN_TIME = [
+    *["--value", "a,b", "--time", "t", "--noise-sd", "0.1,0.2", "--kernel"],
+    f"exponential(variance={B.tolist()}, length=0.3, on=space) * exponential(length=2, on=time)"
+    f" + nugget(variance={OFFSETS.tolist()}, on=space)",
+]
+
+
+def record(stations, times):
+    """A long table with gaps in either variable, its true values, and their covariance."""
+    rng = np.random.default_rng(0)
+    xy, t = np.tile(rng.random((stations, 2)), (times, 1)), np.arange(times).repeat(stations)
+    distance = np.linalg.norm(xy[:, None] - xy, axis=2)
+    k = np.kron(B, np.exp(-distance / 0.3 - abs(t[:, None] - t) / 2))
+    k += np.kron(OFFSETS, distance == 0)
+    r = np.diag(NOISE.repeat(len(t)) ** 2)
+    truth = (np.linalg.cholesky(k + r) @ rng.standard_normal(2 * len(t))).reshape(2, -1)
+    known = rng.random(truth.shape) > 0.15
+    a, b = np.where(known, truth.astype(object), "")
+    return write_table("obs.csv", x=xy[:, 0], y=xy[:, 1], t=t, a=a, b=b), truth, known, k, r
+
+
+def test_gaps_in_time_are_the_rows_that_lack_any_variable():
+    obs, truth, known, k, r = record(15, 8)
+    wanted = np.flatnonzero(np.tile(~known.all(0), 2))
+    f = np.eye(2).repeat(120, 0)
+    mean, variance = krige(k, r, f, truth, np.flatnonzero(known), wanted)
+    exact = krigo("predict", obs, *IN_TIME, "--gaps")
+    assert_allclose(both(exact, "mean"), mean, atol=1e-9)
+    assert_allclose(both(exact, "sd") ** 2, variance, atol=1e-9)
+    near = krigo("predict", obs, *IN_TIME, "--gaps", "--engine", "vecchia")
+    assert (abs(both(near, "mean") - mean) < 0.05 * variance**0.5).all()
+    assert_allclose(both(near, "sd"), variance**0.5, 0.1)
+
+
+def test_a_cube_has_each_variable_at_each_time():
+    obs = record(6, 4)[0]
+    cube = krigo("predict", obs, *IN_TIME, "--grid", "2x2", "--times", "1/3/1")
+    at = write_table("at.csv", x=cube["x"], y=cube["y"], t=cube["t"])
+    assert len(cube.rows) == 12
+    assert_allclose(both(cube, "mean"), both(krigo("predict", obs, *IN_TIME, "--at", at), "mean"))
+
+
+@pytest.mark.slow
+def test_the_default_model_in_time_finds_the_parts():
+    obs, truth, known, k, r = record(12, 12)
+    run = krigo("predict", obs, "--value", "a,b", "--time", "t", "--gaps")
+    assert "nugget" in run.summary["kernel"] and "on=time" in run.summary["kernel"]
+    wanted, f = np.flatnonzero(~known), np.eye(2).repeat(144, 0)
+    best, _ = krige(k, r, f, truth, np.flatnonzero(known), wanted)
+    gaps, true = (~known[:, ~known.all(0)]).ravel(), truth.ravel()[wanted]
+    assert np.std(both(run, "mean")[gaps] - true) < 1.15 * np.std(best - true)
+    assert np.mean((both(run, "lower")[gaps] < true) & (true < both(run, "upper")[gaps])) > 0.85
+
+
+def test_a_slip_shows_beside_the_rest_of_its_row():
+    """It is within what the other sites allow, and must not be blamed on a."""
+    xy, (a, other) = survey(60)
+    b = a + 0.05 * other
+    call = ["--value", "a,b", "--family", "gaussian", "--transform", "none"]
+    assert not krigo("fit", write(xy, [a, b]), *call).warned
+    b[7] -= 0.9
+    assert not krigo("fit", write(xy, [a, b]), *call[2:], "--value", "b").warned
+    said = krigo("fit", write(xy, [a, b]), *call).warnings
+    assert said.startswith("For 'b': The reading on line 9 ") and "rest of its row" in said
+
+
+def uneven():
+    """b is five times as rough in the east; a is even."""
+    xy, (a, _) = survey(120)
+    noise = np.random.default_rng(1).standard_normal(120) * np.where(xy[:, 0] > 0.5, 2.5, 0.5)
+    return write(xy, [a, a - 5 + noise]), xy[:, 0] > 0.5
+
+
+@pytest.mark.slow
+def test_each_variable_has_its_own_spread():
+    obs, east = uneven()
+    run = krigo("validate", obs, "--value", "a,b", "--family", "gaussian")
+    ratios = [run[f"{v}_sd_obs"][east].mean() / run[f"{v}_sd_obs"][~east].mean() for v in "ab"]
+    assert ratios[0] < 1.2 and ratios[1] > 2
+    assert np.mean((run["b_lower"] < run["b"]) & (run["b"] < run["b_upper"]), where=east) > 0.9
+    stated = krigo("fit", obs, "--value", "a,b", "--kernel", "exponential")
+    assert stated.warned["spread_uneven"].startswith("For 'b': ")
+
+
+def test_warnings_name_their_variable():
+    xy, (a, b) = survey(60)
+    call = ["--value", "a,b", "--kernel", kernel_of(B * [[1, 0.1], [0.1, 0.01]]), "--noise-sd"]
+    run = krigo("validate", write(xy, [a, b]), *call, "0.1,0.02")
+    assert run.warned["intervals_too_narrow"].startswith("For 'b': ")
+    logs = krigo("fit", "obs.csv", *STATED, "--transform", "log", code=3)
+    assert "of 'b' on line 2" in logs.message
+    call = ["--value", "a,b", "--kernel", "exponential", "--grid", "5x5"]
+    run = krigo("predict", write(xy, [a + 20, np.exp(1.5 * (b + 40))]), *call)
+    assert run.warned["predictions_negative"].startswith("For 'b': ")

@@ -270,9 +270,8 @@ static void note_scheme(const kg_validation *v) {
 /* The spread at each reading, from those that its trial does not hide. */
 static krigo_status find_spread(const kg_validation *v, kg_arena *scratch) {
     const kg_problem *problem = &v->posterior->problem;
-    const kg_spread_rule rule = v->model->estimate.spread;
     const kg_spread *spread = NULL;
-    KG_TRY(kg_spread_of(v->context, scratch, v->posterior, rule, &spread));
+    KG_TRY(kg_spread_of(v->context, scratch, v->posterior, &spread));
     kg_trial trial = kg_trial_new(scratch, &v->trials);
     bool *hidden = KG_NEW(scratch, bool, problem->system.points.count + 1);
     size_t *point = KG_NEW(scratch, size_t, v->readings->sites.count); /* from 1; 0 if dropped */
@@ -287,7 +286,8 @@ static krigo_status find_spread(const kg_validation *v, kg_arena *scratch) {
         }
         for (size_t k = 0; k < trial.scored_count; k++) {
             const size_t i = trial.scored[k];
-            v->nearby[i] = kg_spread_near(spread, &v->trials.points, i, hidden + 1);
+            v->nearby[i] = kg_spread_near(kg_spread_at(spread, v->readings->sites.variables, i),
+                                          &v->trials.points, i, hidden + 1);
         }
         for (size_t k = 0; k < trial.hidden_count; k++) {
             hidden[point[trial.hidden[k]]] = false;

@@ -59,6 +59,7 @@ static krigo_status model_of_sum(const crossing *c, const double w[2], krigo_mod
     krigo_model_spec spec = c->model->spec;
     spec.variable_count = 0;
     spec.transform = KRIGO_TRANSFORM_NONE;
+    spec.has_min = spec.has_max = false;
     spec.known_mean *= w[0] + w[1];
     spec.kernel = NULL;
     spec.noise = KRIGO_NOISE_SD;
@@ -87,12 +88,15 @@ static krigo_status variogram_of_sum(const crossing *c, krigo_readings some, con
     for (size_t k = 0; k < 2 * c->count; k++) {
         const krigo_readings *all = c->readings;
         const size_t i = c->rows[k % 2][k / 2];
-        if (all->other_ends && all->other_ends[i] != all->values[i]) {
-            return KG_REFUSE(
-                c->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                "The reading on %s is censored, and a cross-variogram of several variables takes "
-                "only plain ones. Take each variable's variogram by itself.",
-                kg_row_name(all->sites.lines, i).text);
+        const krigo_model_spec *spec = &c->model->spec;
+        if ((all->other_ends && all->other_ends[i] != all->values[i]) ||
+            (spec->has_min && all->values[i] <= spec->min) ||
+            (spec->has_max && all->values[i] >= spec->max)) {
+            return KG_REFUSE(c->context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                             "The reading on %s is censored or at a limit, and a cross-variogram "
+                             "of several variables takes "
+                             "only plain ones. Take each variable's variogram by itself.",
+                             kg_row_name(all->sites.lines, i).text);
         }
         const krigo_model *own = c->model->variables->each[c->variables[k % 2]];
         values[k / 2] += w[k % 2] * krigo_model_to_scale(own, all->values[i]);

@@ -51,8 +51,7 @@ static krigo_status condition(krigo_context *context, const krigo_readings *read
     if (model->fitted && readings->sites.count > 0) {
         kg_reach_of_sites(posterior->problem, &posterior->reach);
     }
-    return kg_spread_of(context, &posterior->arena, posterior->members[0], model->estimate.spread,
-                        &posterior->spread);
+    return kg_spread_of(context, &posterior->arena, posterior->members[0], &posterior->spread);
 }
 
 static krigo_status build(krigo_context *context, const krigo_model *model,
@@ -176,9 +175,10 @@ krigo_status kg_mixture_locate(krigo_context *context, kg_arena *arena,
     const size_t count = nearby ? sites->count : 0;
 #pragma omp parallel for num_threads(kg_threads_for(context, count))
     for (size_t i = 0; i < count; i++) {
+        const kg_spread *spread = kg_spread_at(posterior->spread, sites->variables, i);
         nearby[i] = block && model->spec.geometry == KRIGO_PLANE
-                        ? kg_spread_over(posterior->spread, &targets.points, i, block)
-                        : kg_spread_near(posterior->spread, &targets.points, i, NULL);
+                        ? kg_spread_over(spread, &targets.points, i, block)
+                        : kg_spread_near(spread, &targets.points, i, NULL);
     }
     return KRIGO_OK;
 }

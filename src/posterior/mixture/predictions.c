@@ -33,11 +33,22 @@ static double lowering(const krigo_model *member, double raised, double variance
     return pow(raised, -fmin(fmax(nearness, 0), 1) / 2);
 }
 
+static kg_student joint_factor(const kg_forecasts *all, size_t i) {
+    const kg_joint_estimate *joint = all->model->estimate.joint;
+    const size_t v = all->variables[i];
+    const double variance = all->members->variance[i] + pow(all->model->spec.noise_sds[v], 2);
+    const kg_student local = all->nearby
+                                 ? kg_local_error(joint->spread[v], all->nearby[i], variance)
+                                 : (kg_student){1, INFINITY};
+    return joint->freedom[v] > 0 ? (kg_student){local.scale * joint->widening[v],
+                                                fmin(local.freedom, joint->freedom[v])}
+                                 : local;
+}
+
 kg_student kg_error_factor(const kg_forecasts *all, size_t i) {
     const kg_estimate *estimate = &all->model->estimate;
-    if (estimate->joint && estimate->joint->freedom[all->variables[i]] > 0) {
-        return (kg_student){estimate->joint->widening[all->variables[i]],
-                            estimate->joint->freedom[all->variables[i]]};
+    if (estimate->joint) {
+        return joint_factor(all, i);
     }
     const double freedom = estimate->freedom;
     const size_t first = kg_first_member(all->model);

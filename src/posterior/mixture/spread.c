@@ -1,5 +1,7 @@
 #include "posterior/mixture/spread.h"
 
+#include "posterior/mixture/views.h"
+
 /* The last has no weight, and only sets the reach. */
 enum { NEAR_CELLS = 13 };
 
@@ -36,7 +38,8 @@ static kg_nearby_errors cell_sums(const kg_spread *spread, size_t cell, const bo
     kg_nearby_errors sums = {0};
     for (size_t position = node.first; position < node.end; position++) {
         const size_t i = spread->readings.labels[position];
-        if (!isnan(spread->standard[i]) && !(hidden && hidden[i])) {
+        if (!isnan(spread->standard[i]) &&
+            !(hidden && hidden[spread->joint_points ? spread->joint_points[i] : i])) {
             sums.count++;
             sums.log_sds += spread->log_sds[i];
             sums.squares += spread->standard[i] * spread->standard[i];
@@ -74,6 +77,9 @@ krigo_status kg_spread_pool(krigo_context *context, kg_arena *arena, double pool
 
 kg_nearby_errors kg_spread_near(const kg_spread *spread, const kg_points *points, size_t i,
                                 const bool *hidden) {
+    if (!spread) {
+        return (kg_nearby_errors){0};
+    }
     double image[KG_MAX_SEARCH_DIMENSIONS];
     kg_index cells[NEAR_CELLS];
     double squares[NEAR_CELLS];
@@ -123,13 +129,43 @@ kg_student kg_local_error(kg_spread_rule rule, kg_nearby_errors near, double var
     return (kg_student){sqrt((1 + share * (local - 1)) * (1 - 2 / freedom)), freedom};
 }
 
+static krigo_status spread_of_each(krigo_context *context, kg_arena *arena,
+                                   const kg_posterior *posterior, const kg_spread **spread) {
+    const krigo_model *model = posterior->model;
+    const kg_view *views = NULL;
+    KG_TRY(kg_views_new(context, arena, model, &posterior->problem, &posterior->latent, &views));
+    kg_spread *all = KG_NEW(arena, kg_spread, 1);
+    KG_TRY(kg_allocated(context, arena));
+    *spread = all;
+    for (size_t v = 0; v < model->variables->count; v++) {
+        const kg_spread_rule rule = model->estimate.joint->spread[v];
+        if (rule.pool == 0 || views[v].system.points.count == 0) {
+            continue;
+        }
+        kg_residuals innovations;
+        kg_spread *own = NULL;
+        KG_TRY(kg_view_residuals(context, arena, &views[v], KG_FROM_EARLIER_SITES, NULL,
+                                 &innovations));
+        KG_TRY(
+            kg_spread_new(context, arena, &views[v].system, &innovations, rule.by_extents, &own));
+        KG_TRY(kg_spread_pool(context, arena, rule.pool, own));
+        own->joint_points = views[v].points;
+        all->each[v] = own;
+    }
+    return KRIGO_OK;
+}
+
 krigo_status kg_spread_of(krigo_context *context, kg_arena *arena, const kg_posterior *posterior,
-                          kg_spread_rule rule, const kg_spread **spread) {
+                          const kg_spread **spread) {
+    const kg_spread_rule rule = posterior->model->estimate.spread;
     const kg_problem *problem = &posterior->problem;
     const size_t n = problem->system.points.count;
     *spread = NULL;
-    if (rule.pool == 0 || n == 0) {
+    if (!krigo_model_spread_varies(posterior->model) || n == 0) {
         return KRIGO_OK;
+    }
+    if (posterior->model->variables) {
+        return spread_of_each(context, arena, posterior, spread);
     }
     kg_detrended data;
     kg_residuals innovations;

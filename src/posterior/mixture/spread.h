@@ -23,7 +23,7 @@ typedef struct {
     double log_sds; /* Σw·log(the innovation's sd) */
 } kg_nearby_errors;
 
-typedef struct {
+typedef struct kg_spread {
     kg_metric metric;
     kg_tree readings;
     const double *standard; /* r by point, scaled to a mean square of 1; NaN where there is none */
@@ -32,7 +32,18 @@ typedef struct {
     size_t first_cell; /* the node of `readings` that is cell 0; as many follow */
     kg_tree cells;     /* of their centres */
     const kg_nearby_errors *sums;
+
+    /* That of several variables has only these, each NULL if it is even. Theirs have the index in
+     * the joint problem of each point, by which it is hidden. */
+    const struct kg_spread *each[KRIGO_MAX_VARIABLES];
+    const size_t *joint_points;
 } kg_spread;
+
+/* That which holds at site i, given the sites' `variables` if the model has several. */
+static inline const kg_spread *kg_spread_at(const kg_spread *spread, const size_t *variables,
+                                            size_t i) {
+    return spread->standard ? spread : spread->each[variables[i]];
+}
 
 /* All in the arena. It is ready for use once it has been pooled. */
 krigo_status kg_spread_new(krigo_context *context, kg_arena *arena, const kg_system *system,
@@ -42,7 +53,8 @@ krigo_status kg_spread_new(krigo_context *context, kg_arena *arena, const kg_sys
 krigo_status kg_spread_pool(krigo_context *context, kg_arena *arena, double pool,
                             kg_spread *spread);
 
-/* About point i, leaving out the readings that are `hidden` unless that is NULL. */
+/* About point i, leaving out the readings that are `hidden` unless that is NULL. A spread that is
+ * NULL has no errors. */
 kg_nearby_errors kg_spread_near(const kg_spread *spread, const kg_points *points, size_t i,
                                 const bool *hidden);
 
@@ -53,9 +65,9 @@ kg_nearby_errors kg_spread_over(const kg_spread *spread, const kg_points *points
 /* What multiplies the error of a forecast of a reading that has this variance. */
 kg_student kg_local_error(kg_spread_rule rule, kg_nearby_errors near, double variance);
 
-/* The pooled spread of a posterior's readings under a fitted rule; NULL if the rule lets none vary.
- */
+/* The pooled spread of a posterior's readings under its model's fitted rule; NULL if that lets none
+ * vary. */
 krigo_status kg_spread_of(krigo_context *context, kg_arena *arena, const kg_posterior *posterior,
-                          kg_spread_rule rule, const kg_spread **spread);
+                          const kg_spread **spread);
 
 #endif

@@ -62,6 +62,12 @@ void kg_reach_of_values(const krigo_readings *readings, kg_reach *reach) {
             readings->values[i] / (readings->sites.exposure ? readings->sites.exposure[i] : 1);
         reach->least = fmin(reach->least, value);
         reach->most = fmax(reach->most, value);
+        const size_t v = readings->sites.variables
+                             ? kg_min(readings->sites.variables[i], KRIGO_MAX_VARIABLES - 1)
+                             : 0;
+        const bool first = reach->each[v].count++ == 0;
+        reach->each[v].least = first ? value : fmin(reach->each[v].least, value);
+        reach->each[v].most = first ? value : fmax(reach->each[v].most, value);
     }
 }
 
@@ -77,9 +83,15 @@ void kg_tally_far_targets(const kg_reach *reach, const kg_problem *problem,
     }
 }
 
-/* The chance of a negative value is summed over a sample, as it is a smooth average. */
-void kg_tally_strange_values(const kg_reach *reach, const kg_forecasts *all, kg_tally *tally) {
-    const krigo_model *model = all->model;
+static bool is_of(const kg_forecasts *all, size_t i, const krigo_model *model) {
+    return !all->model->variables ||
+           (kg_model_at(all->model, all->variables, i) == model && !isnan(all->members->mean[i]));
+}
+
+/* The chance of a negative value is summed over a sample, as it is a smooth average. `model` may be
+ * one of several variables. */
+static void tally_strange(const kg_reach *reach, const krigo_model *model, const kg_forecasts *all,
+                          kg_tally *tally) {
     const kg_observation *observation = model->observation;
     const bool may_explode = observation->inverse == kg_lognormal_observation.inverse &&
                              !model->spec.has_max && reach->count > 0 && reach->most > 0;
@@ -87,6 +99,9 @@ void kg_tally_strange_values(const kg_reach *reach, const kg_forecasts *all, kg_
                                  reach->count > 0 && reach->least >= 0;
     const size_t stride = all->count / 4096 * 2 + 1;
     for (size_t i = 0; i < all->count && (may_explode || may_be_negative); i++) {
+        if (!is_of(all, i, model)) {
+            continue;
+        }
         kg_forecast forecast;
         kg_forecast_at(all, i, tally->of_reading, &forecast);
         const double mean = kg_forecast_moments(&forecast).mean;
@@ -97,6 +112,35 @@ void kg_tally_strange_values(const kg_reach *reach, const kg_forecasts *all, kg_
             tally->negative_chances +=
                 (double)kg_min(stride, all->count - i) * kg_forecast_below(&forecast, -DBL_MIN);
         }
+    }
+}
+
+static bool is_too_negative(const kg_reach *reach, const krigo_model *model,
+                            const kg_tally *tally) {
+    const double share = tally->negative_chances / (double)tally->targets;
+    const double allowed = fmax(HARMLESS_SHARE, UNSEEN_NEGATIVES / (double)reach->count);
+    return share > allowed || (!model->estimate.transform_chosen && tally->negative_means > 0);
+}
+
+/* Each of several variables is judged by its own readings, batch by batch. */
+void kg_tally_strange_values(const kg_reach *reach, const kg_forecasts *all, kg_tally *tally) {
+    const kg_variables *variables = all->model->variables;
+    if (!variables) {
+        tally_strange(reach, all->model, all, tally);
+    }
+    for (size_t v = 0; variables && v < variables->count; v++) {
+        const kg_reach own = {.count = reach->each[v].count,
+                              .least = reach->each[v].least,
+                              .most = reach->each[v].most};
+        kg_tally part = {.of_reading = tally->of_reading};
+        for (size_t i = 0; i < all->count; i++) {
+            part.targets += is_of(all, i, variables->each[v]);
+        }
+        tally_strange(&own, variables->each[v], all, &part);
+        tally->exploded += part.exploded;
+        tally->exploded_variables |= (uint16_t)((part.exploded > 0) << v);
+        tally->negative_variables |=
+            (uint16_t)(is_too_negative(&own, variables->each[v], &part) << v);
     }
 }
 
@@ -111,23 +155,32 @@ void kg_note_support(krigo_context *context, const kg_reach *reach, const krigo_
             tally->far, tally->targets, kg_plural(tally->targets), tally->far == 1 ? "s" : "");
     }
     if (tally->exploded > 0) {
+        char subject[KG_SUBJECT_SIZE] = "";
+        kg_append_variables(&model->spec, tally->exploded_variables, subject, sizeof subject);
         kg_note(context, "means_explode",
-                "At %zu target%s the mean is over twice the largest reading, since no reading "
+                "%sAt %zu target%s the mean is over twice the largest reading, since no reading "
                 "checks the logarithm's tail. Use the median, which pictures show in its "
                 "place%s.",
-                tally->exploded, kg_plural(tally->exploded),
+                subject, tally->exploded, kg_plural(tally->exploded),
                 model->response->link ? "" : ", or --transform boxcox, whose mean cannot explode");
     }
     const double share = tally->negative_chances / (double)tally->targets;
-    const double allowed = fmax(HARMLESS_SHARE, UNSEEN_NEGATIVES / (double)reach->count);
-    const bool unasked = !model->estimate.transform_chosen && tally->negative_means > 0;
-    if ((share > allowed || unasked) && reach->piled) {
+    const bool negative = is_too_negative(reach, model, tally);
+    if (tally->negative_variables) {
+        char subject[KG_SUBJECT_SIZE] = "";
+        kg_append_variables(&model->spec, tally->negative_variables, subject, sizeof subject);
+        kg_note(
+            context, "predictions_negative",
+            "%sNo reading is negative, yet the model gives negative values a real chance. If the "
+            "quantity cannot be negative, use --min 0 or --transform boxcox.",
+            subject);
+    } else if (negative && reach->piled) {
         kg_note(context, "readings_piled",
                 "Over three quarters of the readings are %g, which no transform suits, and the "
                 "model gives negative values a chance of %.2g%%. If the quantity cannot be less, "
                 "state --min %g; if they are non-detects, write each as < and its limit.",
                 reach->least, 100 * share, reach->least);
-    } else if (share > allowed || unasked) {
+    } else if (negative) {
         kg_note(context, "predictions_negative",
                 "No reading is negative, yet the model gives negative values a chance of %.2g%%%s. "
                 "If the quantity cannot be negative, %s --min 0 or --transform boxcox.",

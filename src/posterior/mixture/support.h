@@ -11,6 +11,10 @@ typedef struct {
     size_t count;
     double least, most; /* of the values */
     bool piled;
+    struct {
+        size_t count;
+        double least, most;
+    } each[KRIGO_MAX_VARIABLES]; /* the same, of several variables */
 
     /* Under a fitted model; else `axes` is 0. Along each axis, and then each column of the trend, a
      * target beyond these is far. */
