@@ -285,6 +285,16 @@ static void read_alternatives(reader *r, const json_t *list, const krigo_model *
     estimate->alternative_count = json_array_size(list);
 }
 
+static void read_spread(reader *r, json_t *spread, kg_spread_rule *rule) {
+    static const kg_file_choice distances = {"distances", {"kernel", "extents"}};
+    expect_keys(r, spread, "spread",
+                (const char *[]){"pool", "distances", "reach", "freedom", NULL});
+    rule->pool = between(r, spread, "pool", 1, 1e9);
+    rule->by_extents = choose(r, spread, &distances, NULL);
+    rule->reach = between(r, spread, "reach", 1, 1e15);
+    rule->freedom = between(r, spread, "freedom", KG_LEAST_FREEDOM, 1e15);
+}
+
 static void read_uncertainty(reader *r, const json_t *part, const krigo_model *stated,
                              kg_estimate *estimate) {
     if (optional(part, "power_limits")) {
@@ -296,15 +306,9 @@ static void read_uncertainty(reader *r, const json_t *part, const krigo_model *s
     }
     json_t *spread = optional(part, "spread");
     if (spread) {
-        expect_keys(r, spread, "spread",
-                    (const char *[]){"pool", "distances", "reach", "freedom", NULL});
         expect(r, stated->spec.noise == KRIGO_NOISE_SD && !stated->response->link, "spread",
                "left out under this noise or family");
-        estimate->spread.pool = between(r, spread, "pool", 1, 1e9);
-        static const kg_file_choice distances = {"distances", {"kernel", "extents"}};
-        estimate->spread.by_extents = choose(r, spread, &distances, NULL);
-        estimate->spread.reach = between(r, spread, "reach", 1, 1e15);
-        estimate->spread.freedom = between(r, spread, "freedom", KG_LEAST_FREEDOM, 1e15);
+        read_spread(r, spread, &estimate->spread);
     }
     if (optional(part, "raised")) {
         expect(r, stated->spec.noise == KRIGO_NOISE_SD, "raised", "left out under this noise");
@@ -369,8 +373,13 @@ static void read_fit(reader *r, json_t *part, const krigo_model *stated, kg_esti
 static void read_joint(reader *r, json_t *part, const krigo_model_spec *spec,
                        kg_joint_estimate *joint) {
     const size_t m = spec->variable_count;
-    expect_keys(r, part, "fit",
-                (const char *[]){"boxcox", "noise_correlation", "freedom", "widening", NULL});
+    expect_keys(
+        r, part, "fit",
+        (const char *[]){"boxcox", "noise_correlation", "spread", "freedom", "widening", NULL});
+    const json_t *rules = optional(part, "spread");
+    if (rules) {
+        expect_list(r, rules, "spread", m, m);
+    }
     const json_t *transforms = json_object_get(part, "boxcox"),
                  *rows = optional(part, "noise_correlation");
     expect_list(r, transforms, "boxcox", m, m);
@@ -384,6 +393,9 @@ static void read_joint(reader *r, json_t *part, const krigo_model_spec *spec,
         json_t *transform = json_array_get(transforms, v);
         if (!json_is_null(transform) || spec->transform == KRIGO_TRANSFORM_BOXCOX) {
             read_boxcox(r, transform, &own, &joint->boxcox[v]);
+        }
+        if (rules && !json_is_null(json_array_get(rules, v))) {
+            read_spread(r, json_array_get(rules, v), &joint->spread[v]);
         }
         if (rows) {
             fill(r, json_array_get(rows, v), "noise_correlation", m, joint->correlation.at[v]);

@@ -123,17 +123,20 @@ static json_t *alternatives(const krigo_model *model) {
     return list;
 }
 
+static json_t *spread_part(kg_spread_rule rule) {
+    json_t *spread = with(json_object(), "pool", json_real(rule.pool));
+    spread = with(spread, "distances", text(rule.by_extents ? "extents" : "kernel"));
+    spread = with(spread, "reach", json_real(rule.reach));
+    return with(spread, "freedom", json_real(rule.freedom));
+}
+
 static json_t *with_uncertainty(json_t *part, const krigo_model *model) {
     const kg_estimate *estimate = &model->estimate;
     if (estimate->power_limits) {
         part = with(part, "power_limits", numbers(estimate->power_limits, 2));
     }
     if (estimate->spread.pool > 0) {
-        json_t *spread = with(json_object(), "pool", json_real(estimate->spread.pool));
-        spread =
-            with(spread, "distances", text(estimate->spread.by_extents ? "extents" : "kernel"));
-        spread = with(spread, "reach", json_real(estimate->spread.reach));
-        part = with(part, "spread", with(spread, "freedom", json_real(estimate->spread.freedom)));
+        part = with(part, "spread", spread_part(estimate->spread));
     }
     if (estimate->raised > 0) {
         part = with(part, "raised", json_real(estimate->raised));
@@ -180,6 +183,13 @@ static json_t *variables_part(const krigo_model *model) {
         rows = joint->noise_fitted ? appended(rows, numbers(joint->correlation.at[v], m)) : rows;
     }
     json_t *fit = with(with(json_object(), "boxcox", transforms), "noise_correlation", rows);
+    if (krigo_model_spread_varies(model)) {
+        json_t *rules = json_array();
+        for (const kg_spread_rule *rule = joint->spread; rule < joint->spread + m; rule++) {
+            rules = appended(rules, rule->pool > 0 ? spread_part(*rule) : json_null());
+        }
+        fit = with(fit, "spread", rules);
+    }
     fit = with(fit, "freedom", numbers(joint->freedom, m));
     return with(part, "fit", with(fit, "widening", numbers(joint->widening, m)));
 }

@@ -394,6 +394,14 @@ def test_each_variable_has_its_own_spread():
     assert stated.warned["spread_uneven"].startswith("For 'b': ")
 
 
+@pytest.mark.slow
+def test_a_saved_model_keeps_each_spread():
+    obs, options = uneven()[0], ["--value", "a,b", "--family", "gaussian"]
+    assert krigo("fit", obs, *options, out="model.json").summary["spread_varies"]
+    saved = krigo("predict", obs, "--model", "model.json", "--grid", "3x3")
+    assert saved.stdout == krigo("predict", obs, *options, "--grid", "3x3").stdout
+
+
 def test_warnings_name_their_variable():
     xy, (a, b) = survey(60)
     call = ["--value", "a,b", "--kernel", kernel_of(B * [[1, 0.1], [0.1, 0.01]]), "--noise-sd"]
