@@ -27,7 +27,7 @@ static krigo_status read_noise(cli_job *job, krigo_model_spec *spec) {
 }
 
 krigo_status cli_read_variables(cli_job *job, const cli_table *table, krigo_model_spec *spec) {
-    static const char *const refused[] = {"--by", "--report", "--censored", "--interval"};
+    static const char *const refused[] = {"--report", "--censored", "--interval"};
     const char *value = cli_text(job, "--value");
     if (value && job->command->takes_variables) {
         const char **names = NULL;

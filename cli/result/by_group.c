@@ -173,7 +173,7 @@ static int compare_patterns(const gathering *all, size_t a, size_t b) {
         return (a > b) - (a < b);
     }
     const int order = compare_places(&all->batch->sites, &all->partition, a, b);
-    return order ? order : compare_places(&r->readings.sites, &r->partition, a, b);
+    return order ? order : compare_places(&r->batch.sites, &r->partition, a, b);
 }
 
 static int by_pattern(const void *left, const void *right, void *all) {
@@ -194,10 +194,7 @@ static krigo_status work_on(const gathering *all, turn *t) {
     }
     group->model = *all->task->model;
     group->rows = cli_pick(job, r->batch.rows, sizeof(size_t), own, n);
-    group->readings = (krigo_readings){
-        .sites = cli_pick_sites(job, &r->readings.sites, own, n),
-        .values = cli_pick(job, r->readings.values, sizeof(double), own, n),
-        .other_ends = cli_pick(job, r->readings.other_ends, sizeof(double), own, n)};
+    group->readings = cli_pick_readings(job, r, own, n);
     group->targets = all->batch->sites;
     if (all->partition.starts) {
         cli_probes probes = {0};

@@ -412,3 +412,19 @@ def test_warnings_name_their_variable():
     call = ["--value", "a,b", "--kernel", "exponential", "--grid", "5x5"]
     run = krigo("predict", write(xy, [a + 20, np.exp(1.5 * (b + 40))]), *call)
     assert run.warned["predictions_negative"].startswith("For 'b': ")
+
+
+def test_each_group_gets_what_its_own_call_gives():
+    xy, (a, b) = survey(20)
+    g, cells = np.arange(20) % 2, ["" if i % 3 == 0 else v for i, v in enumerate(a)]
+    obs = write_points("all.csv", xy, a=cells, b=b, g=g)
+    own = write_points("own.csv", xy[1::2], a=cells[1::2], b=b[1::2])
+    at = ["--at", write_points("at.csv", xy[:2] + 0.01)]
+    for command, options in [("predict", at), ("validate", []), ("validate", ["--hide", "a"])]:
+        grouped = krigo(command, obs, *STATED, *options, "--by", "g")
+        rows = np.tile(grouped["g"] == 1, 2)
+        assert_allclose(
+            both(grouped, "mean")[rows], both(krigo(command, own, *STATED, *options), "mean")
+        )
+    draws = krigo("simulate", obs, *STATED, *at, "--by", "g", "-n", 2)
+    assert (draws["a_sim_2"] > 0).all() and (draws["b_sim_2"] < -30).all()
