@@ -10,54 +10,20 @@
 #include "result/picture.h"
 #include "result/result.h"
 
-#include <string.h>
-
 typedef struct {
     cli_model model;
     cli_readings readings;
     cli_targets targets;
-    cli_columns columns;
-    cli_columns *others;   /* for each variable after the first */
-    const double **values; /* the columns of all */
-    size_t *variables;     /* of a batch's sites */
-    cli_result *result;    /* NULL if the result is a picture */
-    field_map *map;        /* NULL if nothing is drawn */
+    cli_column_set columns;
+    cli_result *result; /* NULL if the result is a picture */
+    field_map *map;     /* NULL if nothing is drawn */
 } prediction;
-
-/* Into columns that have been chosen. */
-static krigo_status predict_at(cli_job *job, const cli_targets *targets,
-                               const krigo_posterior *posterior, const krigo_sites *sites,
-                               cli_columns *columns, krigo_tally *tally) {
-    cli_columns_reserve(job, sites->count, columns);
-    columns->predictions.block = targets->block;
-    columns->predictions.zones = cli_zones_at(job, targets->zones, sites);
-    CLI_TRY(sites->count
-                ? krigo_predict(job->context, posterior, sites, &columns->predictions, tally)
-                : KRIGO_OK);
-    cli_columns_of_zones(targets->zones, sites, columns);
-    return KRIGO_OK;
-}
 
 /* A picture needs these even of a normal model, whose table leaves them out. */
 static void reserve_quantiles(cli_job *job, size_t rows, krigo_predictions *out) {
     CLI_RESERVE(job, out->median, rows);
     CLI_RESERVE(job, out->lower, rows);
     CLI_RESERVE(job, out->upper, rows);
-}
-
-static krigo_status predict_batch(cli_job *job, prediction *p, const krigo_posterior *posterior,
-                                  krigo_tally *tally) {
-    krigo_sites sites = p->targets.batch.sites;
-    for (size_t v = 0; v < cli_variable_count(&p->model.spec); v++) {
-        cli_columns *own = v ? &p->others[v - 1] : &p->columns;
-        for (size_t i = 0; p->model.spec.variable_count && i < sites.count; i++) {
-            CLI_RESERVE(job, p->variables, sites.count)[i] = v;
-        }
-        sites.variables = p->variables;
-        CLI_TRY(predict_at(job, &p->targets, posterior, &sites, own, tally));
-        memcpy(p->values + v * own->count, own->values, own->count * sizeof *p->values);
-    }
-    return KRIGO_OK;
 }
 
 static krigo_status stream(cli_job *job, prediction *p, const krigo_posterior *posterior) {
@@ -72,17 +38,17 @@ static krigo_status stream(cli_job *job, prediction *p, const krigo_posterior *p
             continue;
         }
         if (p->map) {
-            reserve_quantiles(job, batch->sites.count, &p->columns.predictions);
+            reserve_quantiles(job, batch->sites.count, &p->columns.each->predictions);
         }
-        CLI_TRY(predict_batch(job, p, posterior, &tally));
+        CLI_TRY(cli_column_set_predict(job, &p->columns, posterior, targets, batch->sites, &tally));
         if (targets->zones) {
-            cli_show_zones(job, targets, &p->columns, p->map);
+            cli_show_zones(job, targets, p->columns.each, p->map);
         } else if (batch->sites.count > 0) {
             field_map_locate(p->map, batch->first, batch->rows);
-            field_map_add(p->map, &batch->sites, &p->columns.predictions, &tally);
+            field_map_add(p->map, &batch->sites, &p->columns.each->predictions, &tally);
         }
         if (p->result) {
-            CLI_TRY(cli_result_write(job, p->result, batch, p->values, 1));
+            CLI_TRY(cli_result_write(job, p->result, batch, p->columns.values, 1));
         }
     }
     cli_progress_span(job, NULL, 0, 0);
@@ -92,7 +58,7 @@ static krigo_status stream(cli_job *job, prediction *p, const krigo_posterior *p
 }
 
 typedef struct {
-    cli_columns columns;
+    cli_column_set columns;
     krigo_tally tally;
     krigo_weights *weights; /* if later groups can share them */
 } group_prediction;
@@ -103,15 +69,16 @@ static krigo_status predict_group(cli_group *group, const void *data) {
     const prediction *p = data;
     cli_job *job = &group->job;
     group_prediction *own = group->own = CLI_NEW(job, group_prediction, 1);
-    krigo_predictions *out = &own->columns.predictions;
-    CLI_TRY(cli_columns_choose(job, &p->model, &p->readings.readings, &own->columns));
+    CLI_TRY(cli_column_set_choose(job, &p->model, &p->readings.readings, &own->columns));
+    krigo_predictions *out = &own->columns.each->predictions;
     reserve_quantiles(job, group->targets.count, out);
     group->columns = own->columns.values;
     group->stride = 1;
     const krigo_engine_options engine = cli_engine(job, &group->probes);
     const krigo_posterior *posterior = NULL;
     CLI_TRY(cli_posterior_new(job, &group->model, &group->readings, &engine, true, &posterior));
-    CLI_TRY(predict_at(job, &p->targets, posterior, &group->targets, &own->columns, &own->tally));
+    CLI_TRY(cli_column_set_predict(job, &own->columns, posterior, &p->targets, group->targets,
+                                   &own->tally));
     cli_finish_tally(job, posterior, &own->tally);
     if (group->repeated) {
         CLI_TRY(krigo_weights_new(job->context, posterior, &group->targets, &own->weights));
@@ -123,9 +90,9 @@ static krigo_status predict_group(cli_group *group, const void *data) {
 /* Whether groups with the same sites differ only in their values, and results only in `mean`. */
 static bool can_share_weights(const cli_job *job, const prediction *p) {
     return krigo_model_is_normal(p->model.model) && p->model.spec.noise == KRIGO_NOISE_SD &&
-           p->model.spec.covariate_count == 0 && !p->readings.readings.other_ends &&
-           !p->targets.block && !p->targets.zones && !cli_given(job, "--above") &&
-           !cli_given(job, "--quantiles");
+           p->model.spec.covariate_count == 0 && !p->model.spec.variable_count &&
+           !p->readings.readings.other_ends && !p->targets.block && !p->targets.zones &&
+           !cli_given(job, "--above") && !cli_given(job, "--quantiles");
 }
 
 static bool repeat_group(cli_group *group, const cli_group *first, const void *data) {
@@ -142,7 +109,7 @@ static bool repeat_group(cli_group *group, const cli_group *first, const void *d
     const double **columns = CLI_NEW(job, const double *, count);
     for (size_t j = 0; j < count; j++) {
         columns[j] =
-            first->columns[j] == shared->columns.predictions.mean ? mean : first->columns[j];
+            first->columns[j] == shared->columns.each->predictions.mean ? mean : first->columns[j];
     }
     group->columns = columns;
     group->stride = 1;
@@ -156,8 +123,8 @@ static bool repeat_group(cli_group *group, const cli_group *first, const void *d
 
 static void draw_group(field_map *map, const cli_group *group) {
     const group_prediction *own = group->own;
-    krigo_predictions shown = own->columns.predictions;
-    shown.of = cli_quantity_of(&group->job, group->model.model, own->tally.blocks);
+    krigo_predictions shown = own->columns.each->predictions;
+    shown.of = cli_quantity_of(&group->job, group->model.model);
     field_map_add(map, &group->targets, &shown, &own->tally);
 }
 
@@ -177,7 +144,7 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(cli_figure_read(job, &(cli_figure_subject){.spec = &p->model.spec,
                                                        .readings = &p->readings,
                                                        .grid = &p->targets.grid}));
-    CLI_TRY(cli_columns_choose(job, &p->model, readings, &p->columns));
+    CLI_TRY(cli_column_set_choose(job, &p->model, readings, &p->columns));
     if (cli_given(job, "--by")) {
         return cli_run_groups(
             job, &(cli_grouped){.model = &p->model,
@@ -195,20 +162,13 @@ static krigo_status run(cli_job *job) {
         return CLI_INVALID(job,
                            "A picture of zones is of one time. Give one, or let -o end in .csv.");
     }
-    const size_t m = cli_variable_count(&p->model.spec);
-    p->values = CLI_NEW(job, const double *, m * p->columns.count);
-    p->others = CLI_NEW(job, cli_columns, m - 1);
-    for (size_t v = 1; v < m; v++) {
-        CLI_TRY(cli_columns_choose(job, &p->model, readings, &p->others[v - 1]));
-    }
     if (!cli_is_picture(job)) {
-        const cli_result_layout layout = {
-            .table = p->targets.table,
-            .zones = p->targets.zones,
-            .model = &p->model,
-            .grid = &p->targets.grid,
-            .count = m * p->columns.count,
-            .names = cli_name_by_variable(job, &p->model.spec, p->columns.names, p->columns.count)};
+        const cli_result_layout layout = {.table = p->targets.table,
+                                          .zones = p->targets.zones,
+                                          .model = &p->model,
+                                          .grid = &p->targets.grid,
+                                          .count = p->columns.count,
+                                          .names = p->columns.names};
         CLI_TRY(cli_result_open(job, &layout, &p->result));
     }
 

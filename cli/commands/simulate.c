@@ -96,9 +96,8 @@ static krigo_status simulate_group(cli_group *group, const void *data) {
 }
 
 static void show_group(field_map *map, const cli_group *group) {
-    field_map_add_draws(map, &group->targets,
-                        cli_quantity_of(&group->job, group->model.model, false), *group->columns,
-                        group->stride);
+    field_map_add_draws(map, &group->targets, cli_quantity_of(&group->job, group->model.model),
+                        *group->columns, group->stride);
 }
 
 static krigo_status run(cli_job *job) {
@@ -119,15 +118,17 @@ static krigo_status run(cli_job *job) {
                                                        .grid = &s->targets.grid,
                                                        .draws = true}));
     if (cli_given(job, "--by")) {
-        return cli_run_groups(job, &(cli_grouped){.model = &s->model,
-                                                  .readings = &s->readings,
-                                                  .targets = &s->targets,
-                                                  .count = s->count,
-                                                  .names = name_draws(job, s->count),
-                                                  .random = true,
-                                                  .work = simulate_group,
-                                                  .data = s,
-                                                  .draw = show_group});
+        return cli_run_groups(
+            job, &(cli_grouped){.model = &s->model,
+                                .readings = &s->readings,
+                                .targets = &s->targets,
+                                .count = cli_variable_count(&s->model.spec) * s->count,
+                                .names = cli_name_by_variable(job, &s->model.spec,
+                                                              name_draws(job, s->count), s->count),
+                                .random = true,
+                                .work = simulate_group,
+                                .data = s,
+                                .draw = show_group});
     }
     CLI_TRY(read_targets(job, s));
     CLI_TRY(cli_is_picture(job) ? KRIGO_OK : open_result(job, s));

@@ -63,9 +63,8 @@ krigo_quantity cli_quantity(const cli_job *job) {
                             cli_choice(job, "--of", KRIGO_OF_DEFAULT - KRIGO_OF_FIELD));
 }
 
-krigo_quantity cli_quantity_of(const cli_job *job, const krigo_model *model, bool blocks) {
-    return krigo_describes_reading(model, cli_quantity(job), blocks) ? KRIGO_OF_READING
-                                                                     : KRIGO_OF_FIELD;
+krigo_quantity cli_quantity_of(const cli_job *job, const krigo_model *model) {
+    return krigo_describes_reading(model, cli_quantity(job)) ? KRIGO_OF_READING : KRIGO_OF_FIELD;
 }
 
 const cli_option_group cli_engine_options = {

@@ -78,7 +78,7 @@ void cli_say_trend_of(cli_job *job, const krigo_model *model, const krigo_readin
 krigo_quantity cli_quantity(const cli_job *job);
 
 /* The same with its default settled, as a complete model does. */
-krigo_quantity cli_quantity_of(const cli_job *job, const krigo_model *model, bool blocks);
+krigo_quantity cli_quantity_of(const cli_job *job, const krigo_model *model);
 
 /* --engine and --neighbors. `probes` may be NULL. */
 krigo_engine_options cli_engine(const cli_job *job, const krigo_sites *probes);

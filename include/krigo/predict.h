@@ -26,13 +26,13 @@ KRIGO_API void krigo_posterior_free(krigo_posterior *posterior);
 KRIGO_API krigo_engine krigo_posterior_engine(const krigo_posterior *posterior);
 
 /* What a result describes. A fit cannot tell an instrument's error from variation finer than the
- * sampling, so the default is a reading where the noise was fitted. Otherwise, and for blocks, it
- * is the field. So it is for counts: their field is the rate or the probability, which includes a
- * noise that was fitted, and a reading is a count over its exposure. */
+ * sampling, so the default is a reading where the noise was fitted. Otherwise it is the field. So
+ * it is for counts: their field is the rate or the probability, which includes a noise that was
+ * fitted, and a reading is a count over its exposure. */
 typedef enum { KRIGO_OF_DEFAULT, KRIGO_OF_FIELD, KRIGO_OF_READING } krigo_quantity;
 
 /* Whether that makes the results of a fitted or complete model those of a reading. */
-KRIGO_API bool krigo_describes_reading(const krigo_model *model, krigo_quantity of, bool blocks);
+KRIGO_API bool krigo_describes_reading(const krigo_model *model, krigo_quantity of);
 
 /* What to predict, and the caller's arrays for it: one entry a target, NULL where not wanted.
  * All but the bounds are in the data's units, and NaN where too large or, for a reading's sd and

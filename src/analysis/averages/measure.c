@@ -13,7 +13,7 @@ krigo_status kg_averaging_new(krigo_context *context, kg_arena *arena,
     const krigo_model *model = posterior->model;
     /* Counts, each over its exposure, average to the rate. */
     *job = (kg_averaging){
-        .of_reading = krigo_describes_reading(model, request->of, false) && !model->response->link,
+        .of_reading = krigo_describes_reading(model, request->of) && !model->response->link,
         .has_threshold = request->share_above || request->share_lower || request->share_upper,
         .threshold = request->threshold,
         .pools = KG_NEW(arena, kg_pools, model->member_count)};

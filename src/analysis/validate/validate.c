@@ -71,7 +71,7 @@ static krigo_status validate(kg_validation job, kg_arena *scratch, const krigo_p
     all.noise_sd = noise_sd;
     all.exposure = job.readings->sites.exposure;
     all.nearby = job.nearby;
-    job.tally->of_reading = krigo_describes_reading(model, out->of, false);
+    job.tally->of_reading = krigo_describes_reading(model, out->of);
     kg_note_forecasts(job.context, model, job.tally->of_reading);
     kg_reach reach;
     kg_reach_of_values(job.readings, &reach);

@@ -5,7 +5,12 @@
 
 #include "covariance/covariance.h"
 
-enum { KG_MAX_STRUCTURES = 4 };
+enum { KG_MAX_STRUCTURES = 8 };
+
+/* All their entries must fit in a kernel's text. */
+static inline size_t kg_most_structures(size_t variables) {
+    return variables <= 8 ? KG_MAX_STRUCTURES : KG_MAX_STRUCTURES / 2;
+}
 
 /* Symmetric. An open one is left to be fitted. */
 typedef struct {
@@ -43,6 +48,10 @@ static inline size_t kg_variable_at(const kg_points *points, size_t i) {
     return (size_t)kg_axis(points, points->dimensions - 1)[i];
 }
 
+static inline bool kg_of_one_sample(double x, double y) {
+    return x != (int)x && x - (int)x == y - (int)y;
+}
+
 /* That of the variables each divided by its entry of `units`, a power of 2. Points of one sample
  * have the covariance `shared` besides, unless that is NULL.
  *
@@ -57,9 +66,18 @@ typedef struct {
     size_t count;
     const kg_covariance *const *structures;
     const kg_among *b, *shared;
+    const kg_kernel *kernel; /* their sum, for its form alone */
 } kg_structures;
 
 kg_structures kg_structures_of(const kg_covariance *coregional);
+
+/* As kg_covariance_column(), for rows that are all of one variable. Only one entry of each matrix
+ * then has a derivative that is not 0, so the others are left out: derivative k is that by the
+ * parameter which[k]. Returns their number, which is below KG_MAX_PARAMETERS + 2. `values` is only
+ * room to work in. */
+size_t kg_coregional_column(const kg_covariance *coregional, const kg_points *rows,
+                            const kg_points *column, double *work, double *values,
+                            double *derivatives, size_t stride, size_t *which);
 
 static inline size_t kg_triangle(size_t count) { return count * (count + 1) / 2; }
 

@@ -22,7 +22,7 @@ typedef struct {
 
 kg_structures kg_structures_of(const kg_covariance *coregional) {
     const prepared *p = coregional->state;
-    return (kg_structures){p->count, p->structures, p->b, &p->shared};
+    return (kg_structures){p->count, p->structures, p->b, &p->shared, p->typical->kernel};
 }
 
 static kg_points places_of(const kg_points *points, size_t first, size_t count) {
@@ -33,12 +33,10 @@ static kg_points places_of(const kg_points *points, size_t first, size_t count) 
 
 static double entry(const kg_among *b, double x, double y) { return b->at[(int)x][(int)y]; }
 
-static bool of_one_sample(double x, double y) { return x != (int)x && x - (int)x == y - (int)y; }
-
 static void against_point(const prepared *p, const kg_points *rows, const double *tags,
                           const kg_points *column, double tag, double *high, double *low) {
     for (size_t i = 0; i < rows->count; i++) {
-        high[i] = of_one_sample(tag, tags[i]) ? entry(&p->shared, tag, tags[i]) : 0;
+        high[i] = kg_of_one_sample(tag, tags[i]) ? entry(&p->shared, tag, tags[i]) : 0;
     }
     if (low) {
         memset(low, 0, rows->count * sizeof *low);
@@ -79,7 +77,7 @@ static void diagonal(const kg_covariance *self, const kg_points *points, double 
     const double *tags = kg_axis(points, points->dimensions - 1);
     for (size_t i = 0; i < points->count; i++) {
         const double x = tags[i];
-        kg_dd sum = kg_dd_of(of_one_sample(x, x) ? entry(&p->shared, x, x) : 0);
+        kg_dd sum = kg_dd_of(kg_of_one_sample(x, x) ? entry(&p->shared, x, x) : 0);
         for (size_t s = 0; s < p->count; s++) {
             sum = kg_dd_add(sum, kg_dd_of(entry(&p->b[s], x, x)));
         }
@@ -152,10 +150,46 @@ static void pairs(const kg_covariance *self, const kg_pairs *given, double *valu
             }
         }
         for (size_t i = 0; i < count; i++) {
-            k[i] = of_one_sample(x[i], y[i]);
+            k[i] = kg_of_one_sample(x[i], y[i]);
         }
         add_part(p, &p->shared, count, x, y, k, values + first, next, stride);
     }
+}
+
+size_t kg_coregional_column(const kg_covariance *coregional, const kg_points *rows,
+                            const kg_points *column, double *work, double *values,
+                            double *derivatives, size_t stride, size_t *which) {
+    const prepared *p = coregional->state;
+    const size_t n = rows->count, last = rows->dimensions - 1, entries = kg_triangle(p->variables);
+    const size_t a = kg_variable_at(rows, 0), b = kg_variable_at(column, 0);
+    const size_t own = kg_triangle(kg_max(a, b)) + kg_min(a, b);
+    for (size_t axis = 0; axis < last; axis++) {
+        const double *x = kg_axis(rows, axis), origin = kg_axis(column, axis)[0];
+        for (size_t i = 0; i < n; i++) {
+            work[axis * n + i] = x[i] - origin;
+        }
+    }
+    size_t count = 0, parameter = 0;
+    for (size_t s = 0; s < p->count; s++) {
+        double *k = p->b[s].open ? derivatives + count * stride : values;
+        which[count] = parameter + own;
+        count += p->b[s].open;
+        parameter += p->b[s].open * entries;
+        kg_covariance_at_lags(p->structures[s], n, work, n, k, derivatives + count * stride,
+                              stride);
+        for (size_t j = 0; j < p->structures[s]->parameter_count; j++, count++) {
+            which[count] = parameter++;
+            for (size_t i = 0; i < n; i++) {
+                derivatives[count * stride + i] *= p->b[s].at[a][b];
+            }
+        }
+    }
+    for (size_t i = 0; p->shared.open && i < n; i++) {
+        derivatives[count * stride + i] =
+            kg_of_one_sample(kg_axis(rows, last)[i], kg_axis(column, last)[0]);
+    }
+    which[count] = parameter + own;
+    return count + p->shared.open;
 }
 
 static void metric(const kg_covariance *self, const kg_points *points, kg_metric *m) {
@@ -218,7 +252,8 @@ krigo_status kg_covariance_of_coregional(krigo_context *context, kg_arena *arena
     bool proven = is_proven(&p->shared, m);
     double variances[KRIGO_MAX_VARIABLES] = {0};
     for (size_t s = 0, t = 0; s < lmc->count; s++, t = kg_product_end(&typical, t)) {
-        const kg_kernel product = kg_product_alone(&lmc->kernel, t);
+        kg_kernel product = kg_product_alone(&lmc->kernel, t);
+        product.time = 0; /* one metric suits a single product, so it is not `timed` */
         KG_TRY(kg_covariance_of_kernel(context, arena, &product, &p->structures[s]));
         p->b[s] = in_units(&lmc->b[s], m, units);
         parameters += p->b[s].open * kg_triangle(m) + p->structures[s]->parameter_count;

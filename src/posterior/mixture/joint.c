@@ -43,10 +43,10 @@ static krigo_status take_member(krigo_context *context, const krigo_posterior *p
     for (size_t i = 0; i < t; i++) {
         own->variance[i] = covariance[i + i * t];
         const kg_mean_sd field = moments_at(&j->all, k, i, false);
-        mean[i] += posterior->model->members[k].weight *
-                   moments_at(&j->all, k, i,
-                              krigo_describes_reading(posterior->model, KRIGO_OF_DEFAULT, false))
-                       .mean;
+        mean[i] +=
+            posterior->model->members[k].weight *
+            moments_at(&j->all, k, i, krigo_describes_reading(posterior->model, KRIGO_OF_DEFAULT))
+                .mean;
         j->factors[i] = own->variance[i] > 0 ? field.sd / sqrt(own->variance[i]) : 0;
         j->means[k][i] = field.mean;
     }

@@ -18,8 +18,7 @@ kg_forecasts kg_forecasts_new(kg_arena *arena, const krigo_model *model, size_t 
     return all;
 }
 
-bool krigo_describes_reading(const krigo_model *model, krigo_quantity of, bool blocks) {
-    (void)blocks;
+bool krigo_describes_reading(const krigo_model *model, krigo_quantity of) {
     return of == KRIGO_OF_DEFAULT ? model->noise_fitted && !model->response->link
                                   : of == KRIGO_OF_READING;
 }
@@ -34,11 +33,22 @@ static double lowering(const krigo_model *member, double raised, double variance
     return pow(raised, -fmin(fmax(nearness, 0), 1) / 2);
 }
 
+static kg_student joint_factor(const kg_forecasts *all, size_t i) {
+    const kg_joint_estimate *joint = all->model->estimate.joint;
+    const size_t v = all->variables[i];
+    const double variance = all->members->variance[i] + pow(all->model->spec.noise_sds[v], 2);
+    const kg_student local = all->nearby
+                                 ? kg_local_error(joint->spread[v], all->nearby[i], variance)
+                                 : (kg_student){1, INFINITY};
+    return joint->freedom[v] > 0 ? (kg_student){local.scale * joint->widening[v],
+                                                fmin(local.freedom, joint->freedom[v])}
+                                 : local;
+}
+
 kg_student kg_error_factor(const kg_forecasts *all, size_t i) {
     const kg_estimate *estimate = &all->model->estimate;
-    if (estimate->joint && estimate->joint->freedom[all->variables[i]] > 0) {
-        return (kg_student){estimate->joint->widening[all->variables[i]],
-                            estimate->joint->freedom[all->variables[i]]};
+    if (estimate->joint) {
+        return joint_factor(all, i);
     }
     const double freedom = estimate->freedom;
     const size_t first = kg_first_member(all->model);
@@ -198,8 +208,8 @@ static krigo_status write_all(krigo_context *context, kg_arena *scratch, const k
                               const krigo_predictions *out) {
     const size_t tasks = (all->count + TARGETS_A_TASK - 1) / TARGETS_A_TASK;
     double *deviates = KG_NEW(scratch, double, out->quantile_count);
-    const job j = {all, out, !out->block && krigo_describes_reading(all->model, out->of, false),
-                   deviates, KG_NEW(scratch, bool, tasks)};
+    const job j = {all, out, !out->block && krigo_describes_reading(all->model, out->of), deviates,
+                   KG_NEW(scratch, bool, tasks)};
     KG_TRY(kg_allocated(context, scratch));
     for (size_t q = 0; q < out->quantile_count; q++) {
         deviates[q] = kg_normal_quantile(out->levels[q]);
