@@ -18,3 +18,7 @@ cat('{"type": "FeatureCollection",\n',
     ' "features": [{"type": "Feature", "properties": {},\n',
     '  "geometry": {"type": "Polygon", "coordinates": [[', ring, ']]}}]}\n',
     sep = "", file = "meuse_area.geojson")
+river <- meuse.grid[c("x", "y", "dist")]
+river$dist <- round(river$dist, 3)
+sp::gridded(river) <- ~ x + y
+sp::write.asciigrid(river, "meuse_dist.asc", na.value = -1)

@@ -71,12 +71,17 @@ static krigo_status draw(cli_job *job, const cli_targets *targets, const krigo_p
                                    count, draws);
 }
 
+static bool is_averaged(const cli_job *job) {
+    return cli_given(job, "--block") || cli_given(job, "--block-size") || cli_given(job, "--zones");
+}
+
 static krigo_status write_draws(cli_job *job, simulation *s, const krigo_posterior *posterior) {
     const cli_batch *batch = &s->targets.batch;
     const double *const *columns = NULL;
     CLI_TRY(draw(job, &s->targets, posterior, &batch->sites, s->count, &columns));
     field_map_locate(s->map, 0, batch->rows);
-    field_map_add_draws(s->map, &batch->sites, cli_quantity(job), *columns, s->count);
+    field_map_add_draws(s->map, &batch->sites, cli_quantity(job), is_averaged(job), *columns,
+                        s->count);
     CLI_TRY(cli_map_finish(job, s->map));
     if (!s->result) {
         return KRIGO_OK;
@@ -97,7 +102,7 @@ static krigo_status simulate_group(cli_group *group, const void *data) {
 
 static void show_group(field_map *map, const cli_group *group) {
     field_map_add_draws(map, &group->targets, cli_quantity_of(&group->job, group->model.model),
-                        *group->columns, group->stride);
+                        is_averaged(&group->job), *group->columns, group->stride);
 }
 
 static krigo_status run(cli_job *job) {

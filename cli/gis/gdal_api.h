@@ -176,6 +176,9 @@ typedef struct {
     CALL(int, OGR_G_GetPointCount, (void *))                                                       \
     CALL(void, OGR_G_GetPoint, (void *, int, double *, double *, double *))                        \
     CALL(void, OGR_G_SetPoint_2D, (void *, int, double, double))                                   \
+    CALL(int, OGR_G_IsValid, (void *))                                                             \
+    CALL(void *, OGR_G_MakeValid, (void *))                                                        \
+    CALL(double, OGR_G_Area, (void *))                                                             \
     CALL(void, OGR_G_Segmentize, (void *, double))                                                 \
     CALL(int, OGR_GT_Flatten, (int))                                                               \
     CALL(int, OGR_GT_GetLinear, (int))                                                             \

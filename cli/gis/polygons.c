@@ -2,6 +2,8 @@
 #include "gis/attributes.h"
 #include "gis/layer.h"
 
+#include <math.h>
+
 /* A straight side is curved in another projection, so it is cut into parts first. */
 enum { PARTS_ACROSS = 200 };
 
@@ -45,6 +47,21 @@ static krigo_status add_geometry(reader *r, void *geometry) {
     return KRIGO_OK;
 }
 
+/* A mask only asks what lies inside, but a zone's rings are summed. Faults that hardly change the
+ * area, as digitising leaves them, do no harm. */
+static krigo_status require_simple(const cli_source *s, void *geometry) {
+    void *repaired = gdal.OGR_G_IsValid(geometry) ? NULL : gdal.OGR_G_MakeValid(geometry);
+    const double area = gdal.OGR_G_Area(geometry),
+                 true_area = repaired ? gdal.OGR_G_Area(repaired) : area;
+    gdal.OGR_G_DestroyGeometry(repaired);
+    return fabs(area - true_area) <= 1e-3 * true_area
+               ? KRIGO_OK
+               : CLI_INVALID(s->job,
+                             "%s, feature %zu crosses or overlaps itself. Repair it, as with "
+                             "`ogr2ogr -makevalid`.",
+                             s->path, s->number);
+}
+
 static krigo_status add_shape(reader *r, void *feature) {
     const cli_source *s = &r->source;
     void *geometry = gdal.OGR_F_GetGeometryRef(feature);
@@ -55,7 +72,8 @@ static krigo_status add_shape(reader *r, void *feature) {
     if (s->transform && s->size > 0) {
         gdal.OGR_G_Segmentize(geometry, s->size / PARTS_ACROSS);
     }
-    const krigo_status status = add_geometry(r, geometry);
+    krigo_status status = add_geometry(r, geometry);
+    status = status == KRIGO_OK && r->attributes ? require_simple(s, geometry) : status;
     gdal.OGR_G_DestroyGeometry(geometry);
     return status;
 }

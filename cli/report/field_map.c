@@ -130,7 +130,7 @@ void field_map_add(field_map *map, const krigo_sites *targets, const krigo_predi
     }
     map->blocks = tally->blocks;
     map->medians = tally->means_explode;
-    map->of_reading = krigo_describes_reading(map->model, p->of);
+    map->of_reading = !map->blocks && krigo_describes_reading(map->model, p->of);
     map->threshold = p->above ? p->threshold : NAN;
     for (size_t i = 0; i < targets->count; i++) {
         const bool overflowed = isnan(p->upper[i]) && !isnan(p->lower[i]);
@@ -148,10 +148,11 @@ void field_map_add(field_map *map, const krigo_sites *targets, const krigo_predi
 }
 
 void field_map_add_draws(field_map *map, const krigo_sites *targets, krigo_quantity of,
-                         const double *draws, size_t count) {
+                         bool averages, const double *draws, size_t count) {
     for (size_t i = 0; map && i < targets->count; i++) {
         const double *row = draws + i * count;
-        map->of_reading = krigo_describes_reading(map->model, of);
+        map->blocks = averages;
+        map->of_reading = !averages && krigo_describes_reading(map->model, of);
         map->draws = at_most(count, MAX_DRAWS_SHOWN);
         add(map, targets, i, (map_sample){.column = {row[0], row[map->draws - 1]}});
     }

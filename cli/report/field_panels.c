@@ -221,11 +221,7 @@ static size_t draw_maps(const field_map *map, plot *panels) {
 }
 
 size_t field_map_draw(const field_map *map, plot *panels) {
-    const size_t count = (map->spec->dimensions == 1 ? field_curve_draw : draw_maps)(map, panels);
-    for (size_t k = 0; k < count; k++) {
-        panels[k].headed = true;
-    }
-    return count;
+    return (map->spec->dimensions == 1 ? field_curve_draw : draw_maps)(map, panels);
 }
 
 const char *field_map_write(const field_map *map, FILE *file) {

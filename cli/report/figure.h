@@ -49,7 +49,7 @@ void field_map_add(field_map *map, const krigo_sites *targets, const krigo_predi
 
 /* Or takes all of `count` draws (targets × count), and keeps the first two. */
 void field_map_add_draws(field_map *map, const krigo_sites *targets, krigo_quantity of,
-                         const double *draws, size_t count);
+                         bool averages, const double *draws, size_t count);
 
 /* A polygon, and what is predicted of its average. A number that is not known is NaN. */
 typedef struct {

@@ -245,6 +245,10 @@ void report_add_placement(report_page *report, const krigo_network *network,
                  : design->dropped ? "Thinning a network"
                                    : "Sensor placement",
                  network->models ? network->models[0] : NULL);
+    html(page_part(report, PART_SUMMARY), "<p>This report names the %zu %s.</p>\n", design->count,
+         design->above     ? "sites where new samples would best settle where the limit is exceeded"
+         : design->dropped ? "sensors that the network would miss least"
+                           : "sites where new sensors would tell the most");
     introduce(report->body, &plan);
     add_figures(report, options->criterion, design);
     add_maps(report, &plan, spots);

@@ -67,7 +67,6 @@ typedef struct {
     const double *breaks;
     palette palette;
     bool wraps;
-    bool headed; /* by the figure's title on the page too */
 } plot;
 
 /* Adds an entry after the legend's last. */

@@ -82,6 +82,5 @@ const char *plots_write(const plot *plots, size_t count, FILE *file) {
 }
 
 const char *plots_write_png(const plot *plots, size_t count, FILE *file) {
-    const bool headed = count > 0 && plots->headed;
-    return write_panels(plots, count, headed ? look_of_figures()->title : NULL, FIGURE_PNG, file);
+    return write_panels(plots, count, NULL, FIGURE_PNG, file);
 }

@@ -27,7 +27,7 @@ typedef struct {
  *
  * The finding "distances" warns if readings are predicted from far nearer than a map would be. The
  * map is at the options' `probes`, or without them in the area that the readings cover. A model of
- * several variables does not get it, and solves each trial anew. */
+ * several variables does not get it. */
 KRIGO_API krigo_status krigo_validate(krigo_context *context, const krigo_model *model,
                                       const krigo_readings *readings,
                                       const krigo_engine_options *options,

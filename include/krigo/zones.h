@@ -33,8 +33,8 @@ typedef struct {
     void *data;
 } krigo_zones;
 
-/* Its area, in km² on the sphere, and its centroid. Refuses one with no area, or a ring that is
- * seen to cross itself; the message calls the zone by `name`. */
+/* Its area, in km² on the sphere, and its centroid. Refuses one with no area; the message calls the
+ * zone by `name`. */
 KRIGO_API krigo_status krigo_zone_measure(krigo_context *context, krigo_geometry geometry,
                                           const krigo_zone *zone, const char *name, double *area,
                                           double centroid[2]);

@@ -49,7 +49,7 @@ class Kriging(Regressor):
     method : the likelihood to maximise, "reml" or "ml".
     model : a `Model`, or the path of a model file, in place of the model's options above.
     of : what results describe, "field" or "reading". None: a reading if the noise was fitted, since
-        it may be real variation; else, and for blocks, the field.
+        it may be real variation; else the field.
     plug_in : take the best parameters as known, without their uncertainty.
     neighbors : for the vecchia engine. None: as many as accuracy needs.
     tolerance : the largest relative round-off bound to accept.
@@ -340,12 +340,12 @@ class Kriging(Regressor):
 
         `above` is a threshold, `quantiles` are levels such as [0.05, 0.95], `block` is the side (or
         sides) of a box about each site to average over, and `noise_sd` the noise of a new reading
-        at each site, if not the model's. If the fit chose a transform, results with either come
+        at each site, if not the model's. If the fit chose a transform, results with that come
         from a second fit without one, which is kept.
         """
         request = Request(COLUMNS, quantity(self.of), above, levels(quantiles), block)
         sites = self._targets(X, noise_sd)
-        posterior, _ = self._fitted(noise_sd if block is None else block)
+        posterior, _ = self._fitted(noise_sd)
         with _screen.offering_refit(self.model is not None):
             columns, tally, audit = posterior.predict(sites, request)
         audit = posterior.whole_audit(announce(audit, self._warn))
@@ -374,7 +374,7 @@ class Kriging(Regressor):
         request = Request(wanted, quantity(self.of), above, levels(quantiles), block)
         if not request.names:
             raise InvalidInputError("columns is empty. Name one, such as 'mean'.")
-        posterior, layout = self._fitted(block)
+        posterior, layout = self._fitted()
         if self.geometry is None and (corners := _corners(layout, grid)):
             _screen.screen_targets(posterior.model, posterior.readings.sites, corners)
         return _lazy.predict_grid(posterior, layout, request, grid, mask, chunks)

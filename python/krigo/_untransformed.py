@@ -1,7 +1,8 @@
 """The default model without the transform that its fit chose.
 
-A block's average, and an sd before there are readings, have the data's units only under no
-transform. The command line knows of such a job before it fits; an estimator learns of it after.
+A noise that is given for targets, and an sd before there are readings, have the data's units
+only under no transform. The command line knows of such a job before it fits; an estimator learns of
+it after.
 """
 
 from collections.abc import Iterable

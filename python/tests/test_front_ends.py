@@ -174,7 +174,7 @@ def test_forecasts_and_draws_are_the_same(tables, options):
 
 
 @pytest.mark.filterwarnings("ignore::krigo.AuditWarning")
-def test_blocks_are_the_same_where_points_are_transformed(tables):
+def test_blocks_are_the_same_under_a_chosen_transform(tables):
     obs, at = tables
     call = "predict", "obs.csv", "--value", "v", "--at", "at.csv", "--block-size", 1
     fitted = krigo.Kriging(coords=["x", "y"]).fit(obs, obs.v, targets=at[:4])

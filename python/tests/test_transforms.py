@@ -62,8 +62,6 @@ def test_a_stated_transform_is_kriging_on_its_scale(skewed, name, there, back):
         assert_allclose(fitted.predict_all(targets).median, expected)
         with pytest.raises(InvalidInputError, match=f"{name} transform .* not jointly normal"):
             fitted.predict(targets, return_cov=True)
-        with pytest.raises(InvalidInputError, match="Drop the transform"):
-            fitted.predict_all(targets, block=1)
 
 
 def test_a_transform_is_stated_once(skewed):
@@ -90,20 +88,16 @@ def test_the_covariance_is_in_the_datas_units(skewed, chosen, of):
     assert np.linalg.eigvalsh(covariance)[0] > 0
 
 
-def test_blocks_come_from_one_untransformed_fit(skewed, chosen, plain, fits):
+def test_a_targets_noise_comes_from_one_untransformed_fit(skewed, chosen, plain, fits):
     targets = skewed[2][:3]
-    points, expected = chosen.predict(targets), plain.predict_all(targets, block=1)
+    points, expected = chosen.predict(targets), plain.predict_all(targets, noise_sd=1)
     assert fits == []
     with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda _: chosen.predict_all(targets, block=1), range(4)))
+        results = list(pool.map(lambda _: chosen.predict_all(targets, noise_sd=1), range(4)))
     for result in results:
         assert_array_equal([result.mean, result.sd], [expected.mean, expected.sd])
         assert codes(result.audit) == codes(expected.audit) | {"transform_set_aside"}
     x, y = targets[0]
-    for chunks in None, 1:
-        grid = chosen.predict_grid({"x": [x], "y": [y]}, block=1, chunks=chunks)
-        assert_allclose(grid["mean"].compute(scheduler="threads"), expected.mean[0])
-        assert "model_transform" not in grid.attrs
     assert fits == [1]
     assert_array_equal(chosen.predict(targets), points)
     assert chosen.predict_grid({"x": [x], "y": [y]}).model_transform == "boxcox"
@@ -111,12 +105,12 @@ def test_blocks_come_from_one_untransformed_fit(skewed, chosen, plain, fits):
 
 def test_the_second_fit_survives_a_pickle_and_not_a_refit(skewed, field, chosen, plain, fits):
     targets = skewed[2][:3]
-    expected = plain.predict_all(targets, block=1).mean
+    expected = plain.predict_all(targets, noise_sd=1).mean
     for module in pickle, cloudpickle:
         chosen = pickle.loads(module.dumps(chosen))
-        assert_array_equal(chosen.predict_all(targets, block=1).mean, expected)
+        assert_array_equal(chosen.predict_all(targets, noise_sd=1).mean, expected)
         assert fits == [1]
-    result = chosen.fit(*field[:2]).predict_all(targets, block=1)
+    result = chosen.fit(*field[:2]).predict_all(targets, noise_sd=1)
     assert abs(result.mean).max() < 3 < expected.min()
 
 
@@ -126,8 +120,8 @@ def test_the_second_fit_has_the_same_options_and_readings(skewed):
     options = {"mean": "linear", "method": "ml", "missing": -9999, "plug_in": True}
     model = Kriging(**options).fit(X, y)
     assert model.transform_ == "boxcox"
-    result = pickle.loads(pickle.dumps(model)).predict_all(targets[:3], block=1)
-    expected = Kriging(transform="none", **options).fit(X, y).predict_all(targets[:3], block=1)
+    result = pickle.loads(pickle.dumps(model)).predict_all(targets[:3], noise_sd=1)
+    expected = Kriging(transform="none", **options).fit(X, y).predict_all(targets[:3], noise_sd=1)
     assert_array_equal(result.sd, expected.sd)
     assert {"rows_left_out", "parameters_known"} <= codes(result.audit)
 
@@ -149,7 +143,7 @@ def test_a_bare_model_keeps_its_transform(skewed, chosen):
     given = Kriging(model=chosen.model_).fit(X, y)
     assert_array_equal(given.predict(targets), chosen.predict(targets))
     with pytest.raises(InvalidInputError, match=r"with transform='none'.* fit anew without it"):
-        given.predict_all(targets, block=1)
+        given.predict_all(targets, noise_sd=1)
     with pytest.warns(krigo.AuditWarning, match="not in the data's units"):
         chosen.model_.covariance(targets)
 

@@ -10,7 +10,6 @@
 
 /* A loop of less than this share of the area, as digitising leaves them, does no harm. */
 #define HARMLESS_LOOP 1e-3
-enum { NODES_TO_SEE_LOOPS = 16 };
 
 typedef struct {
     double at[2];
@@ -244,8 +243,5 @@ krigo_status kg_polygon_rule(krigo_context *context, krigo_geometry geometry,
 krigo_status krigo_zone_measure(krigo_context *context, krigo_geometry geometry,
                                 const krigo_zone *zone, const char *name, double *area,
                                 double centroid[2]) {
-    double nodes[2 * NODES_TO_SEE_LOOPS], weights[NODES_TO_SEE_LOOPS];
-    KG_TRY(kg_polygon_rule(context, geometry, zone, name, NODES_TO_SEE_LOOPS, nodes, 2, weights,
-                           area));
-    return kg_polygon_rule(context, geometry, zone, name, 1, centroid, 2, weights, area);
+    return kg_polygon_rule(context, geometry, zone, name, 1, centroid, 2, &(double){0}, area);
 }

@@ -144,7 +144,7 @@ LIMITS = {
     "short": (lambda x: kernel(f"gaussian(variance=1,length={x})"), 1e-200, 9e-201, "1e-200"),
     "long": (lambda x: kernel(f"gaussian(variance=1,length={x})"), 1e200, 2e200, "200"),
     "variance": (lambda x: kernel(f"gaussian(variance={x},length=1)"), 9e199, 2e200, "1e200"),
-    "block": (lambda n: [*coordinates(n), "--block-size", 1], 3, 4, "limited to 3"),
+    "block": (lambda n: [*coordinates(n), "--block-size", 1], 4, 5, "along 4 coordinates"),
     "grid side": (lambda n: [*PREDICT, "--grid", f"{n}x1"], 100_000, 100_001, "100000"),
     "grid line": (lambda n: [*PREDICT, "--coords", "x", "--grid", n], None, 2_000_001, "2000000"),
     "matrix": (

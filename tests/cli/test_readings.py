@@ -196,7 +196,6 @@ def test_a_fit_ends_at_the_maximum_of_the_likelihood(kind, name):
         ([1, 2, 3], ["--exposure", "e"], 2, "goes with --family poisson"),
         ([1, 2, 3], ["--family", "student(df=2)"], 3, "above 2"),
         ([1, 2, 3], ["--censored", "e"], 2, "line 2, column 'e'"),
-        ([1, 2, 3], ["--family", "poisson", "--block-size", 1, *STATED], 2, "average the draws"),
         ([1, 2, 3], ["--family", "poisson", "--exposure", "e", "--of", "reading"], 2, "not known"),
     ],
 )

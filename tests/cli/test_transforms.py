@@ -90,14 +90,12 @@ def test_above_is_in_the_datas_units():
     assert "transform_chosen" in run.codes and run["above"] == pytest.approx([0.2])
 
 
-def test_blocks_are_in_the_datas_units():
-    blocks = ["--grid", "2x2", "--block"]
-    plain = run_on("predict", XY, SKEWED, *blocks, "--transform", "none")
-    run = run_on("predict", XY, SKEWED, *blocks)
-    assert run.stdout == plain.stdout and "blocks_untransformed" in run.codes
-    run_on("fit", XY, SKEWED, out="m.json")
-    refusal = run_on("predict", XY, SKEWED, *blocks, "--model", "m.json", code=2)
-    assert "--transform none" in refusal.message
+def test_a_block_under_the_default_model_is_the_average_of_its_points():
+    bounds = ["--bounds", "0,0,0.4,0.4"]
+    block = run_on("predict", XY, SKEWED, *bounds, "--grid", "1x1", "--block")
+    points = run_on("predict", XY, SKEWED, *bounds, "--grid", "12x12")
+    assert "transform_chosen" in block.codes and block["sd"][0] < points["sd"].mean()
+    assert block["mean"][0] == pytest.approx(points["mean"].mean(), abs=0.05 * block["sd"][0])
 
 
 def test_place_is_in_the_datas_units():

@@ -137,6 +137,20 @@ static krigo_status predict_blocks(const errand *e, errand_state *s) {
     return krigo_predict(s->context, s->posterior, &targets, &wanted, NULL);
 }
 
+static krigo_status over_zones(const errand *e, errand_state *s) {
+    const krigo_sites targets = sites_of(e, crowd, 1);
+    const krigo_ring ring = {3, (const double[]){0.1, 0.1, 0.2, 0.1, 0.1, 0.2}, false};
+    const krigo_zones zones = {.each = &(krigo_zone){1, &ring}};
+    KG_TRY(new_posterior(e, s));
+    KG_TRY(krigo_predict(
+        s->context, s->posterior, &targets,
+        &(krigo_predictions){.mean = out[0], .zones = &zones, .share_upper = out[1]}, NULL));
+    KG_TRY(krigo_simulate_averages(s->context, s->posterior, &targets, (const double[]){0.05, 0.05},
+                                   NULL, KRIGO_OF_FIELD, KRIGO_FEWEST_DRAWS, out[1]));
+    return krigo_grade_tonnage(s->context, 1, (const double[]){1}, KRIGO_FEWEST_DRAWS, out[1], 1,
+                               &(krigo_cutoff){0});
+}
+
 static krigo_status simulate(const errand *e, errand_state *s) {
     const krigo_sites targets = sites_of(e, crowd, e->count);
     KG_TRY(new_posterior(e, s));
@@ -285,6 +299,7 @@ const errand errands[] = {
     {"predict, refused", predict, {HOPELESS}, EXACT, 30, 3, .expected = KRIGO_UNRELIABLE},
     {"predict, dense targets", predict, {ROUGH}, EXACT, 400, .count = MOST_TARGETS},
     {"predict blocks", predict_blocks, {ROUGH}, EXACT, 12, .count = 3},
+    {"averages", over_zones, {ROUGH}, EXACT, .readings = 70},
     {"predict, vecchia", predict, {ROUGH, TRENDING}, VECCHIA, 80, .count = 5},
     {"predict, hilbert", predict, {SMOOTH, TRENDING}, HILBERT, 40, .count = 5},
     {"simulate", simulate, {ROUGH}, EXACT, 12, .count = 5},

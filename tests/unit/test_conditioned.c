@@ -81,11 +81,11 @@ static void a_batch_that_one_engine_cannot_do_goes_to_the_next(void **state) {
     job j;
     kg_tally exact = {0};
     kg_tally handed = {0};
-    set_up(*state, &j, 3, 200, getenv("KE"), 0.3);
+    set_up(*state, &j, 3, 200, "matern52(variance=1, length=3)", 0.3);
     assert_ok(*state, condition(*state, &j, &kg_exact_engine, NULL));
     const double sd = sd_far_out(*state, &j, &exact);
-    assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, &kg_exact_engine));
-    assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_VECCHIA);
+    assert_ok(*state, condition(*state, &j, &kg_hilbert_engine, &kg_exact_engine));
+    assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_HILBERT);
     assert_near(sd_far_out(*state, &j, &handed), sd, 1e-6 * sd);
     assert_int_equal(handed.handed_over, 1);
     tear_down(&j);

@@ -113,7 +113,7 @@ static void moments_are_right_and_their_error_is_stated(void **state) {
         const kg_posterior_method *method = s.by.method;
         const kg_moments out = kg_moments_new(&s.arena, T);
         kg_tally tally = {0};
-        assert_ok(*state, kg_conditioned_answer(*state, &s.by, &s.targets, NULL, &out, &tally));
+        assert_ok(*state, kg_conditioned_answer(*state, &s.by, &s.targets, &out, &tally));
         double mean[T], covariance[T * T], square = 0;
         if (method->joint) {
             assert_ok(*state,

@@ -29,9 +29,10 @@ static char *draw(double threshold) {
          31,
          355.1,
          478.2,
-         0.25},
-        {{2, (cli_path[]){{4, field, false}, {3, island, false}}}, "Field", 90, 20, 55, 130, 0},
-        {{1, (cli_path[]){{4, strip, false}}}, "Verge", NAN, NAN, NAN, NAN, NAN},
+         0.25,
+         1},
+        {{2, (cli_path[]){{4, field, false}, {3, island, false}}}, "Field", 90, 20, 55, 130, 0, 1},
+        {{1, (cli_path[]){{4, strip, false}}}, "Verge", NAN, NAN, NAN, NAN, NAN, 1},
         {.name = "No geometry", .mean = 1}};
     const krigo_readings readings = {
         .sites = {.count = 2, .dimensions = 2, .coordinates = (double[]){50, 50, 700, 40}},

@@ -46,9 +46,10 @@ typedef struct {
 } kg_measured;
 
 /* Lays the rules, and fills one of `out` for each, in the arena. With no `draws` they are all of
- * one level, and those that are then `crowded` have no result. The tally is that of the nodes. */
+ * one level, and those that are or become `skipped` have only their means. The tally is that of the
+ * nodes. */
 krigo_status kg_measure(krigo_context *context, kg_arena *arena, const kg_averaging *job,
-                        size_t draws, kg_rules *rules, kg_measured *out, bool *crowded,
+                        size_t draws, kg_rules *rules, kg_measured *out, bool *skipped,
                         kg_tally *tally);
 
 typedef struct {

@@ -117,7 +117,7 @@ static bool finish_rule(const void *data, size_t index, void *workspace) {
 }
 
 static krigo_status measure_member(krigo_context *context, kg_arena *scratch, work *w, size_t k,
-                                   size_t draws, bool *crowded) {
+                                   size_t draws, bool *skipped) {
     const kg_averaging *job = w->job;
     const kg_posterior *member = job->regions.posterior->members[k];
     kg_nodes *nodes = &w->nodes;
@@ -133,7 +133,7 @@ static krigo_status measure_member(krigo_context *context, kg_arena *scratch, wo
                           &nodes->targets));
     KG_TRY(kg_tasks_run(context, &(kg_tasks){.count = count, .run = expand_rule, .data = w}));
     KG_TRY(draws ? kg_variances_by_draws(context, nodes, draws)
-                 : kg_variances_by_neighbours(context, &job->pools[k], nodes, crowded));
+                 : kg_variances_by_neighbours(context, &job->pools[k], nodes, skipped));
     if (!draws && kg_has_excess(&job->regions)) {
         KG_TRY(kg_rule_excess(context, &job->regions, nodes->lasting, &job->box_powers[k],
                               nodes->rules->each->level, &w->excess));
@@ -181,7 +181,7 @@ static void sum_up(const kg_forecasts *all, const kg_region_rule *rule, kg_measu
 }
 
 krigo_status kg_measure(krigo_context *context, kg_arena *arena, const kg_averaging *job,
-                        size_t draws, kg_rules *rules, kg_measured *out, bool *crowded,
+                        size_t draws, kg_rules *rules, kg_measured *out, bool *skipped,
                         kg_tally *tally) {
     const krigo_posterior *posterior = job->regions.posterior;
     const krigo_model *model = posterior->model;
@@ -214,7 +214,7 @@ krigo_status kg_measure(krigo_context *context, kg_arena *arena, const kg_averag
         /* Each member's error counts by its weight, so it needs only that share of the draws. */
         const size_t own = (size_t)ceil((double)draws * model->members[k].weight);
         kg_arena scratch = {0};
-        const krigo_status status = measure_member(context, &scratch, &w, k, own, crowded);
+        const krigo_status status = measure_member(context, &scratch, &w, k, own, skipped);
         kg_arena_free(&scratch);
         KG_TRY(status);
     }

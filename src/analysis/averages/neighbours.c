@@ -24,7 +24,7 @@ enum { COLUMNS_AT_ONCE = 64 };
 typedef struct {
     const kg_pools *pools;
     const kg_nodes *nodes;
-    bool *crowded;
+    bool *skipped;
 } job;
 
 /* Columns [V; U] of `rows` numbers, one a node. */
@@ -121,12 +121,12 @@ static bool find(kg_arena *arena, const job *j, size_t index) {
     if (rule->count == 1) {
         add_pair(j->nodes, rule->first, rule->first, 1, 1, variances);
     }
-    j->crowded[index] |=
+    j->skipped[index] |=
         rule->count > MOST_NODES ||
-        (rule->count > MANY_NODES &&
+        (rule->count > MANY_NODES && !j->skipped[index] &&
          NODES_A_READING * kg_count_nearest(arena, j->pools, &points) > rule->count);
     projection p;
-    return !arena->exhausted && (rule->count <= 1 || j->crowded[index] ||
+    return !arena->exhausted && (rule->count <= 1 || j->skipped[index] ||
                                  (project(arena, j, rule, &points, &p) &&
                                   sum_pairs(arena, j->nodes, rule, &points, &p, variances)));
 }
@@ -140,9 +140,9 @@ static bool find_one(const void *data, size_t index, void *workspace) {
 }
 
 krigo_status kg_variances_by_neighbours(krigo_context *context, const kg_pools *pools,
-                                        const kg_nodes *nodes, bool *crowded) {
+                                        const kg_nodes *nodes, bool *skipped) {
     job j = {.pools = pools, .nodes = nodes};
-    j.crowded = crowded;
+    j.skipped = skipped;
     return kg_tasks_run(context, &(kg_tasks){.stage = "averaging",
                                              .count = nodes->rules->count,
                                              .run = find_one,

@@ -23,10 +23,10 @@ typedef struct {
 } kg_nodes;
 
 /* Sets `variances` from a few stand-ins for the readings, the more the finer the rule, at a cost
- * that does not depend on their number. Where a rule has too many nodes or readings, it sets
- * `crowded`. */
+ * that does not depend on their number. It leaves out the rules that are `skipped`, and marks as
+ * such those with too many nodes or readings. */
 krigo_status kg_variances_by_neighbours(krigo_context *context, const kg_pools *pools,
-                                        const kg_nodes *nodes, bool *crowded);
+                                        const kg_nodes *nodes, bool *skipped);
 
 /* Sets them all from so many joint draws. */
 krigo_status kg_variances_by_draws(krigo_context *context, const kg_nodes *nodes, size_t draws);

@@ -8,6 +8,9 @@
 /* As a share of the average's sd. */
 #define TOLERANCE 0.05
 
+/* No error falls by more than this from one rule to the next, unless it seems to by chance. */
+#define FASTEST_FALL 8
+
 /* An area above a limit need not be found more closely than this share of its region. */
 #define SHARE_RESOLUTION 0.005
 
@@ -15,6 +18,8 @@
 #define WELL_COVERED 0.95
 
 enum { NODES_AT_ONCE = 1 << 16, RULES_AT_ONCE = 1 << 12, MOST_NODES = 1 << 20 };
+/* Up to so many nodes, the sds are found anew although they have settled. */
+enum { CHEAP_NODES = 16, MOST_NODES_FOR_MEANS = 1 << 16 };
 enum { LAST_LEVEL_WITHOUT_NODES = 4, NODES_A_READING = 4 };
 
 /* An sd from N draws errs by 1/√(2N). In the budget, which is some seconds, solving for a reading
@@ -24,6 +29,7 @@ enum { FEWEST_DRAWS = 128, MOST_DRAWS = 4096, NODES_A_SOLVE = 40 };
 
 typedef struct {
     bool open, crowded;
+    bool means_only; /* are left to settle, as where a covariate varies finely */
     kg_errors error; /* in the data's units */
     double sd;       /* by which that is judged */
     double share_error, covered;
@@ -53,36 +59,59 @@ static void judge(const refinement *r, const kg_region_rule *rule, const kg_meas
                   size_t draws) {
     const kg_measured *coarser = &r->out[rule->region - r->first].measured;
     progress *p = &r->each[rule->region - r->first];
-    const double moved = coarser->point_sd > 0 ? finer->point_sd / coarser->point_sd : 1;
+    const double moved =
+        coarser->point_sd > 0 && !p->means_only ? finer->point_sd / coarser->point_sd : 1;
     const double in_sd = fmax(fabs(finer->value.sd - coarser->value.sd),
                               fabs(finer->value.sd - moved * coarser->value.sd)) /
                          3;
-    const double in_mean = fmax(fabs(finer->value.mean - coarser->value.mean) / 3, in_sd);
-    const double in_share = fmax(fabs(finer->share.mean - coarser->share.mean),
-                                 fabs(finer->share.sd - coarser->share.sd)) /
-                            3;
+    const double at_best = rule->level > 1 && !draws ? p->error.mean / FASTEST_FALL : 0;
+    const double in_mean =
+        fmax(fmax(fabs(finer->value.mean - coarser->value.mean) / 3, in_sd), at_best);
+    const double in_share_sd = fabs(finer->share.sd - coarser->share.sd) / 3;
+    const double in_share = fmax(fabs(finer->share.mean - coarser->share.mean) / 3, in_share_sd);
     p->sd = fmax(fmax(finer->value.sd, least_sd(r->job->regions.posterior)),
                  1e-12 * fabs(finer->value.mean));
-    p->error =
-        (kg_errors){in_mean, hypot(in_sd, draws ? finer->value.sd / sqrt(2 * (double)draws) : 0)};
+    p->error = (kg_errors){
+        in_mean, p->means_only
+                     ? p->error.sd
+                     : hypot(in_sd, draws ? finer->value.sd / sqrt(2 * (double)draws) : 0)};
     p->share_error = fmax(in_share, finer->edge_unresolved ? 1 / (double)rule->count : 0);
     p->covered = rule->covered;
     /* No finer rule cures a change that comes of the engine. */
     const double allowed = fmax(TOLERANCE, r->nodes.approximation.worst.mean / 3);
+    const double allowed_share = fmax(TOLERANCE * finer->share.sd, SHARE_RESOLUTION);
+    const bool sds_settled = !finer->may_miss_readings && !finer->edge_unresolved &&
+                             in_sd <= TOLERANCE * p->sd && in_share_sd <= allowed_share;
     const bool settled = !finer->may_miss_readings && in_sd <= TOLERANCE * p->sd &&
-                         in_mean <= allowed * p->sd &&
-                         p->share_error <= fmax(TOLERANCE * finer->share.sd, SHARE_RESOLUTION);
+                         in_mean <= allowed * p->sd && p->share_error <= allowed_share;
     const bool hopeless = rule->count ? !isfinite(finer->value.mean + finer->value.sd)
                                       : rule->level >= LAST_LEVEL_WITHOUT_NODES;
-    p->open =
-        !settled && !hopeless && kg_nodes_at_level(&r->job->regions, rule->level + 1) <= MOST_NODES;
+    p->means_only |= sds_settled && rule->count > CHEAP_NODES;
+    p->open = !settled && !hopeless &&
+              kg_nodes_at_level(&r->job->regions, rule->level + 1) <=
+                  (p->means_only ? MOST_NODES_FOR_MEANS : MOST_NODES);
 }
 
-static void keep(const refinement *r, const kg_region_rule *rule, const kg_measured *finer) {
+/* The distributions of the last rule, moved to the means of this one. */
+static void inherit(const refinement *r, const kg_region_rule *rule, kg_measured *finer) {
+    const kg_measured *before = &r->out[rule->region - r->first].measured;
+    for (size_t k = 0; k < r->job->regions.posterior->model->member_count; k++) {
+        const kg_member_average own = finer->members[k];
+        finer->members[k] = before->members[k];
+        finer->members[k].value.mean = own.value.mean;
+        finer->members[k].share.mean = own.share.mean;
+    }
+    finer->value.sd = before->value.sd;
+    finer->share.sd = before->share.sd;
+    finer->may_miss_readings = false;
+}
+
+static void keep(const refinement *r, const kg_region_rule *rule, const kg_measured *finer,
+                 bool inherited) {
     kg_refined *out = &r->out[rule->region - r->first];
     const kg_measured before = out->measured;
-    const bool has_field =
-        rule->level <= 1 || rule->count <= r->field_nodes || isnan(before.value.mean);
+    const bool has_field = !inherited && (rule->level <= 1 || rule->count <= r->field_nodes ||
+                                          isnan(before.value.mean));
     for (size_t k = 0; k < r->job->regions.posterior->model->member_count; k++) {
         const kg_mean_sd field = (has_field ? finer : &before)->members[k].field;
         before.members[k] = finer->members[k];
@@ -98,16 +127,23 @@ static void keep(const refinement *r, const kg_region_rule *rule, const kg_measu
 static krigo_status try_rules(krigo_context *context, kg_arena *scratch, refinement *r,
                               kg_rules *rules, size_t draws) {
     kg_measured *measured = KG_NEW(scratch, kg_measured, rules->count);
-    bool *crowded = KG_NEW(scratch, bool, rules->count);
+    bool *skipped = KG_NEW(scratch, bool, rules->count);
     KG_TRY(kg_allocated(context, scratch));
-    KG_TRY(kg_measure(context, scratch, r->job, draws, rules, measured, crowded, &r->nodes));
+    for (size_t k = 0; k < rules->count; k++) {
+        skipped[k] = !draws && r->each[rules->each[k].region - r->first].means_only;
+    }
+    KG_TRY(kg_measure(context, scratch, r->job, draws, rules, measured, skipped, &r->nodes));
     for (size_t k = 0; k < rules->count; k++) {
         const kg_region_rule *rule = &rules->each[k];
-        if (crowded[k]) {
-            r->each[rule->region - r->first].crowded = true;
-        } else {
+        progress *p = &r->each[rule->region - r->first];
+        const bool inherited = p->means_only &= !draws;
+        p->crowded |= skipped[k] && !inherited;
+        if (inherited) {
+            inherit(r, rule, &measured[k]);
+        }
+        if (inherited || !skipped[k]) {
             judge(r, rule, &measured[k], draws);
-            keep(r, rule, &measured[k]);
+            keep(r, rule, &measured[k], inherited);
         }
     }
     return KRIGO_OK;
@@ -121,21 +157,27 @@ static krigo_status try_once(krigo_context *context, refinement *r, kg_rules rul
     return status;
 }
 
-/* Takes the open regions that are not crowded to this level, and counts them. */
+/* Takes to this level the open regions that are one below it, unless they need draws. */
 static krigo_status pass_by_neighbours(krigo_context *context, refinement *r, int level,
-                                       kg_region_rule *room, size_t *tried) {
+                                       kg_region_rule *room) {
     const size_t nodes = kg_nodes_at_level(&r->job->regions, level);
     const size_t most = kg_min(RULES_AT_ONCE, kg_max(NODES_AT_ONCE / nodes, 2));
-    *tried = 0;
     for (size_t i = 0; i < r->count;) {
         kg_rules rules = {.each = room};
         for (; i < r->count && rules.count < most; i++) {
-            if (r->each[i].open && !r->each[i].crowded) {
+            const progress *p = &r->each[i];
+            if (p->open && (!p->crowded || p->means_only) && r->out[i].level == level - 1) {
                 room[rules.count++] = (kg_region_rule){.region = r->first + i, .level = level};
             }
         }
-        *tried += rules.count;
         KG_TRY(try_once(context, r, rules, 0));
+    }
+    return KRIGO_OK;
+}
+
+static krigo_status climb(krigo_context *context, refinement *r, kg_region_rule *room) {
+    for (int level = 1; kg_nodes_at_level(&r->job->regions, level) <= MOST_NODES; level++) {
+        KG_TRY(pass_by_neighbours(context, r, level, room));
     }
     return KRIGO_OK;
 }
@@ -179,7 +221,7 @@ static krigo_status pass_by_draws(krigo_context *context, refinement *r, kg_regi
         kg_rules rules = {.each = room};
         size_t nodes = 0;
         for (; i < r->count && rules.count < RULES_AT_ONCE && nodes < MOST_NODES / 4; i++) {
-            if (r->each[i].open) {
+            if (r->each[i].open && !r->each[i].means_only) {
                 kg_region_rule *pair = room + rules.count;
                 KG_TRY(next_for_draws(context, r, i, pair + 1));
                 pair[0] = (kg_region_rule){.region = pair[1].region, .level = pair[1].level - 1};
@@ -256,22 +298,21 @@ krigo_status kg_refine(krigo_context *context, kg_arena *arena, const kg_averagi
     kg_member_average *kept = KG_NEW(arena, kg_member_average, (count * members));
     KG_TRY(kg_allocated(context, arena));
     for (size_t i = 0; i < count; i++) {
-        out[i] = (kg_refined){.measured = {kept + i * members, {NAN, NAN}, {NAN, NAN}}};
+        out[i] =
+            (kg_refined){.measured = {kept + i * members, {NAN, NAN}, {NAN, NAN}}, .level = -1};
         r.each[i].open = true;
     }
-    size_t tried = 0;
-    KG_TRY(pass_by_neighbours(context, &r, 0, room, &tried));
+    KG_TRY(pass_by_neighbours(context, &r, 0, room));
     tally->far += r.nodes.far; /* these are judged at the centres */
     tally->exploded += r.nodes.exploded;
     tally->negative_means += r.nodes.negative_means;
     tally->negative_chances += r.nodes.negative_chances;
     tally->unknown_noise += job->regions.zones ? 0 : r.nodes.unknown_noise;
-    for (int level = 1; tried > 0; level++) {
-        KG_TRY(pass_by_neighbours(context, &r, level, room, &tried));
-    }
-    do {
+    KG_TRY(climb(context, &r, room));
+    for (size_t tried = 1; tried > 0;) {
         KG_TRY(pass_by_draws(context, &r, room, &tried));
-    } while (tried > 0);
+    }
+    KG_TRY(climb(context, &r, room));
     tally_errors(&r, tally);
     return KRIGO_OK;
 }

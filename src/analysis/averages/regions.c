@@ -63,14 +63,15 @@ krigo_status kg_regions_new(krigo_context *context, const krigo_posterior *poste
     return KRIGO_OK;
 }
 
-/* Spacings far shorter than the longest add next to no error, and stay as they are. */
+/* Spacings far shorter than the longest add next to no error, and stay as they are. Along a line
+ * two rules would too often agree by chance, were one only twice as fine. */
 size_t kg_nodes_along(const kg_regions *regions, int level, size_t *counts) {
     const size_t d = regions->sites->dimensions;
     size_t count = 1;
     for (size_t a = 0; a < d; a++) {
         counts[a] = 1;
     }
-    for (int step = 0; step < level; step++) {
+    for (int step = 0; step < level * (kg_axis_count(regions->spanned) == 1 ? 2 : 1); step++) {
         double longest = 0;
         for (size_t a = 0; step > 0 && a < d; a++) {
             longest = fmax(longest, regions->spans[a] / (double)counts[a]);

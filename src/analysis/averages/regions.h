@@ -20,7 +20,7 @@ krigo_status kg_regions_new(krigo_context *context, const krigo_posterior *poste
                             kg_regions *regions);
 
 /* Level 0 is the centre alone, and level 1 has two nodes along each axis. Each further one halves
- * the longest spacings. */
+ * the longest spacings. Along a line, each level does so twice. */
 size_t kg_nodes_at_level(const kg_regions *regions, int level);
 
 /* The same for a box, whose nodes along each axis it writes. */
