@@ -67,8 +67,10 @@ static void an_engine_that_stays_far_from_exact_gives_way(void **state) {
     tear_down(&j);
 }
 
+#define FAR 7.0
+
 static double sd_far_out(krigo_context *context, job *j, kg_tally *tally) {
-    const krigo_sites place = {.count = 1, .dimensions = 3, .coordinates = (double[]){2, 2, 2}};
+    const krigo_sites place = {.count = 1, .dimensions = 1, .coordinates = (double[]){FAR}};
     kg_targets targets;
     const kg_moments out = kg_moments_new(&j->arena, 1);
     assert_ok(context, kg_targets_new(context, &j->arena, j->model, &j->problem, &place, &targets));
@@ -76,16 +78,24 @@ static double sd_far_out(krigo_context *context, job *j, kg_tally *tally) {
     return sqrt(out.variance[0]);
 }
 
-/* A basis that holds this target too would be too large. */
+/* As the Hilbert engine does where a basis that holds the targets would be too large. */
+static krigo_status refuse_far_out(krigo_context *context, const void *solution,
+                                   const kg_points *targets, const kg_kriged *out) {
+    return targets->x[0] == FAR ? KG_REFUSE(context, KRIGO_UNRELIABLE, KG_OUTPUT, "Too far.")
+                                : kg_vecchia_engine.predict(context, solution, targets, out);
+}
+
 static void a_batch_that_one_engine_cannot_do_goes_to_the_next(void **state) {
     job j;
     kg_tally exact = {0};
     kg_tally handed = {0};
-    set_up(*state, &j, 3, 200, "matern52(variance=1, length=3)", 0.3);
+    kg_engine near_only = kg_vecchia_engine;
+    near_only.predict = refuse_far_out;
+    set_up(*state, &j, 1, 100, "exponential(variance=1, length=3)", 0.3);
     assert_ok(*state, condition(*state, &j, &kg_exact_engine, NULL));
     const double sd = sd_far_out(*state, &j, &exact);
-    assert_ok(*state, condition(*state, &j, &kg_hilbert_engine, &kg_exact_engine));
-    assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_HILBERT);
+    assert_ok(*state, condition(*state, &j, &near_only, &kg_exact_engine));
+    assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_VECCHIA);
     assert_near(sd_far_out(*state, &j, &handed), sd, 1e-6 * sd);
     assert_int_equal(handed.handed_over, 1);
     tear_down(&j);
