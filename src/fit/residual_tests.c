@@ -218,11 +218,8 @@ static bool test_skew(const examiner *e, shape s) {
     if (curable) {
         kg_note(e->context, "residuals_skewed",
                 "%s, so the intervals are too narrow on one side or in some places. %s --transform "
-                "boxcox%s.",
-                found, negative ? "Add a constant so that no value is negative, and use" : "Use",
-                stated == KRIGO_TRANSFORM_NONE
-                    ? " (for blocks, with simulate, and average the draws)"
-                    : "");
+                "boxcox.",
+                found, negative ? "Add a constant so that no value is negative, and use" : "Use");
     } else {
         kg_note(e->context, "skew_remains",
                 "%s, and no power from 0 to 1 suits them clearly better.", found);
@@ -310,10 +307,8 @@ static krigo_status examine(examiner *e, kg_spread_rule *rule, kg_wildness *wild
     }
     KG_TRY(kg_link_sites(e->context, e->arena, &system->points, &e->next));
     KG_TRY(find_spread(e, NULL));
-    const kg_unevenness first = e->uneven;
+    kg_unevenness first = e->uneven;
     const bool counts = exam->problem->response->link != NULL;
-    const bool varies = !counts && kg_is_default_model(exam->spec) &&
-                        is_uneven(&first, GAIN_TO_VARY, RATIO_TO_VARY);
     kg_residuals witness;
     KG_TRY(choose_witness(e, &witness));
     const kg_suspicion suspicion = {exam->problem,
@@ -326,6 +321,13 @@ static krigo_status examine(examiner *e, kg_spread_rule *rule, kg_wildness *wild
     const bool *suspects = NULL;
     KG_TRY(kg_find_suspects(e->context, e->arena, &suspicion, &suspects));
     KG_TRY(suspects ? find_spread(e, suspects) : KRIGO_OK);
+    /* A wild reading can also hide an unevenness that would draw a warning. */
+    if (!is_uneven(&first, GAIN_TO_VARY, RATIO_TO_VARY) &&
+        is_uneven(&e->uneven, GAIN_TO_WARN, RATIO_TO_WARN)) {
+        first = e->uneven;
+    }
+    const bool varies = !counts && kg_is_default_model(exam->spec) &&
+                        is_uneven(&first, GAIN_TO_VARY, RATIO_TO_VARY);
     const bool uneven = is_uneven(&e->uneven, GAIN_TO_VARY, RATIO_TO_VARY);
     double *factors = uneven ? KG_NEW(e->arena, double, e->count) : NULL;
     shape s;
