@@ -128,6 +128,13 @@ krigo_status cli_stations_join(cli_job *job, const char *path, bool gaps, cli_ta
              : !is_long                ? "value"
              : likely != CLI_NO_COLUMN ? readings->names[likely]
                                        : NULL;
+    if (!is_long && cli_list(job, "--value", &(const char **){NULL}) > 1) {
+        return CLI_INVALID(
+            job,
+            "%s has a column for each site, and so holds one variable. For several, "
+            "give a long table with a column for each; or quote a name that has a comma.",
+            readings->path);
+    }
     j.maker = cli_table_maker_new(job, readings->path);
     name_columns(job, &j, *value);
     for (size_t row = 0; row < readings->rows; row++) {

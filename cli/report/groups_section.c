@@ -16,10 +16,14 @@ void report_add_groups(report_page *report, const krigo_model *model, const fiel
         verdicts[groups[k].verdict]++;
     }
     FILE *summary = page_part(report, PART_SUMMARY);
-    html(summary,
-         "<p>This report covers %zu readings of <b>%s</b> in %zu group%s by <b>%s</b>, each taken "
-         "by itself.",
-         readings, value_label(krigo_model_describe(model)), count, count == 1 ? "" : "s", name);
+    const krigo_model_spec *spec = krigo_model_describe(model);
+    html(summary, "<p>This report covers %zu readings of <b>%s</b>", readings, value_label(spec));
+    for (size_t v = 1; v < spec->variable_count; v++) {
+        html(summary, "%s <b>%s</b>", v + 1 < spec->variable_count ? "," : " and",
+             spec->variable_names[v]);
+    }
+    html(summary, " in %zu group%s by <b>%s</b>, each taken by itself.", count,
+         count == 1 ? "" : "s", name);
     html(summary,
          verdicts[KRIGO_PASS] < count ? " Of those, %zu drew a warning and %zu got no result.</p>\n"
                                       : "</p>\n",

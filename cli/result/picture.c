@@ -44,17 +44,24 @@ static bool lies_in(const cli_grid *g, size_t slice, const double *at, size_t di
 static const uint8_t *find_tiles(cli_job *job, const cli_grid *g, const map_grid *grid,
                                  const krigo_sites *sites, const cli_partition *groups) {
     uint8_t *tiles = memset(CLI_NEW(job, uint8_t, sites->count), MAX_SLICES_SHOWN, sites->count);
+    size_t *group_of =
+        CLI_NEW(job, size_t, groups ? groups->starts[g->stacks[CLI_GROUPS].count] : 0);
+    for (size_t group = 0; groups && group < g->stacks[CLI_GROUPS].count; group++) {
+        for (size_t k = groups->starts[group]; k < groups->starts[group + 1]; k++) {
+            group_of[groups->members[k]] = group;
+        }
+    }
     for (size_t tile = 0; tile < grid->shown; tile++) {
         const size_t group = cli_slice_index(g, grid->slices[tile], CLI_GROUPS);
-        const size_t count = groups ? cli_group_size(groups, group) : sites->count;
-        for (size_t k = 0; k < count; k++) {
-            const size_t i = groups ? groups->members[groups->starts[group] + k] : k;
-            if (lies_in(g, grid->slices[tile], sites->coordinates + i * sites->dimensions,
+        for (size_t i = 0; i < sites->count; i++) {
+            if ((!groups || group_of[sites->samples ? sites->samples[i] : i] == group) &&
+                lies_in(g, grid->slices[tile], sites->coordinates + i * sites->dimensions,
                         sites->dimensions)) {
                 tiles[i] = (uint8_t)tile;
             }
         }
     }
+    cli_release(job, group_of);
     return tiles;
 }
 

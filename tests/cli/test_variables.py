@@ -428,3 +428,27 @@ def test_each_group_gets_what_its_own_call_gives():
         )
     draws = krigo("simulate", obs, *STATED, *at, "--by", "g", "-n", 2)
     assert (draws["a_sim_2"] > 0).all() and (draws["b_sim_2"] < -30).all()
+
+
+def test_a_sheet_of_groups_where_the_first_variable_has_gaps():
+    rng = np.random.default_rng(0)
+    a = [v if i % 4 == 0 else "" for i, v in enumerate(rng.random(120))]
+    obs = write_points(
+        "obs.csv", rng.random((120, 2)), a=a, b=rng.random(120), g=np.arange(120) % 3
+    )
+    kernel = [
+        "--kernel",
+        "exponential(variance=[[1, 0.5], [0.5, 1]], length=0.3)",
+        "--noise-sd",
+        0.1,
+    ]
+    call = [obs, "--value", "a,b", *kernel, "--by", "g", "--grid", "3x3", "--report", "r.html"]
+    krigo("predict", *call, out="sheet.svg")
+    assert "150 readings of <b>a</b> and <b>b</b> in 3 groups" in Path("r.html").read_text()
+
+
+def test_a_wide_table_holds_one_variable():
+    sites = write_table("sites.csv", id=["p", "q"], x=[0, 1], y=[0, 1])
+    wide = write_table("wide.csv", time=[1, 2, 3], p=[1, 2, ""], q=[2, 3, 1])
+    run = krigo("predict", wide, "--sites", sites, "--gaps", "--value", "a,b", code=2)
+    assert "long table" in run.message
