@@ -3,6 +3,7 @@
 #include "frame/command.h"
 #include "io/number.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -296,6 +297,45 @@ size_t cli_list(cli_job *job, const char *name, const char ***items) {
         count++;
     }
     return count;
+}
+
+static int rising(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+krigo_status cli_number_list(cli_job *job, const char *name, size_t most, size_t *count,
+                             const double **numbers) {
+    const char **items = NULL;
+    *count = cli_list(job, name, &items);
+    if (*count > most) {
+        return CLI_INVALID(job, "%s has %zu numbers, and the limit is %zu. Give fewer.", name,
+                           *count, most);
+    }
+    double *own = CLI_NEW(job, double, *count + 1);
+    for (size_t k = 0; k < *count; k++) {
+        if (!cli_parse_plain(items[k], &own[k])) {
+            return CLI_INVALID(job, "%s takes numbers, such as 0.5,1,2, not '%s'.", name,
+                               cli_excerpt(job, items[k]));
+        }
+        if (k > 0 && items[k][0] == '0' && isdigit((unsigned char)items[k][1])) {
+            return CLI_INVALID(
+                job,
+                "%s has the item '%s', as if %s,%s were one number. Write 1000 and 0.05, "
+                "with commas only between numbers.",
+                name, cli_excerpt(job, items[k]), cli_excerpt(job, items[k - 1]),
+                cli_excerpt(job, items[k]));
+        }
+    }
+    qsort(own, *count, sizeof *own, rising);
+    for (size_t k = 1; k < *count; k++) {
+        if (own[k] == own[k - 1]) {
+            return CLI_INVALID(
+                job, "%s has %s twice. Write a decimal point, and commas only between numbers.",
+                name, cli_shortest(own[k]).text);
+        }
+    }
+    *numbers = own;
+    return KRIGO_OK;
 }
 
 krigo_status cli_require(cli_job *job, const char *name, const char *purpose) {

@@ -55,6 +55,11 @@ int cli_choice(const cli_job *job, const char *name, int otherwise); /* its plac
  * Returns their number: 0 if it is not given. */
 size_t cli_list(cli_job *job, const char *name, const char ***items);
 
+/* The same for up to `most` numbers, which come back rising. Refuses one that is given twice, and
+ * an item such as 000 or 05, which is the rest of a number that was written with a comma. */
+krigo_status cli_number_list(cli_job *job, const char *name, size_t most, size_t *count,
+                             const double **numbers);
+
 /* Refuses unless the option is given; `purpose` ends the sentence "Give --y FILE: …". */
 krigo_status cli_require(cli_job *job, const char *name, const char *purpose);
 

@@ -110,10 +110,38 @@ void canvas_circle(cairo_t *canvas, canvas_box clip, canvas_paint paint, double 
             .kind = MARK_CIRCLE, .clip = clip, .paint = paint, .x = x, .y = y, .radius = radius});
 }
 
+/* The length in UTF-8 of a noncharacter that starts here: U+FDD0 to U+FDEF, or one of the last two
+ * of a plane. Else 0. */
+static size_t noncharacter_at(const unsigned char *c) {
+    if (c[0] == 0xEF && c[1] == 0xB7 && c[2] >= 0x90 && c[2] <= 0xAF) {
+        return 3;
+    }
+    const size_t lead = c[0] == 0xEF ? 1 : c[0] >= 0xF0 && (c[1] & 0xCFU) == 0x8F ? 2 : 0;
+    return lead && c[lead] == 0xBF && (c[lead + 1] | 1U) == 0xBF ? lead + 2 : 0;
+}
+
+/* A copy for free(), with a space for each control character or noncharacter: cairo or XML would
+ * refuse them. NULL, with the canvas failed, if memory runs out. */
+static char *drawable(cairo_t *canvas, const char *text) {
+    char *copy = calloc(strlen(text) + 1, 1), *next = copy;
+    if (!copy) {
+        canvas_fail(canvas);
+        return NULL;
+    }
+    for (const unsigned char *c = (const unsigned char *)text; *c;) {
+        const size_t skipped = *c < ' ' || *c == 0x7f ? 1 : noncharacter_at(c);
+        *next++ = (char)(skipped ? ' ' : *c);
+        c += skipped ? skipped : 1;
+    }
+    return copy;
+}
+
 double canvas_text_width(cairo_t *canvas, canvas_type type, const char *text) {
     cairo_text_extents_t extents;
+    char *shown = text ? drawable(canvas, text) : NULL;
     marks_set_font(canvas, &type);
-    cairo_text_extents(canvas, text, &extents);
+    cairo_text_extents(canvas, shown, &extents);
+    free(shown);
     return extents.x_advance;
 }
 
@@ -128,16 +156,7 @@ void canvas_text(cairo_t *canvas, canvas_type type, const char *text, double x, 
     if (!m) {
         return;
     }
-    m->text = strdup(text);
-    if (!m->text) {
-        canvas_fail(canvas);
-        return;
-    }
-    for (char *c = m->text; *c; c++) {
-        if ((unsigned char)*c < ' ' || *c == 0x7f) {
-            *c = ' ';
-        }
-    }
+    m->text = drawable(canvas, text);
     canvas_text_width(canvas, type, m->text); /* which fails the canvas unless it is Unicode */
 }
 

@@ -87,6 +87,12 @@ static krigo_status finish(cli_job *job, cli_result *result) {
     contours *c = result->state;
     cli_say(job, "Contours", "%zu line%s of %s, which runs from %.4g to %.4g", c->lines,
             cli_plural(c->lines), result->layout.names[0], c->range.low, c->range.high);
+    if (c->lines == 0) {
+        cli_note(job, "contours_empty",
+                 "The file has no lines: %s runs from %.4g to %.4g, and crosses no level between "
+                 "neighbouring cells. Give levels in that range, or smaller cells.",
+                 result->layout.names[0], c->range.low, c->range.high);
+    }
     return c->features.finish(job, &c->features);
 }
 

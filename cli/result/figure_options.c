@@ -7,7 +7,6 @@
 #include "report/look.h"
 #include "report/report.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_TITLE = 300, LONGEST_UNITS = 60 };
@@ -108,37 +107,6 @@ static krigo_status read_text(cli_job *job, const char *name, size_t longest, co
                : KRIGO_OK;
 }
 
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static krigo_status read_numbers(cli_job *job, const char *name, size_t most, size_t *count,
-                                 const double **numbers) {
-    const char **items = NULL;
-    *count = cli_list(job, name, &items);
-    if (*count > most) {
-        return CLI_INVALID(job, "%s has %zu numbers, and the limit is %zu. Give fewer.", name,
-                           *count, most);
-    }
-    double *own = CLI_NEW(job, double, *count + 1);
-    for (size_t k = 0; k < *count; k++) {
-        if (!cli_parse_plain(items[k], &own[k])) {
-            return CLI_INVALID(job, "%s takes numbers, such as 0.5,1,2, not '%s'.", name,
-                               cli_excerpt(job, items[k]));
-        }
-    }
-    qsort(own, *count, sizeof *own, rising);
-    for (size_t k = 1; k < *count; k++) {
-        if (own[k] == own[k - 1]) {
-            return CLI_INVALID(
-                job, "%s has %s twice. Write a decimal point, and commas only between numbers.",
-                name, cli_shortest(own[k]).text);
-        }
-    }
-    *numbers = own;
-    return KRIGO_OK;
-}
-
 static const char *first_word(cli_job *job, const char *text) {
     return cli_format(job, "%.*s", (int)strcspn(text, " "), text);
 }
@@ -222,8 +190,8 @@ static krigo_status read_overlays(cli_job *job, const cli_figure_subject *s, fig
 static krigo_status read_contours(cli_job *job, cli_levels *levels) {
     const bool drawn = cli_is_picture(job) || job->page;
     CLI_TRY(cli_at_most_one(job, (const char *[]){"--contours", "--contour-step", NULL}));
-    CLI_TRY(read_numbers(job, "--contours", drawn ? MAX_LEVELS_DRAWN : CLI_MOST_LEVELS,
-                         &levels->count, &levels->at));
+    CLI_TRY(cli_number_list(job, "--contours", drawn ? MAX_LEVELS_DRAWN : CLI_MOST_LEVELS,
+                            &levels->count, &levels->at));
     levels->step = cli_number(job, "--contour-step", 0);
     return cli_has_levels(levels)
                ? cli_gdal_load(job, levels->count ? "--contours" : "--contour-step")
@@ -242,7 +210,7 @@ krigo_status cli_figure_read(cli_job *job, const cli_figure_subject *subject) {
     CLI_TRY(read_text(job, "--title", LONGEST_TITLE, &look.title));
     CLI_TRY(read_text(job, "--units", LONGEST_UNITS, &look.units));
     CLI_TRY(look.units ? require_true_units(job, subject, look.units) : KRIGO_OK);
-    CLI_TRY(read_numbers(job, "--breaks", MAX_BREAKS, &look.break_count, &look.breaks));
+    CLI_TRY(cli_number_list(job, "--breaks", MAX_BREAKS, &look.break_count, &look.breaks));
     CLI_TRY(read_contours(job, &look.contours));
     CLI_TRY(cli_given(job, "--label") ? read_labels(job, subject->readings, &look) : KRIGO_OK);
     CLI_TRY(read_overlays(job, subject, &look));

@@ -90,9 +90,15 @@ def test_a_stack_names_each_slice_and_geojson_is_cut_at_the_180th_meridian():
         assert np.concatenate(parts)[:, 1] == pytest.approx(latitude, abs=0.1)
 
 
+@pytest.mark.parametrize("option", ["--contours", "--breaks"])
+def test_a_thousands_comma_is_refused(option):
+    assert "'000'" in krigo(*job(), *GRID, option, "200,1,000", out="a.png", code=2).message
+
+
 def test_a_level_that_is_never_reached_leaves_an_empty_layer():
     run = krigo(*job(), *GRID, "--crs", "EPSG:28992", "--contours", 99, out="lines.gpkg")
     assert "0 lines of mean, which runs from" in run.stderr
+    assert "contours_empty" in run.warned
     assert sqlite3.connect("lines.gpkg").execute("select count(*) from contours").fetchone() == (0,)
 
 

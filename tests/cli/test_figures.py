@@ -155,7 +155,8 @@ def test_the_report_takes_the_options():
         krigo(*job(), *GRID, *options, "--report", "page.html", out="map.csv")
         return re.search('alt="Mean"[^>]*', Path("page.html").read_text())[0]
 
-    assert len({first_map(), first_map("--breaks", 5), first_map("--title", "Lead")}) == 3
+    assert first_map() != first_map("--breaks", 5, "--title", "Lead")
+    assert "<h1>Lead</h1>" in Path("page.html").read_text()
 
 
 @pytest.mark.parametrize(
