@@ -60,6 +60,9 @@ krigo_status krigo_predict(krigo_context *context, const krigo_posterior *poster
     KG_TRY(kg_check_request(context, out));
     kg_tally own = tally ? kg_tally_from(tally) : (kg_tally){0};
     own.of_reading = krigo_describes_reading(posterior->model, out->of);
+    if (out->above || out->share_above || out->share_lower || out->share_upper) {
+        kg_tally_limit(&posterior->reach, targets, out->threshold, &own);
+    }
     kg_arena scratch = {0};
     const krigo_status status = targets->count == 0
                                     ? KRIGO_OK
@@ -113,6 +116,7 @@ void krigo_predict_finish(krigo_context *context, const krigo_posterior *posteri
                 tally->unknown_noise, kg_plural(tally->unknown_noise));
     }
     kg_note(context, "target_count", "%zu target%s.", tally->targets, kg_plural(tally->targets));
+    kg_note_limit(context, model, tally);
     if (tally->targets == 0 || !posterior->members[0]) {
         return;
     }

@@ -43,31 +43,18 @@ static krigo_status take_model(krigo_context *context, kg_arena *scratch, const 
                                  &b->model);
 }
 
-/* New readings are taken to be plain numbers, which they are not below a detection limit. */
-static void note_censoring(krigo_context *context, const krigo_readings *readings,
-                           double threshold) {
-    double lowest = INFINITY;
-    for (size_t i = 0; readings->other_ends && i < readings->sites.count; i++) {
-        lowest = readings->other_ends[i] == -INFINITY ? fmin(lowest, readings->values[i]) : lowest;
-    }
-    if (isfinite(lowest) && threshold < lowest) {
-        kg_note(
-            context, "limit_undetectable",
-            "The limit, %g, lies below the lowest detection limit, %g. New readings will settle "
-            "as much as is stated only if their method is finer.",
-            threshold, lowest);
-    }
-}
-
 static krigo_status condition(krigo_context *context, kg_arena *scratch, const kg_network *network,
                               double threshold, belief *b) {
     const krigo_readings readings = kg_pick_readings(
         scratch, &b->all, network->origin + network->candidates, network->existing);
     KG_TRY(kg_allocated(context, scratch));
-    note_censoring(context, &readings, threshold);
-    return krigo_posterior_new(context, b->model, &readings,
+    KG_TRY(krigo_posterior_new(context, b->model, &readings,
                                &(krigo_engine_options){.engine = KRIGO_ENGINE_EXACT},
-                               &b->posterior);
+                               &b->posterior));
+    kg_tally tally = {0};
+    kg_tally_limit(&b->posterior->reach, &b->all.sites, threshold, &tally);
+    kg_note_limit(context, b->model, &tally);
+    return KRIGO_OK;
 }
 
 /* Also bounds what round-off in the posterior does to the doubt, whose slope in a is below φ(a). */

@@ -47,6 +47,10 @@ typedef struct {
     size_t far, exploded, negative_means;
     double negative_chances;                         /* summed */
     uint16_t negative_variables, exploded_variables; /* a bit for each of several */
+    uint16_t undetectable_variables;                 /* likewise; the first, if there is one */
+    double threshold, detection_limit;               /* of the last of those */
+
+    double tested_distance, map_distance; /* of a validation; see krigo_distances */
 
     /* The most sensitive target examined: the sum of its weights' sizes, and its largest weight. */
     double amplification;

@@ -52,6 +52,10 @@ void kg_reach_of_sites(const kg_problem *problem, kg_reach *reach) {
     }
 }
 
+static size_t variable_of(const krigo_sites *sites, size_t i) {
+    return sites->variables ? kg_min(sites->variables[i], KRIGO_MAX_VARIABLES - 1) : 0;
+}
+
 void kg_reach_of_values(const krigo_readings *readings, kg_reach *reach) {
     *reach = (kg_reach){.count = readings->sites.count,
                         .least = INFINITY,
@@ -62,13 +66,49 @@ void kg_reach_of_values(const krigo_readings *readings, kg_reach *reach) {
             readings->values[i] / (readings->sites.exposure ? readings->sites.exposure[i] : 1);
         reach->least = fmin(reach->least, value);
         reach->most = fmax(reach->most, value);
-        const size_t v = readings->sites.variables
-                             ? kg_min(readings->sites.variables[i], KRIGO_MAX_VARIABLES - 1)
-                             : 0;
+        const size_t v = variable_of(&readings->sites, i);
         const bool first = reach->each[v].count++ == 0;
         reach->each[v].least = first ? value : fmin(reach->each[v].least, value);
         reach->each[v].most = first ? value : fmax(reach->each[v].most, value);
+        if (readings->other_ends && readings->other_ends[i] == -INFINITY) {
+            reach->each[v].detection_limit =
+                reach->each[v].censored ? fmin(reach->each[v].detection_limit, value) : value;
+            reach->each[v].censored = true;
+        }
     }
+}
+
+void kg_tally_limit(const kg_reach *reach, const krigo_sites *targets, double threshold,
+                    kg_tally *tally) {
+    for (size_t i = 0; i < targets->count; i++) {
+        const size_t v = variable_of(targets, i);
+        if (reach->each[v].censored && threshold < reach->each[v].least) {
+            tally->undetectable_variables |= (uint16_t)(1U << v);
+            tally->threshold = threshold;
+            tally->detection_limit = reach->each[v].detection_limit;
+        }
+    }
+}
+
+void kg_note_limit(krigo_context *context, const krigo_model *model, const kg_tally *tally) {
+    const unsigned variables = tally->undetectable_variables;
+    char subject[KG_SUBJECT_SIZE] = "";
+    if (!variables) {
+        return;
+    }
+    kg_append_variables(&model->spec, tally->undetectable_variables, subject, sizeof subject);
+    if (variables & (variables - 1)) {
+        kg_append(subject, sizeof subject, "The limit lies below the lowest detection limit");
+    } else {
+        kg_append(subject, sizeof subject,
+                  "The limit, %g, lies below the lowest detection limit, %g", tally->threshold,
+                  tally->detection_limit);
+    }
+    kg_note(context, "limit_undetectable",
+            "%s. A non-detect may lie on either side of it, so the chances there rest on the "
+            "model's form alone, and more readings of that kind cannot settle them. Use a finer "
+            "method, or a limit that it can detect.",
+            subject);
 }
 
 void kg_tally_far_targets(const kg_reach *reach, const kg_problem *problem,
