@@ -34,7 +34,16 @@ KRIGO_API krigo_status krigo_validate(krigo_context *context, const krigo_model 
                                       const krigo_holdout *holdout, const krigo_predictions *out,
                                       krigo_tally *tally, krigo_engine *engine);
 
-/* The same with no groups and no gap. `folds` is 0 for each site in turn. */
+/* The figures of the finding "distances", to two digits, in the units of a holdout's `gap`. */
+typedef struct {
+    double tested; /* the mean from a reading left out to the nearest one used */
+    double map;    /* about a third of the map is further than this from any reading */
+} krigo_distances;
+
+/* From the tally that a validation has set. Both are 0 if it had no such finding. */
+KRIGO_API krigo_distances krigo_validation_distances(const krigo_tally *tally);
+
+/* krigo_validate() with no groups and no gap. `folds` is 0 for each site in turn. */
 KRIGO_API krigo_status krigo_cross_validate(krigo_context *context, const krigo_model *model,
                                             const krigo_readings *readings,
                                             const krigo_engine_options *options, size_t folds,

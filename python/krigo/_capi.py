@@ -155,6 +155,7 @@ Tally = _struct(
 Holdout = _struct(
     "krigo_holdout", (texts, "groups"), (size, "folds"), (double, "gap"), (size, "only")
 )
+Distances = _struct("krigo_distances", (double, "tested map"))
 Scores = _struct("krigo_scores", (double, "rmse mae crps interval_score coverage95 log_score"))
 MatrixSummary = _struct(
     "krigo_matrix_summary", (int_, "kind"), (size, "rank"), (double, "condition")
@@ -313,6 +314,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_predict_joint": (int_, address, address, _P(Sites), doubles, doubles),
     "krigo_simulate_of": (int_, address, address, _P(Sites), int_, size, doubles),
     "krigo_validate": (int_, *_fitting, _P(Holdout), _P(Predictions), _P(Tally), _P(int_)),
+    "krigo_validation_distances": (Distances, _P(Tally)),
     "krigo_score_predictions": (Scores, address, size, _P(Predictions), _P(bool_)),
     "krigo_check_matrix": (int_, address, _P(Matrix), _P(MatrixSummary)),
     "krigo_condition": (int_, address, _P(Blocks), _P(Conditioned)),

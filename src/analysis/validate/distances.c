@@ -116,20 +116,30 @@ static krigo_status compare(const kg_validation *v, kg_arena *arena) {
         add_place(&s, area->places[k], NULL, area->count, &map);
     }
     const double far = area->far;
-    const char *unit = v->model->spec.geometry == KRIGO_SPHERE ? " km" : "";
+    const krigo_model_spec *spec = &v->model->spec;
+    const char *unit = spec->geometry == KRIGO_SPHERE                         ? " km"
+                       : spec->unit_metres == 1 && v->trials.ground_axes <= 2 ? " m"
+                                                                              : "";
+    v->tally->tested_distance = shown(v, tested.distance);
+    v->tally->map_distance = shown(v, far);
     kg_note(v->context, "validation_distances",
             "A reading left out is on average %g%s from the nearest one used, and about a third of "
             "the map is over %g%s from any reading.",
-            shown(v, tested.distance), unit, shown(v, far), unit);
+            v->tally->tested_distance, unit, v->tally->map_distance, unit);
     const double worse = tested.distance > 0 ? MUCH_WORSE : WORSE_THAN_IN_PROFILE;
     if (far > FAR * tested.distance && !(map.error / tested.error < worse * worse)) {
         kg_note(
             v->context, "validation_too_easy",
             "So the scores are far better than the map will be. Validate with --gap %g to hide "
             "each reading's near neighbours, or with --group to leave out whole lines or plots.",
-            shown(v, far));
+            v->tally->map_distance);
     }
     return KRIGO_OK;
+}
+
+krigo_distances krigo_validation_distances(const krigo_tally *tally) {
+    const kg_tally own = kg_tally_from(tally);
+    return (krigo_distances){own.tested_distance, own.map_distance};
 }
 
 krigo_status kg_note_distances(const kg_validation *v) {
