@@ -236,7 +236,8 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(krigo_place(job->context, &network.network, &options, &design));
     cli_defer(job, release_design, design);
     summarise(job, &network, options.criterion, design);
-    report_add_placement(job->page, &network.network, &options, design, network.sites.ids);
+    report_add_placement(job->page, &network.network, &options, design, network.sites.ids,
+                         &network.readings.readings);
     if (result) {
         return write_sites(job, &network, design, result);
     }
@@ -315,5 +316,5 @@ const cli_command cli_place_command = {
     .repeatable = (const char *const[]){"--model", "--kernel", "--covariance", "--overlay", NULL},
     .own_noise = true,
     .known_mean = cli_place_knows_mean,
-    .may_transform = seeks_limit,
+    .may_transform = cli_place_may_transform,
     .run = run};

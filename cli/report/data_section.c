@@ -62,7 +62,8 @@ static void list_censored(FILE *out, const krigo_readings *readings, double end,
     html(out, ". The model takes each as the range that it is.</dd>\n");
 }
 
-static void list_extent(FILE *out, const krigo_model_spec *spec, const krigo_sites *sites) {
+void page_extent(report_page *page, const krigo_model_spec *spec, const krigo_sites *sites) {
+    FILE *out = page_part(page, PART_DATA_FACTS);
     html(out, "<dt>Extent</dt><dd>");
     for (size_t a = 0; a < at_most(sites->dimensions, MOST_AXES_LISTED); a++) {
         scale range = EMPTY_SCALE;
@@ -83,6 +84,18 @@ static void list_extent(FILE *out, const krigo_model_spec *spec, const krigo_sit
          sites->dimensions > MOST_AXES_LISTED ? ", and further coordinates" : "");
 }
 
+/* "<" if the reading of that rank, which has that value, is a non-detect; ">" if it is over the
+ * range. Of readings with one value, the first kind rank lowest and the second highest. */
+static const char *sign_at(const krigo_readings *readings, size_t rank, double value) {
+    size_t below = 0, within = 0;
+    for (size_t i = 0; readings->other_ends && i < readings->sites.count; i++) {
+        const double own = reading_value(readings, i), end = readings->other_ends[i];
+        below += own < value || (own == value && end == -INFINITY);
+        within += own < value || (own == value && end != INFINITY);
+    }
+    return !readings->other_ends ? "" : rank < below ? "<" : rank < within ? "" : ">";
+}
+
 static void list_statistics(report_page *page, const krigo_model *model,
                             const krigo_readings *own) {
     const size_t n = own->sites.count;
@@ -98,9 +111,10 @@ static void list_statistics(report_page *page, const krigo_model *model,
     const double spread = values[n - 1] - values[0];
     html(page->body, "<tr><td>%s<td>%zu", value_label(krigo_model_describe(model)), n);
     for (size_t quarter = 0; quarter <= 4; quarter++) {
-        const double value = values[(quarter * (n - 1) + 2) / 4];
+        const size_t rank = (quarter * (n - 1) + 2) / 4;
+        const double value = values[rank];
         const cli_numeral typed = cli_shortest(value);
-        html(page->body, "<td>%s",
+        html(page->body, "<td>%s%s", sign_at(own, rank, value),
              cli_significant_digits(typed.text) <= 6
                  ? typed.text
                  : cli_shown(value, fmin(spread, fabs(value)) / 100).text);
@@ -184,7 +198,7 @@ void page_data(report_page *page, const krigo_model *model, const krigo_readings
     list_censored(facts, readings, -INFINITY, "Non-detects", "below");
     list_censored(facts, readings, INFINITY, "Over the range", "above");
     list_censored(facts, readings, 0, "Intervals", NULL);
-    list_extent(facts, spec, &readings->sites);
+    page_extent(page, spec, &readings->sites);
 
     FILE *before = page_turn(page, PART_DATA);
     html(page->body,
@@ -196,8 +210,9 @@ void page_data(report_page *page, const krigo_model *model, const krigo_readings
     }
     html(page->body, "</table></div>\n");
     if (readings->other_ends) {
-        html(page->body, "<p class=\"note\">In this table and these pictures alone, a censored "
-                         "reading stands at its limit.</p>\n");
+        html(page->body,
+             "<p class=\"note\">In this table's order and mean, and in these pictures, a censored "
+             "reading stands at its limit.</p>\n");
     }
     const krigo_readings own = page_readings_of(readings, 0, &first);
     if (own.sites.count > 0) {

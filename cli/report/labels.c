@@ -1,6 +1,5 @@
 #include "report/labels.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { MOST_COLUMNS = 512 };
@@ -35,11 +34,4 @@ const char *unit_of_distance(const char *const *names, size_t count) {
         unit = strcmp(find(names[axis]).unit, unit) == 0 ? unit : "";
     }
     return unit;
-}
-
-const char *label_of_distance(const char *const *names, size_t count) {
-    static char label[96];
-    const char *unit = unit_of_distance(names, count);
-    snprintf(label, sizeof label, *unit ? "distance (%s)" : "distance%s", unit);
-    return label;
 }

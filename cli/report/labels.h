@@ -13,7 +13,4 @@ const char *label_of(const char *name);
 /* The unit that all these coordinates share; else "". */
 const char *unit_of_distance(const char *const *names, size_t count);
 
-/* "distance (m)", if that is the unit of all these coordinates; else "distance". */
-const char *label_of_distance(const char *const *names, size_t count);
-
 #endif

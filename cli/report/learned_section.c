@@ -62,9 +62,10 @@ static double distance_between(const survey *s, size_t i, size_t j) {
 
 static plot draw_covariances(const survey *s) {
     const size_t n = s->sites.count;
+    const short_text label = on_model_scale(s->spec, "covariance");
     plot_spec spec = {.title = "Covariance against distance",
                       .x_label = distance_label(s->spec),
-                      .y_label = "covariance of the field",
+                      .y_label = krigo_scale_of(s->spec) ? label.text : "covariance of the field",
                       .legend = {{.label = "pairs of sites",
                                   .colour = BLUE,
                                   .transparency = n > 40 ? 0.7 : 0.4,
@@ -95,11 +96,12 @@ static plot draw_covariances(const survey *s) {
     return p;
 }
 
-static plot draw_trials(const krigo_learn_summary *summary) {
+static plot draw_trials(const krigo_model_spec *model, const krigo_learn_summary *summary) {
+    const short_text label = on_model_scale(model, "rms error");
     const krigo_held_out *end = summary->trials + KRIGO_SHRINKAGE_TRIALS;
     plot_spec spec = {.title = "Error at held-out times",
                       .x_label = "shrinkage toward the stationary fit",
-                      .y_label = "root-mean-square error",
+                      .y_label = label.text,
                       .x = {-0.03, 1.03, NULL},
                       .legend = {{.label = "tried", .colour = BLUE, .width = 1.5},
                                  {.label = "this model", .colour = ORANGE, .radius = 4.5}}};
@@ -245,7 +247,9 @@ static void add_correlation_maps(report_page *page, const survey *s) {
     free(centres);
 }
 
-static void summarise(report_page *page, const krigo_learn_summary *summary) {
+static void summarise(report_page *page, const krigo_model_spec *spec,
+                      const krigo_learn_summary *summary) {
+    const char *of = krigo_scale_of(spec);
     FILE *out = page_part(page, PART_SUMMARY);
     const cli_numeral error = cli_shown_score(summary->learned.rmse, summary->times);
     page_headline(page, "Sites", cli_shortest((double)summary->sites).text);
@@ -256,11 +260,12 @@ static void summarise(report_page *page, const krigo_learn_summary *summary) {
          "times.",
          summary->sites, summary->times);
     if (!isnan(summary->learned.rmse)) {
-        page_headline(page, "Typical error", error.text);
+        page_headline(page, on_model_scale(spec, "Typical error").text, error.text);
         html(out,
              " At times that were held out, the model predicted a site from the others with a "
-             "typical error of %s.",
+             "typical error of %s",
              error.text);
+        html(out, of ? ", on the scale of %s and not in the data's units." : ".", of);
     }
     if (summary->references > 0 && !isnan(summary->stationary.rmse)) {
         html(out, " A stationary model, which goes by distance alone, had %s.",
@@ -284,7 +289,7 @@ void report_add_learned(report_page *report, const krigo_model *model, const kri
     }
     page_subject(report, "A model learned from a pilot", model);
     report_add_model(report, model);
-    summarise(report, summary);
+    summarise(report, s->spec, summary);
     html(report->body, "<h2>What the pilot shows</h2>\n");
     const krigo_status status =
         krigo_covariance(report->context, model, &s->sites, &s->sites, s->covariance);
@@ -294,7 +299,7 @@ void report_add_learned(report_page *report, const krigo_model *model, const kri
              "of this field distance alone can explain.</p>\n<div class=\"panels\">\n");
         page_figure(report, draw_covariances(s), "Covariance against distance");
         if (summary->references > 0 && !isnan(summary->learned.rmse)) {
-            page_figure(report, draw_trials(summary), "Held-out error against shrinkage");
+            page_figure(report, draw_trials(s->spec, summary), "Held-out error against shrinkage");
         }
         html(report->body, "</div>\n");
         add_correlation_maps(report, s);

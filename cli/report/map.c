@@ -1,5 +1,6 @@
 #include "report/map.h"
 
+#include "io/rounding.h"
 #include "io/units.h"
 #include "krigo/rules.h"
 #include "report/labels.h"
@@ -31,10 +32,36 @@ const char *value_label(const krigo_model_spec *model) {
     return length < (int)sizeof label ? label : value;
 }
 
+/* Of the first `axes` coordinates, or "". A reference system speaks for only two. */
+static const char *unit_of(const krigo_model_spec *model, size_t axes) {
+    const char *unit = unit_of_distance(model->coordinate_names, axes);
+    if (!*unit && axes <= 2) {
+        unit = model->unit_name ? model->unit_name : look_of_figures()->length_unit;
+    }
+    return !unit || !*unit               ? ""
+           : cli_unit_metres(unit) == 1  ? "m"
+           : strcmp(unit, "degree") == 0 ? "degrees"
+                                         : unit;
+}
+
+static const char *distance_unit(const krigo_model_spec *model) {
+    return model->geometry == KRIGO_SPHERE ? "km"
+                                           : unit_of(model, model->dimensions - !!model->time);
+}
+
 const char *distance_label(const krigo_model_spec *model) {
-    return model->geometry == KRIGO_SPHERE
-               ? "distance (km)"
-               : label_of_distance(model->coordinate_names, model->dimensions - !!model->time);
+    static short_text label;
+    const char *unit = distance_unit(model);
+    snprintf(label.text, sizeof label.text, *unit ? "distance (%s)" : "distance%s", unit);
+    return label.text;
+}
+
+short_text distance_text(const krigo_model_spec *model, double distance) {
+    const char *unit = distance_unit(model);
+    short_text out;
+    snprintf(out.text, sizeof out.text, "%.32s%s%.60s", cli_shown(distance, NAN).text,
+             *unit ? " " : "", unit);
+    return out;
 }
 
 short_text on_model_scale(const krigo_model_spec *model, const char *what) {
@@ -193,14 +220,8 @@ static plot_ruler ruler_of(const krigo_model_spec *model, const scale *y) {
         return (plot_ruler){KRIGO_METRES_A_DEGREE * cos((y->low + y->high) / 2 * M_PI / 180), "m",
                             true};
     }
-    const char *unit = unit_of_distance(model->coordinate_names, 2);
-    unit = *unit ? unit : model->unit_name ? model->unit_name : look_of_figures()->length_unit;
-    return (plot_ruler){1,
-                        !unit                         ? "map units"
-                        : cli_unit_metres(unit) == 1  ? "m"
-                        : strcmp(unit, "degree") == 0 ? "degrees"
-                                                      : unit,
-                        false};
+    const char *unit = unit_of(model, 2);
+    return (plot_ruler){1, *unit ? unit : "map units", false};
 }
 
 const plot_spec *map_frame(const krigo_model_spec *model, const map_layer *layer, plot_spec *look) {

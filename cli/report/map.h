@@ -55,11 +55,14 @@ static inline double reading_value(const krigo_readings *readings, size_t i) {
 }
 
 const char *value_label(const krigo_model_spec *model);
-const char *distance_label(const krigo_model_spec *model);
 
 typedef struct {
     char text[96];
 } short_text;
+
+/* "distance (m)" and "250 m", with the unit of the coordinates of place if that is known. */
+const char *distance_label(const krigo_model_spec *model);
+short_text distance_text(const krigo_model_spec *model, double distance);
 
 /* For what stays on the model's scale: "`what` of the logarithm", or just `what`. */
 short_text on_model_scale(const krigo_model_spec *model, const char *what);

@@ -56,21 +56,28 @@ static void write_transform(FILE *body, const krigo_model *model) {
     if (!krigo_scale_of(spec) || krigo_family_counts(spec->family)) {
         return;
     }
-    html(body, "<dt>Transform</dt><dd><code>%s</code>, %s. The model is of %s",
+    html(body, "<dt>Transform</dt><dd><code>%s</code>, %s. The model is of ",
          krigo_transform_name(transform),
          krigo_model_chose_transform(model) ? "which krigo chose because it suits the readings"
-                                            : "as stated",
-         krigo_scale_of(spec));
+                                            : "as stated");
     size_t count = 0;
     const krigo_parameter *parameters = krigo_model_parameters(model, &count);
+    double power = NAN;
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(parameters[i].name, "boxcox.power") == 0 && !isnan(parameters[i].value)) {
-            html(body,
-                 ", here %.2f: a power of 1 changes nothing, 0.5 is the square root and 0 the "
-                 "logarithm. It is scaled to match the data's units near their geometric mean, but "
-                 "only there",
-                 parameters[i].value);
-        }
+        power = strcmp(parameters[i].name, "boxcox.power") == 0 ? parameters[i].value : power;
+    }
+    if (fabs(power) < 0.005) {
+        html(body, "the logarithm of the values, which is the power 0");
+    } else {
+        html(body,
+             isnan(power) ? "%s"
+                          : "%s, here %.2f: a power of 1 changes nothing, 0.5 is the square root "
+                            "and 0 the logarithm",
+             krigo_scale_of(spec), power);
+    }
+    if (!isnan(power)) {
+        html(body,
+             ". It is scaled to match the data's units near their geometric mean, but only there");
     }
     html(body, ". Kernel, noise and mean are on that scale.</dd>\n");
 }

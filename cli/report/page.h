@@ -99,6 +99,7 @@ void page_model(report_page *page, const krigo_model *model, model_use use);
 
 void page_trend(report_page *page,
                 const krigo_context *estimated); /* last estimated there, if any */
+void page_extent(report_page *page, const krigo_model_spec *spec, const krigo_sites *sites);
 void page_data(report_page *page, const krigo_model *model, const krigo_readings *readings);
 void page_summarise_map(report_page *page, const field_map *map);
 

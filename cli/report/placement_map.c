@@ -56,20 +56,25 @@ static plot open_profile(const placement *plan, const map_layer *layer, plot_spe
     return p;
 }
 
-/* Candidates often lie on a lattice that the existing sensors are off, so those are set aside. */
+/* Candidates often lie on a lattice that the existing sensors are off. So those are set aside to
+ * find it, and are drawn first, lest their own low sd hide its cells. */
 static plot open_map(const placement *plan, map_layer layer, plot_spec look) {
-    spot *others = calloc(layer.count + 1, sizeof *others);
-    map_layer candidates = {.spots = others};
-    for (size_t i = 0; others && i < layer.count; i++) {
-        if (!is_existing(plan->network, i)) {
-            others[candidates.count++] = layer.spots[i];
+    spot *sorted = calloc(layer.count + 1, sizeof *sorted);
+    if (sorted) {
+        const size_t sensors = count_sensors(plan->network);
+        size_t next[2] = {sensors, 0};
+        for (size_t i = 0; i < layer.count; i++) {
+            sorted[next[is_existing(plan->network, i)]++] = layer.spots[i];
         }
+        map_layer others = {.count = layer.count - sensors, .spots = sorted + sensors};
+        map_find_lattice(&plan->space, &others);
+        layer.cell[0] = others.cell[0];
+        layer.cell[1] = others.cell[1];
+        layer.spots = sorted;
     }
-    map_find_lattice(&plan->space, &candidates);
-    free(others);
-    layer.cell[0] = candidates.cell[0];
-    layer.cell[1] = candidates.cell[1];
-    return map_open(&plan->space, &layer, look);
+    const plot p = map_open(&plan->space, &layer, look);
+    free(sorted);
+    return p;
 }
 
 /* A name that is a bare number would pass for a site's order. */

@@ -3,8 +3,9 @@
 #include "report/placement_map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { MOST_LISTED = 200 };
+enum { MOST_LISTED = 200, MOST_IN_SUMMARY = 12 };
 
 /* A model's parameters are seldom known to better than a tenth, so a gain gets two digits, and what
  * it changes gets three. */
@@ -33,11 +34,12 @@ static double change_at(const krigo_design *design, size_t k) {
 }
 
 static const char *steps_label(const krigo_design *design) {
-    return design->dropped ? "sensors dropped" : "new sensors";
+    return design->dropped ? "sensors dropped" : design->above ? "new samples" : "new sensors";
 }
 
 static plot draw_gains(const krigo_design *design, const char *unit) {
     plot_spec spec = {.title = design->dropped ? "What dropping each one costs"
+                               : design->above ? "What each sample gains"
                                                : "What each sensor gains",
                       .x_label = steps_label(design),
                       .y_label = unit,
@@ -150,13 +152,6 @@ static void add_figures(report_page *page, krigo_criterion criterion, const krig
                                         [KRIGO_MEAN_VARIANCE] = "Mean variance",
                                         [KRIGO_DOUBT] = "Doubt expected after"};
     html(page->body, "<dl class=\"figures\">\n");
-    page_number(page, design->dropped ? "Sensors dropped" : "New sensors", (double)design->count,
-                "");
-    page_number(page, design->above ? "Doubt today" : "Mean sd before",
-                rounded(left_after(design, 0), 3), "");
-    if (!design->above) {
-        page_number(page, "Mean sd after", rounded(design->mean_sd, 3), "");
-    }
     page_number(page, names[criterion], rounded(design->value, 3), "");
     if (design->above && design->value_before > 0) {
         page_number(page, "Doubt removed",
@@ -179,11 +174,15 @@ static void add_returns(report_page *page, krigo_criterion criterion, const plac
                        : criterion == KRIGO_MEAN_VARIANCE ? change.text
                                                           : "nats";
     html(page->body, "<h2>%s</h2>\n<div class=\"panels\">\n",
-         design->dropped ? "What is lost" : "When more sensors stop paying");
+         design->dropped ? "What is lost"
+         : design->above ? "When more samples stop paying"
+                         : "When more sensors stop paying");
     page_figure(page, draw_gains(design, unit),
-                design->dropped ? "The loss from each sensor" : "The gain from each new sensor");
+                design->dropped ? "The loss from each sensor"
+                : design->above ? "The gain from each new sample"
+                                : "The gain from each new sensor");
     page_figure(page, draw_remainder(plan),
-                design->above ? "The doubt by number of sensors"
+                design->above ? "The doubt by number of samples"
                               : "The mean sd by number of sensors");
     html(page->body, "</div>\n");
 }
@@ -212,14 +211,12 @@ static void introduce(FILE *body, const placement *plan) {
 
 static void add_maps(report_page *page, const placement *plan, spot *spots) {
     const krigo_design *design = plan->design;
-    const size_t count = plan->network->sites.count;
     if (design->above) {
         html(page->body,
-             "<p>The chance today at each of %zu sites, and the doubt that the new readings are "
-             "expected to leave.</p>\n",
-             count);
+             "<p>The chance today at each site, and the doubt that the new readings are "
+             "expected to leave.</p>\n");
     } else {
-        html(page->body, "<p>The field's standard deviation at each of %zu sites, %s.</p>\n", count,
+        html(page->body, "<p>The field's standard deviation at each site, %s.</p>\n",
              design->dropped
                  ? "and how much it rises when the sensors go"
                  : "on one scale, before the new sensors take their readings and after");
@@ -232,9 +229,89 @@ static void add_maps(report_page *page, const placement *plan, spot *spots) {
     html(page->body, "</div>\n");
 }
 
+/* " They are A, B and C." */
+static void name_sites(FILE *out, const krigo_design *design, const char *const *ids) {
+    const size_t named = at_most(design->count, MOST_IN_SUMMARY);
+    for (size_t k = 0; k < named; k++) {
+        const size_t site = design->steps[k].site;
+        html(out, "%s<b>%s</b>",
+             k == 0                   ? ": "
+             : k + 1 == design->count ? " and "
+                                      : ", ",
+             ids ? ids[site] : cli_shortest((double)site + 1).text);
+    }
+    html(out, named < design->count ? " and %zu more." : ".", design->count - named);
+}
+
+static void say_purpose(FILE *out, const placement *plan, const char *const *ids) {
+    const krigo_design *design = plan->design;
+    const size_t count = design->count;
+    const char *plural = count == 1 ? "" : "s";
+    if (count == 0) {
+        html(out, design->dropped ? "No sensor can go." : "No site is added.");
+        return;
+    }
+    if (design->dropped) {
+        html(out, "This report names the %zu sensor%s that the network would miss least", count,
+             plural);
+    } else if (design->above) {
+        html(out,
+             "This report names %zu site%s where new samples would best settle where <b>%s</b> "
+             "exceeds the limit of %.10g",
+             count, plural, value_label(&plan->space), design->threshold);
+    } else {
+        html(out, "This report names %zu site%s for new sensors", count, plural);
+    }
+    if (design->dropped || (plan->network->ids && plan->network->ids[design->steps[0].site])) {
+        name_sites(out, design, ids);
+    } else {
+        html(out, ".");
+    }
+}
+
+static void summarise(report_page *page, const placement *plan, const char *const *ids) {
+    const krigo_design *design = plan->design;
+    FILE *out = page_part(page, PART_SUMMARY);
+    const double first = left_after(design, 0), last = left_after(design, design->count);
+    const short_text before = in_digits(first, 3), after = in_digits(last, 3);
+    const char *of = design->above ? NULL : krigo_scale_of(&plan->space);
+    page_headline(page,
+                  design->dropped ? "Sensors dropped"
+                  : design->above ? "New samples"
+                                  : "New sensors",
+                  cli_shortest((double)design->count).text);
+    if (design->above) {
+        page_headline(page, "Limit", cli_shortest(design->threshold).text);
+    }
+    page_headline(page, design->above ? "Doubt today" : "Mean sd before", before.text);
+    page_headline(page, design->above ? "Doubt after" : "Mean sd after", after.text);
+    html(out, "<p>");
+    say_purpose(out, plan, ids);
+    if (design->above) {
+        html(out,
+             " The doubt, which is 0.25 where it could go either way and 0 where the answer is "
+             "known, averages %s today, and is expected to be left at %s",
+             before.text, after.text);
+    } else {
+        html(out, " The map's typical error (the mean sd%s%s) then", of ? " of " : "",
+             of ? of : "");
+        html(out, strcmp(before.text, after.text) ? " goes from %s to %s" : " stays near %s",
+             before.text, after.text);
+    }
+    if (first > 0 && isfinite(first + last) && last != first) {
+        html(out, ": a %s of %g%%", last > first ? "rise" : "fall",
+             rounded(100 * fabs(last / first - 1), 2));
+    }
+    html(out, ".");
+    if (plan->network->costs && design->count > 0) {
+        html(out, " The cost is %.10g.", design->steps[design->count - 1].spent);
+    }
+    html(out, "</p>\n");
+}
+
 void report_add_placement(report_page *report, const krigo_network *network,
                           const krigo_place_options *options, const krigo_design *design,
-                          const char *const *ids) {
+                          const char *const *ids, const krigo_readings *readings) {
     spot *spots = report ? page_allocate(report, network->sites.count, sizeof *spots) : NULL;
     if (!spots) {
         return;
@@ -245,16 +322,18 @@ void report_add_placement(report_page *report, const krigo_network *network,
                  : design->dropped ? "Thinning a network"
                                    : "Sensor placement",
                  network->models ? network->models[0] : NULL);
-    html(page_part(report, PART_SUMMARY), "<p>This report names the %zu %s.</p>\n", design->count,
-         design->above     ? "sites where new samples would best settle where the limit is exceeded"
-         : design->dropped ? "sensors that the network would miss least"
-                           : "sites where new sensors would tell the most");
+    summarise(report, &plan, ids);
     introduce(report->body, &plan);
     add_figures(report, options->criterion, design);
     add_maps(report, &plan, spots);
     if (design->count > 0) {
         list_sites(report->body, &plan, ids);
         add_returns(report, options->criterion, &plan);
+    }
+    if (network->models && readings->sites.count > 0) {
+        page_data(report, network->models[0], readings);
+    } else if (plan.space.dimensions > 0) {
+        page_extent(report, &plan.space, &network->sites);
     }
     for (size_t m = 0; network->models && m < network->model_count; m++) {
         page_model(report, network->models[m],

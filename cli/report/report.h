@@ -94,10 +94,10 @@ void report_add_variogram(report_page *report, const krigo_variogram *variogram,
                           const krigo_model *model, const krigo_readings *readings);
 
 /* The models, the sites on the sd map before and after, and the gain by number of sensors.
- * `ids` names the network's sites; NULL numbers them from 1. */
+ * `ids` names the network's sites; NULL numbers them from 1. `readings` may be empty. */
 void report_add_placement(report_page *report, const krigo_network *network,
                           const krigo_place_options *options, const krigo_design *design,
-                          const char *const *ids);
+                          const char *const *ids, const krigo_readings *readings);
 
 /* The model, covariance against distance, correlation maps around a few of the pilot's sites, and
  * the held-out errors. */

@@ -3,8 +3,13 @@
 #include "report/field_map.h"
 #include "report/page.h"
 
+#include <string.h>
+
 /* A chance below this, or above its complement, settles a question. */
 #define SURE 0.05
+
+/* Up to so many places are counted, and not given as shares. */
+enum { FEW_PLACES = 20 };
 
 void report_add_summary(report_page *report, const char *subject, const char *text) {
     if (report) {
@@ -33,7 +38,8 @@ cli_numeral page_percent(double share) {
 
 /* Of a map's targets; a grid's cells count by their area. */
 typedef struct {
-    scale values, sds;
+    scale values, sds, chances;
+    double count; /* of those with a result */
     double mean;
     double typical_sd;          /* their mean, which for factors is geometric; NaN if unknown */
     double above;               /* the expected share */
@@ -42,7 +48,7 @@ typedef struct {
 
 static digest digest_of(const field_map *map) {
     const bool globe = map->gridded && map->spec->geometry == KRIGO_SPHERE;
-    digest d = {.values = EMPTY_SCALE, .sds = EMPTY_SCALE};
+    digest d = {.values = EMPTY_SCALE, .sds = EMPTY_SCALE, .chances = EMPTY_SCALE};
     double total = 0;
     for (const map_sample *s = map->samples; s < map->samples + map->count; s++) {
         const double value = s->column[map->medians ? MAP_MEDIAN : MAP_MEAN];
@@ -54,6 +60,8 @@ static digest digest_of(const field_map *map) {
         }
         scale_include(&d.values, value);
         scale_include(&d.sds, sd);
+        scale_include(&d.chances, chance);
+        d.count += s->count;
         total += weight;
         d.mean += weight / total * (value - d.mean);
         d.typical_sd += weight / total * ((map->medians ? log(sd) : sd) - d.typical_sd);
@@ -143,6 +151,45 @@ static void say_limit(report_page *page, const field_map *map, const digest *d) 
          page_percent(d->sure).text, page_percent(d->clear).text, page_percent(d->unsure).text);
 }
 
+static void say_chances(report_page *page, const field_map *map, const digest *d) {
+    FILE *out = page_part(page, PART_SUMMARY);
+    const cli_numeral limit = cli_shortest(map->threshold);
+    const cli_numeral low = page_percent(d->chances.low), high = page_percent(d->chances.high);
+    char name[sizeof limit + 24], range[2 * sizeof low + 8];
+    const bool alike = strcmp(low.text, high.text) == 0;
+    snprintf(name, sizeof name, "Chance above %s", limit.text);
+    snprintf(range, sizeof range, "%s%s%s", low.text, alike ? "" : " to ", alike ? "" : high.text);
+    page_headline(page, name, range);
+    html(out, "<p>The chance that the limit of %s is exceeded %s %s.", limit.text,
+         alike ? "is" : "runs from", range);
+    if (d->count > 1) {
+        html(out,
+             " It is nearly certain (above 95%%) at %g of the %g places, and nearly ruled out "
+             "(below "
+             "5%%) at %g; %g could go either way.",
+             round(d->sure * d->count), d->count, round(d->clear * d->count),
+             round(d->unsure * d->count));
+    }
+    html(out, "</p>\n");
+}
+
+/* What is estimated, where that is not what a reading measures. */
+static void say_meaning(FILE *out, const field_map *map) {
+    const krigo_model_spec *spec = map->spec;
+    if (report_is_presence(map->model, map->readings)) {
+        html(out, " An estimate is the chance of presence, from 0 to 1.");
+    } else if (spec->family == KRIGO_FAMILY_BINOMIAL) {
+        html(out,
+             " An estimate is a proportion: the chance, from 0 to 1, that one trial succeeds.");
+    } else if (krigo_family_counts(spec->family)) {
+        html(out,
+             spec->exposure_name
+                 ? " An estimate is a rate: the count to expect for each unit of <code>%s</code>."
+                 : " An estimate is a rate: the count to expect in one sample.",
+             spec->exposure_name);
+    }
+}
+
 static size_t count_non_detects(const krigo_readings *readings) {
     size_t count = 0;
     for (size_t i = 0; readings->other_ends && i < readings->sites.count; i++) {
@@ -156,7 +203,7 @@ static void say_zones(report_page *page, const field_map *map) {
     const map_zone *low = NULL, *high = NULL;
     double area = 0, above = 0;
     size_t sure = 0, clear = 0, count = 0;
-    for (size_t i = 0; i < map->zone_count; i++) {
+    for (size_t i = 0; map->zones && i < map->zone_count; i++) {
         const map_zone *z = &map->zones[i];
         if (!isnan(z->mean + z->sd)) {
             low = !low || z->mean < low->mean ? z : low;
@@ -204,6 +251,7 @@ void page_summarise_map(report_page *page, const field_map *map) {
     html(out, " from %zu reading%s", count, count == 1 ? "" : "s");
     const size_t below = count_non_detects(map->readings);
     html(out, below ? ", %zu of them below a detection limit." : ".", below);
+    say_meaning(out, map);
     if (any) {
         say_estimates(page, map, &d);
         say_doubt(page, map, &d);
@@ -211,6 +259,6 @@ void page_summarise_map(report_page *page, const field_map *map) {
     say_zones(page, map);
     html(out, "</p>\n");
     if (any && !isnan(map->threshold)) {
-        say_limit(page, map, &d);
+        (map->gridded || map->seen > FEW_PLACES ? say_limit : say_chances)(page, map, &d);
     }
 }

@@ -4,6 +4,12 @@
 
 enum { MOST_POINTS = 5000, LEVELS = 50, CLASSES = 10 };
 
+/* Its entry in the scatter's legend: measured, a non-detect, or censored otherwise. */
+static size_t kind_of(const krigo_readings *readings, size_t i) {
+    const double end = readings->other_ends ? readings->other_ends[i] : readings->values[i];
+    return end == readings->values[i] ? 0 : end == -INFINITY ? 2 : 3;
+}
+
 plot draw_scatter(const held_out *t) {
     const size_t shown = at_most(t->count, MOST_POINTS);
     const plot_style dot = {.colour = BLUE,
@@ -24,17 +30,23 @@ plot draw_scatter(const held_out *t) {
         .y = axis,
         .legend = {dot, {.label = "perfect", .colour = GREY, .width = 1, .dashed = true}}};
     spec.legend[0].label = shown < t->count ? "a sample of the readings" : "readings";
-    const double *other_ends = t->readings->other_ends;
-    spec.legend[2] = dot;
-    spec.legend[2].colour = ORANGE;
-    spec.legend[2].label = other_ends ? "censored, at the limit" : NULL;
+    plot_style censored = dot;
+    censored.colour = ORANGE;
+    spec.legend[2] = spec.legend[3] = censored;
+    spec.legend[2].pointing = -1;
+    spec.legend[2].radius *= 1.3;
+    for (size_t i = 0; i < t->count; i++) {
+        const size_t kind = kind_of(t->readings, i);
+        if (kind > 0) {
+            spec.legend[kind].label = kind == 2 ? "non-detect, at its limit" : "censored";
+        }
+    }
     const plot p = plot_open(&spec);
     plot_segment(&p, &spec.legend[1], range.low, range.low, range.high, range.high);
     for (size_t k = 0; k < shown; k++) {
         const size_t i = thinned_index(k, shown, t->count);
-        plot_marker(&p,
-                    other_ends && other_ends[i] != t->readings->values[i] ? &spec.legend[2] : &dot,
-                    t->centre[i], reading_value(t->readings, i));
+        const size_t kind = kind_of(t->readings, i);
+        plot_marker(&p, &spec.legend[kind], t->centre[i], reading_value(t->readings, i));
     }
     return p;
 }

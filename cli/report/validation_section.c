@@ -116,6 +116,7 @@ typedef struct {
     krigo_predictions predicted;
     const bool *counted; /* NULL for all */
     const char *scheme;
+    krigo_distances distances;
     bool headed; /* its scores are among the headlines */
     bool judged; /* its calibration may add a warning */
 } trial;
@@ -307,19 +308,19 @@ static krigo_status hide(report_page *page, const report_kriging *kriging, krigo
     const bool costly =
         holdout.gap > 0 && n > MOST_EXACT_WITH_GAP && !krigo_model_is_learned(t->model);
     krigo_context_clear(page->context);
-    return krigo_validate(page->context, t->model, t->readings, costly ? &nearby : kriging->options,
-                          &holdout, &t->predicted, NULL, NULL);
+    krigo_tally tally = {0};
+    const krigo_status status =
+        krigo_validate(page->context, t->model, t->readings, costly ? &nearby : kriging->options,
+                       &holdout, &t->predicted, &tally, NULL);
+    t->distances = krigo_validation_distances(&tally);
+    return status;
 }
 
 /* The distance from any reading beyond which a third of the map lies, if that is well beyond a
- * reading's own from the next, and worth a trial; else 0. The audit's sentence has both. */
-static double gap_of(krigo_finding distances, const report_kriging *kriging) {
-    const char *near = strstr(distances.message, "on average "),
-               *far = strstr(distances.message, "is over ");
-    const double gap = far ? strtod(far + strlen("is over "), NULL) : 0;
-    const bool wanted = distances.verdict == KRIGO_WARN ||
-                        (kriging->map && kriging->readings->sites.count <= MOST_WITH_GAP);
-    return wanted && near && gap > 2 * strtod(near + strlen("on average "), NULL) ? gap : 0;
+ * reading's own from the next, and worth a trial; else 0. */
+static double gap_of(krigo_distances distances, bool warned, const report_kriging *kriging) {
+    const bool wanted = warned || (kriging->map && kriging->readings->sites.count <= MOST_WITH_GAP);
+    return wanted && distances.map > 2 * distances.tested ? distances.map : 0;
 }
 
 /* Errors across a gap are far from independent, so only the plain trial can draw a warning. */
@@ -345,16 +346,22 @@ static void validate_anew(report_page *page, const report_kriging *kriging, doub
     if (!page_computed(page, status, "Cross-validation")) {
         return;
     }
-    const krigo_finding distances = page_finding(page, "distances");
-    const double gap = gap_of(distances, kriging);
-    const char *unit = spec->geometry == KRIGO_SPHERE ? " km" : "";
-    char scheme[96], how[160];
-    snprintf(scheme, sizeof scheme, "with all within %s%s hidden", cli_shown(gap, NAN).text, unit);
+    const krigo_verdict verdict = page_finding(page, "distances").verdict;
+    const double gap = gap_of(plain.distances, verdict == KRIGO_WARN, kriging);
+    const short_text reach = distance_text(spec, plain.distances.map);
+    char scheme[sizeof reach + 32], how[sizeof reach + 96];
+    snprintf(scheme, sizeof scheme, "with all within %s hidden", reach.text);
     snprintf(how, sizeof how,
-             "But a third of the map is over %s%s from any reading. Predicted from that far",
-             cli_shown(gap, NAN).text, unit);
-    html(page->body, "<p>Each reading is predicted without its own site. %s%s</p>\n",
-         distances.statement_count ? distances.statements[0].sentence : "",
+             "But a third of the map is over %s from any reading. Predicted from that far",
+             reach.text);
+    html(page->body, "<p>Each reading is predicted without its own site.");
+    if (verdict != KRIGO_SKIPPED) {
+        html(page->body,
+             " It is then on average %s from the nearest one used, and about a third of the map is "
+             "over %s from any reading.",
+             distance_text(spec, plain.distances.tested).text, reach.text);
+    }
+    html(page->body, "%s</p>\n",
          gap > 0 ? " So leaving out one site flatters the map, and a second test hides its "
                    "neighbours too."
                  : "");
@@ -381,13 +388,12 @@ static void validate_anew(report_page *page, const report_kriging *kriging, doub
 void page_validation(report_page *page, const report_kriging *kriging) {
     html(page->body, "<h2>Validation</h2>\n");
     if (kriging->held_out) {
-        const trial given = {kriging->model,
-                             kriging->tested,
-                             *kriging->held_out,
-                             kriging->counted,
-                             kriging->scheme,
-                             true,
-                             false};
+        const trial given = {.model = kriging->model,
+                             .readings = kriging->tested,
+                             .predicted = *kriging->held_out,
+                             .counted = kriging->counted,
+                             .scheme = kriging->scheme,
+                             .headed = true};
         html(page_part(page, PART_SUMMARY), "<p>");
         open_scores(page, &given);
         list_scores(page, &given, "On readings that were hidden from it");

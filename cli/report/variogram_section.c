@@ -215,8 +215,9 @@ void report_add_variogram(report_page *report, const krigo_variogram *variogram,
     FILE *summary = page_part(report, PART_SUMMARY);
     page_subject(report, "Variogram", model);
     html(summary,
-         "<p>This report shows how %zu readings of <b>%s</b> differ, up to a distance of %g.",
-         readings->sites.count, value_label(krigo_model_describe(model)), variogram->cutoff);
+         "<p>This report shows how %zu readings of <b>%s</b> differ, up to a distance of %s.",
+         readings->sites.count, value_label(krigo_model_describe(model)),
+         distance_text(krigo_model_describe(model), variogram->cutoff).text);
     if (tested > 0) {
         html(summary, " Of the variogram's %zu points, %zu lie in the model's 95%% band.", tested,
              within);

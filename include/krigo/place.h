@@ -26,7 +26,8 @@ typedef enum {
 } krigo_role;
 
 /* The sites V and what is believed about the field on them. Under a transform everything is on the
- * model's scale.
+ * model's scale. Without targets, means are over V, existing sensors included; for the mean over a
+ * map alone, list its cells as targets, even where they are candidates too.
  *
  * Unless a model's mean is known, the field's variances and sds count the uncertainty of its trend,
  * as a prediction does; they are infinite where the sensors leave that undetermined. Mutual

@@ -76,8 +76,8 @@ static void explain_target(krigo_context *context, const kg_job *job) {
     }
     if (options->failure > 0) {
         kg_note(context, "failures_expected",
-                "Values are expectations, when each new sensor fails with probability %g.",
-                options->failure);
+                "Values are expectations, when each new %s fails with probability %g.",
+                kg_design_noun(options), options->failure);
     }
 }
 
@@ -118,7 +118,7 @@ static void explain_quality(krigo_context *context, const kg_job *job, const kri
                 "The fewest new sensors found to reach a mean sd of %g are %zu.",
                 job->options->target_sd, design->count);
     } else if (design->count == 0 && job->network.costs && !job->options->evaluate) {
-        kg_note(context, "no_sensor_placed", "No sensor is placed: %s.",
+        kg_note(context, "no_sensor_placed", "No %s is placed: %s.", kg_design_noun(job->options),
                 job->size == 0 ? "every candidate costs more than the budget"
                                : "none within the budget improves the criterion");
     }
@@ -160,7 +160,7 @@ static void explain_doubt(krigo_context *context, const kg_job *job, const krigo
             open, network->count - network->focus, design->value_before, design->value);
     if (most < settled_doubt) {
         kg_note(context, "limit_settled",
-                "No sensor is needed: the readings already settle that %s %g, so these sites are "
+                "No sample is needed: the readings already settle that %s %g, so these sites are "
                 "as good as any. Check that the limit is in the data's units.",
                 mean < settled_doubt       ? "nowhere exceeds"
                 : mean > 1 - settled_doubt ? "everywhere exceeds"
@@ -201,10 +201,10 @@ void kg_job_explain(krigo_context *context, const kg_job *job, const krigo_desig
     if (design->above) {
         explain_doubt(context, job, design);
     }
-    kg_note(context, "design_mean_sd", "%s %zu %ssensor%s the field's mean sd goes from %s to %s.",
+    kg_note(context, "design_mean_sd", "%s %zu %s%s%s the field's mean sd goes from %s to %s.",
             design->dropped ? "Without" : "With", design->count, design->dropped ? "" : "new ",
-            kg_plural(design->count), sd_text(design->mean_sd_before).text,
-            sd_text(design->mean_sd).text);
+            kg_design_noun(job->options), kg_plural(design->count),
+            sd_text(design->mean_sd_before).text, sd_text(design->mean_sd).text);
     kg_note(context, "roundoff_bounded", "Round-off moves the value by at most %.2g.",
             design->roundoff);
     explain_engine(context, job, design);

@@ -216,18 +216,19 @@ static krigo_status field_new(krigo_context *context, kg_arena *arena, const kg_
                : KRIGO_OK;
 }
 
-static void note_counts(krigo_context *context, const kg_network *network, bool dropping) {
+static void note_counts(krigo_context *context, const kg_network *network,
+                        const krigo_place_options *options) {
     const size_t others = network->count - network->candidates - network->existing;
     const size_t targets = network->focus ? network->count - network->focus : others;
-    if (dropping) {
+    if (options->drop > 0) {
         kg_note(context, "site_counts",
                 "%zu sensor%s that may go, %zu that must stay, and %zu %s%s.", network->candidates,
                 kg_plural(network->candidates), network->existing, targets,
                 network->focus ? "target" : "other site", kg_plural(targets));
     } else {
-        kg_note(context, "site_counts", "%zu candidate%s, %zu existing sensor%s and %zu target%s.",
+        kg_note(context, "site_counts", "%zu candidate%s, %zu existing %s%s and %zu target%s.",
                 network->candidates, kg_plural(network->candidates), network->existing,
-                kg_plural(network->existing), targets, kg_plural(targets));
+                kg_design_noun(options), kg_plural(network->existing), targets, kg_plural(targets));
     }
 }
 
@@ -280,7 +281,7 @@ krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo
         KG_TRY(field_new(context, arena, network, model, read, options, &fields[model]));
         network->terms = kg_max(network->terms, fields[model].trend.terms);
     }
-    note_counts(context, network, options->drop > 0);
+    note_counts(context, network, options);
     return KRIGO_OK;
 }
 

@@ -64,6 +64,11 @@ krigo_status kg_network_select(krigo_context *context, kg_arena *arena, const kg
 size_t *kg_network_sensors(kg_arena *arena, const kg_network *network, const size_t *sites,
                            size_t count);
 
+/* What a design's sites take, in the audit's words. */
+static inline const char *kg_design_noun(const krigo_place_options *options) {
+    return options->criterion == KRIGO_DOUBT ? "sample" : "sensor";
+}
+
 /* "line 12 of the candidates", or "site 'W3'". */
 kg_label kg_network_site_name(const kg_network *network, size_t site);
 

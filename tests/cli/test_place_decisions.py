@@ -171,7 +171,7 @@ def test_an_exact_reading_that_is_listed_twice_counts_once():
     run = krigo("place", "-k", 2, "--above", 0.8, *model, "--existing", twice)
     once = write_points("once.csv", OLD, v=V)
     want = krigo("place", "-k", 2, "--above", 0.8, *model, "--existing", once)
-    assert_allclose(run["value"] * 38, want["value"] * 37, atol=1e-6)
+    assert_allclose(run["value"], want["value"], atol=1e-6)
 
 
 def test_limits_that_new_readings_cannot_help_with():
@@ -236,6 +236,28 @@ def test_no_exchange_helps_a_larger_drop(count):
     assert (
         run.summary["bound"] <= run.summary["value"] <= min(variance_without(d, 1) for d in swaps)
     )
+
+
+@pytest.mark.parametrize("aim", [["--drop", 3], ["-k", 2, "--above", 0.8, "--value", "v"]])
+def test_without_targets_the_candidates_alone_are_the_map(aim):
+    """Two of them have a sensor, and still count."""
+    offered = np.r_[OLD[:2], NEW]
+    files = ["--existing", write_points("old.csv", OLD, v=V), "--mean", "linear"]
+    run = krigo("place", *aim, *files, "--candidates", write_points("new.csv", offered), *MODEL)
+    today = given(OLD, offered, 3)[1].diagonal().mean()
+    assert run.summary["mean_sd_before"] == pytest.approx(np.sqrt(today))
+    if "--drop" in aim:
+        want = given(np.delete(OLD, picks(run), axis=0), offered, 3)[1].diagonal().mean()
+    else:
+        want = doubt_of(0.8, 3, new=offered, at=offered)(picks(run))
+    assert run.summary["value"] == pytest.approx(want)
+
+
+def test_a_drop_chooses_a_transform_unless_it_has_a_target_sd():
+    call = ["place", "--drop", 1, "--existing", write_points("old.csv", OLD, v=np.exp(2 * V))]
+    call += ["--value", "v", "--threads", 1]
+    assert krigo(*call).summary["transform"] == "boxcox"
+    assert krigo(*call, "--target-sd", 1000).summary["transform"] == "none"
 
 
 def test_as_many_go_as_a_target_sd_allows():

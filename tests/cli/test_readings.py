@@ -262,7 +262,7 @@ def test_a_report_says_what_the_readings_are(kind, words):
     xy, cells, options, columns = readings(kind, 25)
     run_on("predict", xy, cells, *STATED, *options, "--report", "r.html", at=AT, columns=columns)
     page = Path("r.html").read_text()
-    assert "A variogram does not show" in page
+    assert ("There is no variogram" if kind == "censored" else "A variogram does not show") in page
     assert "Within the 95% interval" in page
     assert words in page
 

@@ -99,7 +99,7 @@ def test_the_page_opens_with_the_result_and_its_summary_is_true():
     assert_allclose([said[13], said[15]], 100 * np.array(shares), atol=0.5)
     assert figures()["Expected above 10.2"] == f"{100 * above.mean():.0f}"
     assert f"<dt>Non-detects</dt><dd>{below} " in page() and "Amersfoort / RD New" in page()
-    assert table("data")[0][1:3] == ["30", "9.5"]
+    assert table("data")[0][1:3] == ["30", "<9.5"]
 
 
 def test_a_map_far_from_the_readings_is_validated_at_its_own_distances():
@@ -138,7 +138,8 @@ def test_the_page_scores_a_chosen_model_as_validate_does():
     assert shown[0][1] == "155"
     facts = dict(re.findall(r"^<dt>(\w+)</dt><dd>(.*)</dd>", page(), re.M))
     power = next(p["value"] for p in summary["parameters"] if p["name"] == "boxcox.power")
-    assert "krigo chose" in facts["Transform"] and f"{power:.2f}" in facts["Transform"]
+    assert "krigo chose" in facts["Transform"]
+    assert power < 0.005 and "is of the logarithm" in facts["Transform"]
     assert f"over {summary['members']} " in facts["Averaging"]
     assert summary["spread_varies"] and "varies" in facts["Spread"]
 
@@ -171,7 +172,7 @@ def test_the_maps_say_what_they_describe(options, subject):
     named = [f"Standard deviation of {subject}", f"Probability that {subject} exceeds 1"]
     assert titles()[:3] == ["Mean", *named]
     assert ("predicts_new_reading" in run.codes) == (subject == "a reading")
-    assert ("blocks_untransformed" in run.codes) == ("--block" in options)
+    assert ("predicts_average" in run.codes) == ("--block" in options)
 
 
 @pytest.mark.parametrize("command, coordinates", [("predict", "x"), ("fit", "x,y")])

@@ -14,6 +14,11 @@ bool cli_place_knows_mean(const cli_job *job) {
              cli_given(job, "--covariates") || cli_given(job, "--above"));
 }
 
+bool cli_place_may_transform(const cli_job *job) {
+    return cli_given(job, "--above") ||
+           (cli_given(job, "--drop") && !cli_given(job, "--target-sd"));
+}
+
 size_t cli_id_column(const cli_job *job, const cli_table *table) {
     const char *name = cli_text(job, "--id");
     const size_t column = name ? cli_find_column(table, name) : CLI_NO_COLUMN;
@@ -226,8 +231,7 @@ static krigo_status read_model(cli_job *job, const cli_table *table, const cli_m
                            "of one quantity in the same coordinates.",
                            cli_text_at(job, "--model", index));
     }
-    /* Other criteria are on the model's scale, which then stays the data's. */
-    if (model->spec.family == KRIGO_FAMILY_CHOOSE && !cli_given(job, "--above")) {
+    if (model->spec.family == KRIGO_FAMILY_CHOOSE && !cli_place_may_transform(job)) {
         model->spec.family = KRIGO_FAMILY_GAUSSIAN;
         CLI_TRY(krigo_model_new(job->context, &model->spec, &model->model));
         cli_own_model(job, model->model);

@@ -37,7 +37,7 @@ typedef struct {
     cli_model model;       /* the first, with the covariates of all; unused with --covariance */
     cli_table *table;      /* of the candidates, or NULL */
     cli_existing existing;
-    cli_readings readings; /* those of --existing, under --above */
+    cli_readings readings; /* those that a model is fitted to, or that --above rests on */
     size_t *evaluate;      /* the sites of --evaluate */
     size_t evaluate_count;
 } cli_network;
@@ -47,6 +47,9 @@ size_t cli_id_column(const cli_job *job, const cli_table *table);
 
 /* With --known-mean, or with a kernel and nothing that speaks of a trend. */
 bool cli_place_knows_mean(const cli_job *job);
+
+/* Whether a fit chooses the transform and the family, as in `predict`. */
+bool cli_place_may_transform(const cli_job *job);
 
 /* Reads --covariance, --candidates or --region, the models, and the sites that go with them. */
 krigo_status cli_network_read(cli_job *job, cli_network *network);

@@ -42,26 +42,34 @@ static void take_covariates(cli_job *job, cli_site_list *list, size_t at, const 
         double *numbers = (double *)list->covariates[k].numbers;
         const char **labels = (const char **)list->covariates[k].labels;
         if (numbers) {
-            CLI_RESERVE(job, numbers, list->count)[at] = from->covariates[k].numbers[site];
+            const double number = from->covariates[k].numbers[site];
+            CLI_RESERVE(job, numbers, list->count)[at] = number;
         } else {
-            CLI_RESERVE(job, labels, list->count)[at] = from->covariates[k].labels[site];
+            const char *label = from->covariates[k].labels[site];
+            CLI_RESERVE(job, labels, list->count)[at] = label;
         }
         list->covariates[k].numbers = numbers;
         list->covariates[k].labels = labels;
     }
 }
 
-/* Returns the index of the new site. */
+/* Returns the index of the new site. `from` may be the list itself, so each array grows before it
+ * is read. */
 static size_t append(cli_job *job, cli_site_list *list, const cli_site_list *from, size_t site) {
     const size_t at = list->count++;
     const size_t dimensions = list->dimensions;
     CLI_RESERVE(job, list->coordinates, list->count * dimensions);
+    CLI_RESERVE(job, list->noise_sd, list->count);
+    CLI_RESERVE(job, list->costs, list->count);
+    CLI_RESERVE(job, list->lines, list->count);
+    CLI_RESERVE(job, list->ids, list->count);
+    CLI_RESERVE(job, list->names, list->count);
     memmove(list->coordinates + at * dimensions, place_of(from, site), dimensions * sizeof(double));
-    CLI_RESERVE(job, list->noise_sd, list->count)[at] = from->noise_sd[site];
-    CLI_RESERVE(job, list->costs, list->count)[at] = from->costs[site];
-    CLI_RESERVE(job, list->lines, list->count)[at] = from->lines[site];
-    CLI_RESERVE(job, list->ids, list->count)[at] = from->ids[site];
-    CLI_RESERVE(job, list->names, list->count)[at] = from->names[site];
+    list->noise_sd[at] = from->noise_sd[site];
+    list->costs[at] = from->costs[site];
+    list->lines[at] = from->lines[site];
+    list->ids[at] = from->ids[site];
+    list->names[at] = from->names[site];
     CLI_RESERVE(job, list->roles, list->count)[at] = KRIGO_CANDIDATE;
     CLI_RESERVE(job, list->rows, list->count)[at] = SIZE_MAX;
     take_covariates(job, list, at, from, site);
@@ -116,6 +124,24 @@ static krigo_status add_targets(cli_job *job, cli_network *network) {
         assign(job, &network->sites, &file, row, KRIGO_TARGET);
     }
     return KRIGO_OK;
+}
+
+/* Under --drop and --above the offered sites are the map. Were the sensors' own sites to count too,
+ * the mean would be lower, and the more so the larger the cells. A site that has a sensor or may
+ * take one gets a twin as its target; but not for mutual information, which would count it twice.
+ */
+static void aim_at_offered(cli_job *job, cli_network *network) {
+    cli_site_list *sites = &network->sites;
+    const bool twins =
+        cli_choice(job, "--criterion", KRIGO_MEAN_VARIANCE) != KRIGO_MUTUAL_INFORMATION;
+    for (size_t i = 0; i < network->offered; i++) {
+        if (cli_given(job, "--drop") && sites->roles[i] == KRIGO_CANDIDATE) {
+            sites->roles[i] = KRIGO_TARGET;
+        } else if (twins) {
+            const size_t twin = append(job, sites, sites, i);
+            sites->roles[twin] = KRIGO_TARGET;
+        }
+    }
 }
 
 /* Under --above, a row without a reading is no sensor. A sensor keeps the name that its own file
@@ -236,6 +262,9 @@ krigo_status cli_network_add_others(cli_job *job, cli_network *network) {
     CLI_TRY(require_id_column(job, network));
     if (cli_given(job, "--targets")) {
         CLI_TRY(add_targets(job, network));
+    } else if ((cli_given(job, "--drop") || cli_given(job, "--above")) && network->network.models &&
+               (cli_given(job, "--region") || cli_given(job, "--candidates"))) {
+        aim_at_offered(job, network);
     }
     if (cli_given(job, "--evaluate")) {
         CLI_TRY(add_design(job, network));

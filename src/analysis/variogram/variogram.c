@@ -287,12 +287,20 @@ static krigo_status take_as_plain(krigo_context *context, kg_arena *scratch,
         sds[i] = sqrt(kg_noise_variance(noise, i) / (1 - 2 / freedom));
     }
     noise->sds = sds;
-    if (model->response->link || 10 * censored > n) {
-        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
-                         "A variogram does not show the field behind %s. Judge such a model by "
-                         "cross-validation.",
-                         censored ? "readings of which over a tenth are censored or at a limit"
-                                  : "counts or presence");
+    if (model->response->link) {
+        return KG_REFUSE(
+            context, KRIGO_INVALID_INPUT, KG_TARGET,
+            "A variogram does not show the field behind counts or presence. Judge such "
+            "a model by cross-validation.");
+    }
+    if (10 * censored > n) {
+        return KG_REFUSE(
+            context, KRIGO_INVALID_INPUT, KG_TARGET,
+            "There is no variogram, since over a tenth of the readings (%zu of %zu) are "
+            "censored or at a limit. Set at their limits they would look more alike "
+            "than they are, and filled in from the model they would flatter it. A fit "
+            "needs no variogram; judge the model by cross-validation.",
+            censored, n);
     }
     kg_note(
         context, "variogram_of_stand_ins",
