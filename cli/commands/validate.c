@@ -298,6 +298,8 @@ static krigo_status run(cli_job *job) {
                       : leave_out(job, &model, &data.readings, &holdout, &columns, &counted));
     const char *scheme = test_path ? test_path : scheme_of(job, &holdout);
     score(job, model.model, &tested->readings, counted, holdout.only, out, scheme);
+    size_t only = 0;
+    CLI_TRY(read_hidden(job, &model.spec, &only));
     report_add_kriging(job->page, &(report_kriging){.model = model.model,
                                                     .readings = &data.readings,
                                                     .options = &engine,
@@ -306,7 +308,8 @@ static krigo_status run(cli_job *job) {
                                                     .tested = &tested->readings,
                                                     .held_out = out,
                                                     .counted = counted,
-                                                    .scheme = scheme});
+                                                    .scheme = scheme,
+                                                    .only = only});
     CLI_TRY(cli_result_write(job, result, &tested->batch,
                              by_row(job, &model.spec, sites, tested->batch.sites.count, &columns),
                              1));

@@ -197,6 +197,13 @@ static void summarise(report_page *page, const report_kriging *kriging,
     const size_t count = first->sites.count;
     FILE *out = page_part(page, PART_SUMMARY);
     page_headline(page, "Readings", cli_shortest((double)count).text);
+    if (kriging->only) {
+        html(out,
+             "<p>This report tests how well <b>%s</b> is predicted at a site where only the other "
+             "variables are known. The maps and the variogram here are of %s.</p>\n",
+             spec->variable_names[kriging->only - 1], name);
+        return;
+    }
     if (kriging->map) {
         page_summarise_map(page, kriging->map);
     } else {
@@ -231,7 +238,8 @@ void report_add_kriging(report_page *report, const report_kriging *kriging) {
                  kriging->held_out ? "Validation"
                  : kriging->draws  ? "Simulation"
                                    : "Kriging report",
-                 kriging->model);
+                 kriging->only ? krigo_model_variable(kriging->model, kriging->only - 1)
+                               : kriging->model);
     summarise(report, kriging, &first);
     if (kriging->held_out && !flat) { /* then that is the result */
         page_validation(report, kriging);

@@ -64,6 +64,7 @@ typedef struct {
     const krigo_predictions *held_out;
     const bool *counted; /* as for krigo_score_predictions() */
     const char *scheme;
+    size_t only; /* as in krigo_holdout */
 } report_kriging;
 
 /* A whole page. With several variables the pictures are of the first. */

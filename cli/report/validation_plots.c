@@ -24,7 +24,7 @@ plot draw_scatter(const held_out *t) {
     plot_spec spec = {
         .title = "Measured against predicted",
         .x_label =
-            t->medians ? "median predicted without that site" : "predicted without that site",
+            t->medians ? "median predicted without that reading" : "predicted without that reading",
         .y_label = value_label(t->spec),
         .x = axis,
         .y = axis,
@@ -101,7 +101,7 @@ plot draw_reliability(const held_out *t) {
     }
     const plot_spec spec = {
         .title = "Reliability",
-        .x_label = "chance predicted without that site (%)",
+        .x_label = "chance predicted without that reading (%)",
         .y_label = "share present (%)",
         .x = {-2, 102, NULL},
         .y = {-2, 102, NULL},

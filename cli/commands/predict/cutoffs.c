@@ -6,7 +6,6 @@
 #include "result/result.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* The draws are as many as NUMBERS allows, within their bounds. */
 enum { MOST_CUTOFFS = 1000, FEWEST_DRAWS = 100, MOST_DRAWS = 2000, NUMBERS = 10000000 };
@@ -17,27 +16,14 @@ static const char *const names[] = {
     "grade_lower", "grade_upper", "content", "content_lower", "content_upper"};
 enum { COLUMNS = CLI_LENGTH(names) };
 
-static int by_cutoff(const void *a, const void *b) {
-    const double x = ((const krigo_cutoff *)a)->cutoff, y = ((const krigo_cutoff *)b)->cutoff;
-    return (x > y) - (x < y);
-}
-
 static krigo_status read_cutoffs(cli_job *job, krigo_cutoff **rows, size_t *count) {
-    const char **items = NULL;
-    *count = cli_list(job, "--cutoffs", &items);
+    const double *cutoffs = NULL;
+    CLI_TRY(cli_number_list(job, "--cutoffs", MOST_CUTOFFS, count, &cutoffs));
     *rows = CLI_NEW(job, krigo_cutoff, *count);
-    if (*count == 0 || *count > MOST_CUTOFFS) {
-        return CLI_INVALID(job, "--cutoffs takes from 1 to %d grades, not %zu.", MOST_CUTOFFS,
-                           *count);
-    }
     for (size_t k = 0; k < *count; k++) {
-        if (!cli_parse_plain(items[k], &(*rows)[k].cutoff)) {
-            return CLI_INVALID(job, "--cutoffs takes numbers, as in 0.2,0.4, not '%s'.",
-                               cli_excerpt(job, items[k]));
-        }
+        (*rows)[k].cutoff = cutoffs[k];
     }
-    qsort(*rows, *count, sizeof **rows, by_cutoff);
-    return KRIGO_OK;
+    return *count ? KRIGO_OK : CLI_INVALID(job, "--cutoffs takes grades, as in 0.2,0.4.");
 }
 
 static krigo_status require_one_body(cli_job *job, const cli_model *model,
