@@ -172,7 +172,7 @@ static krigo_status run(cli_job *job) {
         CLI_TRY(cli_result_open(job, &layout, &p->result));
     }
 
-    const krigo_engine_options engine = cli_engine(job, &p->targets.probes);
+    const krigo_engine_options engine = cli_engine_for(job, &p->targets);
     const krigo_posterior *posterior = NULL;
     CLI_TRY(cli_posterior_new(job, &p->model, readings, &engine, true, &posterior));
     if (!p->result || (job->page && !stacked_zones)) {

@@ -67,8 +67,8 @@ static krigo_status draw(cli_job *job, const cli_targets *targets, const krigo_p
     }
     *columns = own;
     return krigo_simulate_averages(job->context, posterior, &all, targets->block,
-                                   cli_zones_at(job, targets->zones, sites), cli_quantity(job),
-                                   count, draws);
+                                   cli_regions_at(job, targets, sites), cli_quantity(job), count,
+                                   draws);
 }
 
 static bool is_averaged(const cli_job *job) {
@@ -138,7 +138,7 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(read_targets(job, s));
     CLI_TRY(cli_is_picture(job) ? KRIGO_OK : open_result(job, s));
 
-    const krigo_engine_options engine = cli_engine(job, &s->targets.probes);
+    const krigo_engine_options engine = cli_engine_for(job, &s->targets);
     const krigo_posterior *posterior = NULL;
     CLI_TRY(cli_posterior_new(job, &s->model, readings, &engine, false, &posterior));
     if (!s->result || job->page) {

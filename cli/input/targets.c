@@ -345,6 +345,10 @@ krigo_status cli_targets_open(cli_job *job, cli_model *model, const cli_readings
             : cli_given(job, "--at") || readings->gaps ? open_table(job, readings->gaps, targets)
                                                        : open_grid(job, &places, targets));
     CLI_TRY(cli_read_block(job, targets));
+    if (cli_samples_rasters(targets) && cli_given(job, "--by")) {
+        return CLI_INVALID(job, "With --by, a block or a zone takes no raster as a covariate. Make "
+                                "one call for each group.");
+    }
     CLI_TRY(cli_screen_targets(job, model, sites, &targets->probes));
     warn_if_far(job, &places, targets);
     if (model->spec.time) {
@@ -352,6 +356,12 @@ krigo_status cli_targets_open(cli_job *job, cli_model *model, const cli_readings
     }
     cli_release(job, places.coordinates);
     return KRIGO_OK;
+}
+
+krigo_engine_options cli_engine_for(const cli_job *job, const cli_targets *targets) {
+    krigo_engine_options options = cli_engine(job, &targets->probes);
+    options.averages = targets->zones || targets->block ? targets->span : 0;
+    return options;
 }
 
 krigo_status cli_targets_in_region(cli_job *job, cli_model *model, const cli_polygons *region,

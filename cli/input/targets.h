@@ -43,6 +43,15 @@ krigo_status cli_targets_all(cli_job *job, cli_targets *targets);
  * its zone, its cell, its block, or else 1. */
 krigo_status cli_target_sizes(cli_job *job, const cli_targets *targets, double *sizes);
 
+/* For the library: the zones of some of the sites, and the rasters within them or their blocks.
+ * NULL if there is neither. */
+const krigo_regions *cli_regions_at(cli_job *job, const cli_targets *targets,
+                                    const krigo_sites *sites);
+bool cli_samples_rasters(const cli_targets *targets);
+
+/* The options that suit the targets. */
+krigo_engine_options cli_engine_for(const cli_job *job, const cli_targets *targets);
+
 /* Sets `block`, once the table or the grid is known. */
 krigo_status cli_read_block(cli_job *job, cli_targets *targets);
 

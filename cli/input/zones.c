@@ -70,59 +70,10 @@ static void make_table(cli_job *job, const char *path, const cli_polygon_layer *
     own->fields = fields;
 }
 
-typedef struct {
-    cli_job *job;
-    const cli_zones *zones;
-    const size_t *lines; /* of the sites that the library was given */
-    krigo_covariate *covariates;
-} sampler;
-
-/* A raster varies within a zone, and an attribute holds all over it. */
-static krigo_status sample(void *data, size_t count, const double *places, const size_t *sites,
-                           const krigo_covariate **covariates) {
-    const sampler *s = data;
-    cli_model *model = s->zones->model;
-    const cli_draft nodes = {count, CLI_NEW(s->job, size_t, count), (double *)places};
-    for (size_t i = 0; i < count; i++) {
-        nodes.rows[i] = s->lines[sites ? sites[i] : i] - 1;
-    }
-    for (size_t k = 0; k < model->spec.covariate_count; k++) {
-        cli_covariate *source = &model->covariates[k];
-        cli_release(s->job, s->covariates[k].numbers);
-        cli_release(s->job, s->covariates[k].labels);
-        s->covariates[k] = (krigo_covariate){.name = model->spec.covariate_names[k]};
-        CLI_TRY(cli_covariate_read(s->job, model, source->raster ? NULL : s->zones->table, &nodes,
-                                   source, &s->covariates[k]));
-    }
-    cli_release(s->job, nodes.rows);
-    *covariates = s->covariates;
-    return KRIGO_OK;
-}
-
-const krigo_zones *cli_zones_at(cli_job *job, const cli_zones *zones, const krigo_sites *sites) {
-    if (!zones) {
-        return NULL;
-    }
-    krigo_zone *each = CLI_NEW(job, krigo_zone, sites->count);
-    for (size_t i = 0; i < sites->count; i++) {
-        each[i] = zones->zones[sites->lines[i] - 1];
-    }
-    sampler *s = CLI_NEW(job, sampler, 1);
-    *s = (sampler){job, zones, sites->lines,
-                   CLI_NEW(job, krigo_covariate, zones->model->spec.covariate_count)};
-    krigo_zones *made = CLI_NEW(job, krigo_zones, 1);
-    *made = (krigo_zones){each, sample, s};
-    return made;
-}
-
 static krigo_status require_covariates(cli_job *job, const cli_zones *own) {
     const cli_model *model = own->model;
     for (size_t k = 0; k < model->spec.covariate_count; k++) {
         const cli_covariate *source = &model->covariates[k];
-        if (source->raster && cli_given(job, "--by")) {
-            return CLI_INVALID(job, "--zones with --by takes no raster as a covariate. Make one "
-                                    "call for each group.");
-        }
         if (!source->raster && cli_find_column(own->table, source->column) == CLI_NO_COLUMN) {
             return CLI_INVALID(job,
                                "The covariate '%s' is not known within the zones. Give it as a "
@@ -133,12 +84,25 @@ static krigo_status require_covariates(cli_job *job, const cli_zones *own) {
     return KRIGO_OK;
 }
 
-/* The probes are the centroids that have every covariate. */
-static krigo_status take_probes(cli_job *job, const cli_zones *own, krigo_sites sites,
-                                krigo_sites *probes) {
-    const krigo_zones *zones = cli_zones_at(job, own, &sites);
-    sites.covariate_count = own->model->spec.covariate_count;
-    CLI_TRY(sample(zones->data, sites.count, sites.coordinates, NULL, &sites.covariates));
+/* A raster's are those at the centroids, and any may be missing. */
+static krigo_status read_covariates(cli_job *job, const cli_zones *own, cli_batch *batch) {
+    cli_model *model = own->model;
+    krigo_covariate *covariates = CLI_NEW(job, krigo_covariate, model->spec.covariate_count);
+    const cli_draft centroids = {batch->sites.count, (size_t *)batch->rows,
+                                 (double *)batch->sites.coordinates};
+    batch->sites.covariate_count = model->spec.covariate_count;
+    batch->sites.covariates = covariates;
+    for (size_t k = 0; k < model->spec.covariate_count; k++) {
+        cli_covariate *source = &model->covariates[k];
+        covariates[k].name = model->spec.covariate_names[k];
+        CLI_TRY(cli_covariate_read(job, model, source->raster ? NULL : own->table, &centroids,
+                                   source, &covariates[k]));
+    }
+    return KRIGO_OK;
+}
+
+/* The centroids that have every covariate. */
+static krigo_sites probes_among(cli_job *job, krigo_sites sites) {
     size_t *complete = CLI_NEW(job, size_t, sites.count), count = 0;
     for (size_t i = 0; i < sites.count; i++) {
         complete[count] = i;
@@ -147,8 +111,7 @@ static krigo_status take_probes(cli_job *job, const cli_zones *own, krigo_sites 
     const krigo_sites known = cli_pick_sites(job, &sites, complete, count);
     cli_probes chosen = {0};
     cli_probes_add(job, &chosen, &known);
-    *probes = chosen.sites;
-    return KRIGO_OK;
+    return chosen.sites;
 }
 
 static cli_batch make_batch(cli_job *job, const cli_zones *own, const cli_stack *times,
@@ -208,5 +171,7 @@ krigo_status cli_zones_read(cli_job *job, cli_model *model, const cli_zones **zo
     if (times.count) {
         cli_say(job, "", "at %zu time%s", times.count, cli_plural(times.count));
     }
-    return take_probes(job, own, batch->sites, probes);
+    CLI_TRY(read_covariates(job, own, batch));
+    *probes = probes_among(job, batch->sites);
+    return KRIGO_OK;
 }

@@ -21,9 +21,6 @@ typedef struct {
 krigo_status cli_zones_read(cli_job *job, cli_model *model, const cli_zones **zones,
                             cli_batch *batch, krigo_sites *probes);
 
-/* For the library: the zones of some of those sites. NULL if `zones` is. */
-const krigo_zones *cli_zones_at(cli_job *job, const cli_zones *zones, const krigo_sites *sites);
-
 static inline double cli_zone_area(const cli_zones *zones, const krigo_sites *sites, size_t i) {
     return zones->areas[sites->lines[i] - 1];
 }

@@ -76,7 +76,7 @@ static void label_zones(const field_map *map, size_t column, lettering *l) {
                  typeset(cli_rounded(zone->lower, zone->sd).text).text,
                  typeset(cli_rounded(zone->upper, zone->sd).text).text);
         count++;
-        written += zone_label(l, zone, value, (const char *[]){zone->name, number.text, interval},
+        written += zone_label(l, zone, (const char *[]){zone->name, number.text, interval},
                               !isfinite(value) ? 1
                               : ranged         ? 3
                                                : 2);
@@ -142,7 +142,9 @@ static void draw_frame(const field_map *map, size_t index, const plot *p, readin
         raster_draw_contours(&l, &raster);
     }
     overlays_draw(p);
-    reading_marks_draw(&marks, p);
+    if (!map->zones || index == 0) {
+        reading_marks_draw(&marks, p);
+    }
     if (map->zones) {
         label_zones(map, panel.column, &l);
         reading_marks_avoid(&marks, &l);
@@ -186,7 +188,9 @@ static plot draw_panel(const field_map *map, size_t index, const map_layer *laye
     if (known) {
         choose_colours(map, &panel, range, &marks, &look);
     }
-    reading_marks_add_keys(&marks, &look);
+    if (!map->zones || index == 0) {
+        reading_marks_add_keys(&marks, &look);
+    }
     overlays_add_keys(&look);
     plot tiles[MAX_SLICES_SHOWN];
     const plot p = marks.small ? plot_open_sheet(&look, map->grid.shown, map->grid.names, tiles)

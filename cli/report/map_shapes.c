@@ -196,12 +196,11 @@ static canvas_box room_within(const plot *p, const cli_shape *shape) {
     return best;
 }
 
-bool zone_label(lettering *l, const map_zone *zone, double value, const char *const *lines,
-                size_t count) {
+bool zone_label(lettering *l, const map_zone *zone, const char *const *lines, size_t count) {
     enum { LEADING = 10 };
     const canvas_box room = room_within(l->p, &zone->shape);
     const double x = room.left + room.width / 2, y = room.top + room.height / 2;
-    canvas_type type = {.size = 8, .align = 0.5};
+    canvas_type type = {.size = 8, .align = 0.5, .colour = INK, .halo = true};
     for (; count > 0; count--) {
         double width = 0;
         for (size_t k = 0; k < count; k++) {
@@ -212,8 +211,6 @@ bool zone_label(lettering *l, const map_zone *zone, double value, const char *co
                      slack = count > 1 ? 0.95 : 1.5; /* a name may jut out */
         if (width <= slack * room.width && height <= slack * room.height &&
             lettering_is_free(l, box_about(x, y, width, height - 2))) {
-            type.halo = width > room.width || height > room.height;
-            type.colour = !type.halo && colour_is_dark(zone_colour(l->p, value)) ? WHITE : INK;
             for (size_t k = 0; k < count; k++) {
                 type.bold = k == 0;
                 canvas_text(l->p->cairo, type, lines[k], x,

@@ -17,7 +17,6 @@ void zone_draw(const plot *p, const map_zone *zone, double value, size_t count);
 
 /* Writes the first of the lines, and as many more as fit, where the zone is widest. False if not
  * even that has room. */
-bool zone_label(lettering *l, const map_zone *zone, double value, const char *const *lines,
-                size_t count);
+bool zone_label(lettering *l, const map_zone *zone, const char *const *lines, size_t count);
 
 #endif

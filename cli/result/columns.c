@@ -159,7 +159,7 @@ krigo_status cli_column_set_predict(cli_job *job, cli_column_set *set,
             set->tags[i] = v;
         }
         own->predictions.block = all->block;
-        own->predictions.zones = cli_zones_at(job, all->zones, &targets);
+        own->predictions.regions = cli_regions_at(job, all, &targets);
         CLI_TRY(targets.count
                     ? krigo_predict(job->context, posterior, &targets, &own->predictions, tally)
                     : KRIGO_OK);

@@ -19,6 +19,10 @@ typedef struct {
     /* A fair sample of the places to be predicted (a few hundred do), on which an approximate
      * engine refines itself. NULL: places spread over the readings' extent. */
     const krigo_sites *probes;
+
+    /* How many blocks or zones are to be averaged over. Each costs many points, so for very many
+     * KRIGO_ENGINE_AUTO leaves the exact engine sooner. */
+    size_t averages;
 } krigo_engine_options;
 
 /* A static string: "auto", "exact", "vecchia" or "hilbert". */

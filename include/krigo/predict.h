@@ -80,8 +80,9 @@ typedef struct {
     const double *observed_other_ends;
     double *rank_span; /* from 0 to 1 */
 
-    /* In place of `block`: predict the average over each target's zone. */
-    const krigo_zones *zones;
+    /* NULL, or zones to average over in place of a `block`, or covariates that vary within either.
+     */
+    const krigo_regions *regions;
 
     /* The share of each block or zone in which `threshold` is exceeded, and its 95% interval. */
     double *share_above, *share_lower, *share_upper;

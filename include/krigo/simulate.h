@@ -15,13 +15,13 @@ KRIGO_API krigo_status krigo_simulate_of(krigo_context *context, const krigo_pos
 KRIGO_API krigo_status krigo_simulate(krigo_context *context, const krigo_posterior *posterior,
                                       const krigo_sites *targets, size_t count, double *draws);
 
-/* The same for averages over the `block` or the `zones` of krigo_predictions; with neither, at
+/* The same for averages over the `block` or the `regions` of krigo_predictions; with neither, at
  * points. Under a transform, their correlations are those of the averages on the model's scale. A
  * zone that has no covariates anywhere gets NaN. */
 KRIGO_API krigo_status krigo_simulate_averages(krigo_context *context,
                                                const krigo_posterior *posterior,
                                                const krigo_sites *targets, const double *block,
-                                               const krigo_zones *zones, krigo_quantity of,
+                                               const krigo_regions *regions, krigo_quantity of,
                                                size_t count, double *draws);
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
 #define KRIGO_FEWEST_DRAWS 40
 
 /* Completes `rows`, which have their cutoffs, from joint draws (units × count) of blocks, cells or
- * zones that have these sizes: areas, volumes or masses. A unit counts whole where its draw exceeds
+ * zones that have these sizes: areas, volumes or masses. A unit counts whole where its draw reaches
  * the cutoff, and never where it is NaN. Notes the error that comes of so few draws. */
 KRIGO_API krigo_status krigo_grade_tonnage(krigo_context *context, size_t units,
                                            const double *sizes, size_t count, const double *draws,

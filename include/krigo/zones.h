@@ -6,7 +6,8 @@
 #include "krigo/model.h"
 
 /* It may run either way, and need not be closed. Its sides are straight in the coordinates, on the
- * sphere too, where a longitude may pass ±180. */
+ * sphere too, where a longitude may pass ±180. There a side that spans over 180°, but not a full
+ * turn, is refused as ambiguous. */
 typedef struct {
     size_t count;
     const double *corners; /* count × 2 */
@@ -19,19 +20,20 @@ typedef struct {
     const krigo_ring *rings;
 } krigo_zone;
 
-/* One zone for each of some targets. It takes the place of the target's first two coordinates; a
- * further one, such as a time, holds all over it. */
+/* More about the regions over which some targets are averaged. */
 typedef struct {
-    const krigo_zone *each;
+    /* NULL for blocks; or one zone a target. It takes the place of the target's first two
+     * coordinates; a further one, such as a time, holds all over it. */
+    const krigo_zone *zones;
 
-    /* If NULL, so do the target's covariates. Otherwise this gives them at `count` places (count ×
-     * dimensions), of which place i is in zone zones[i]. They must last until it is next called, on
-     * the calling thread. Where a number is NaN or a label NULL, that part of the zone is left out.
-     */
-    krigo_status (*covariates)(void *data, size_t count, const double *places, const size_t *zones,
-                               const krigo_covariate **covariates);
+    /* If NULL, a target's covariates hold all over its region. Otherwise this gives them at `count`
+     * places (count × dimensions), of which place i is in the region of target targets[i]. They
+     * must last until it is next called, on the calling thread. Where a number is NaN or a label
+     * NULL, that part of the region is left out. */
+    krigo_status (*covariates)(void *data, size_t count, const double *places,
+                               const size_t *targets, const krigo_covariate **covariates);
     void *data;
-} krigo_zones;
+} krigo_regions;
 
 /* Its area, in km² on the sphere, and its centroid. Refuses one with no area; the message calls the
  * zone by `name`. */

@@ -121,7 +121,11 @@ ModelSpec = _struct(
 Parameter = _struct("krigo_parameter", (text, "name"), (double, "value lower upper"))
 Coefficient = _struct("krigo_coefficient", (text, "name"), (double, "value sd"))
 EngineOptions = _struct(
-    "krigo_engine_options", (int_, "engine"), (size, "neighbors"), (POINTER(Sites), "probes")
+    "krigo_engine_options",
+    (int_, "engine"),
+    (size, "neighbors"),
+    (POINTER(Sites), "probes"),
+    (size, "averages"),
 )
 FitSummary = _struct(
     "krigo_fit_summary",
@@ -141,7 +145,7 @@ Predictions = _struct(
     (POINTER(doubles), "quantiles"),
     (doubles, "observed crps interval_score covered normal_score log_score error"),
     (doubles, "observed_other_ends rank_span"),
-    (address, "zones"),
+    (address, "regions"),
     (doubles, "share_above share_lower share_upper"),
 )
 Tally = _struct(

@@ -39,7 +39,7 @@ template <class T> struct Plain<T, std::enable_if_t<std::is_enum_v<T>>> { using 
 template <class T> struct Plain<T *> { using type = plain<T> *; };
 template <class R, class... A> struct Plain<R(A...)> { using type = plain<R>(plain<A>...); };
 template <> struct Plain<krigo_context> { using type = void; };
-template <> struct Plain<krigo_zones> { using type = void; };
+template <> struct Plain<krigo_regions> { using type = void; };
 template <> struct Plain<krigo_model> { using type = void; };
 template <> struct Plain<krigo_posterior> { using type = void; };
 template <> struct Plain<krigo_design *> { using type = void *; };

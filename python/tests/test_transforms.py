@@ -142,7 +142,7 @@ def test_a_bare_model_keeps_its_transform(skewed, chosen):
         krigo.place(targets, model=chosen.model_, target_sd=60)
     given = Kriging(model=chosen.model_).fit(X, y)
     assert_array_equal(given.predict(targets), chosen.predict(targets))
-    with pytest.raises(InvalidInputError, match=r"with transform='none'.* fit anew without it"):
+    with pytest.raises(InvalidInputError, match=r"fit it with transform='none'"):
         given.predict_all(targets, noise_sd=1)
     with pytest.warns(krigo.AuditWarning, match="not in the data's units"):
         chosen.model_.covariance(targets)

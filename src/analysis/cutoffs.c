@@ -20,8 +20,8 @@ static bool sum_above(const void *data, size_t index, void *workspace) {
     for (size_t i = 0; i < j->units; i++) {
         for (size_t c = 0; c < j->count; c++) {
             const double value = j->draws[i * j->count + c];
-            size[c] += value > cutoff ? j->sizes[i] : 0;
-            content[c] += value > cutoff ? j->sizes[i] * value : 0;
+            size[c] += value >= cutoff ? j->sizes[i] : 0;
+            content[c] += value >= cutoff ? j->sizes[i] * value : 0;
         }
     }
     return true;

@@ -6,7 +6,7 @@
 /* The exact engine takes a Gaussian field's average over a box as one more target, with a bound. */
 static bool is_kriged_whole(const krigo_posterior *posterior, const krigo_predictions *out) {
     const krigo_model *model = posterior->model;
-    bool whole = !out->zones && !out->share_above && !out->share_lower && !out->share_upper &&
+    bool whole = !out->regions && !out->share_above && !out->share_lower && !out->share_upper &&
                  kg_has_boxes(model->covariance) && !kg_is_bent(model->observation);
     for (size_t k = 0; k < model->member_count; k++) {
         whole &= posterior->members[k]->conditioned.engine->exact;
@@ -17,7 +17,7 @@ static bool is_kriged_whole(const krigo_posterior *posterior, const krigo_predic
 static krigo_status predict(krigo_context *context, kg_arena *scratch,
                             const krigo_posterior *posterior, const krigo_sites *sites,
                             const krigo_predictions *out, kg_tally *tally) {
-    if (out->zones || (out->block && !is_kriged_whole(posterior, out))) {
+    if (out->regions || (out->block && !is_kriged_whole(posterior, out))) {
         return kg_predict_averages(context, scratch, posterior, sites, out, tally);
     }
     kg_forecasts all;

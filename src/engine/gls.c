@@ -85,8 +85,11 @@ static void note_validity(krigo_context *context, krigo_engine engine, const kg_
     }
 }
 
-void kg_gls_root(const kg_gls *gls, double *root) {
+void kg_gls_coefficients(const kg_gls *gls, double *beta, double *root) {
     const size_t terms = gls->terms;
+    for (size_t j = 0; j < terms; j++) {
+        beta[j] = gls->offset[j] + gls->shift[j];
+    }
     for (size_t k = 0; k < terms * terms; k++) {
         root[k] = k % (terms + 1) == 0;
     }
@@ -105,10 +108,7 @@ krigo_status kg_gls_describe(krigo_context *context, const kg_gls *gls, krigo_en
     double *root = KG_NEW(&scratch, double, (terms * terms));
     KG_TRY(kg_allocated(context, &scratch));
     double beta[KRIGO_MAX_TREND_TERMS];
-    for (size_t j = 0; j < terms; j++) {
-        beta[j] = gls->offset[j] + gls->shift[j];
-    }
-    kg_gls_root(gls, root);
+    kg_gls_coefficients(gls, beta, root);
     const krigo_status status = kg_trend_report(context, &problem->trend, beta, root);
     kg_arena_free(&scratch);
     return status;

@@ -35,8 +35,8 @@ typedef struct {
 krigo_status kg_gls_new(krigo_context *context, kg_arena *arena, const kg_detrended *data,
                         const double *gram, kg_gls *gls);
 
-/* Writes L⁻ᵀ, a root of the coefficients' covariance. */
-void kg_gls_root(const kg_gls *gls, double *root);
+/* Writes β, and L⁻ᵀ, which is a root of its covariance. */
+void kg_gls_coefficients(const kg_gls *gls, double *beta, double *root);
 
 /* Notes the checks "validity" and "output" of a problem that an approximate engine has solved, and
  * reports its trend. */

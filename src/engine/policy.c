@@ -133,14 +133,27 @@ krigo_status kg_engine_choose(krigo_context *context, const kg_system *system,
     return KRIGO_OK;
 }
 
+/* In the plane patches share the work among nodes. In a solid a block takes about so many, each at
+ * the full price. */
+#define NODES_A_SOLID_BLOCK 100
+#define SECONDS_FOR_AVERAGES 30.0
+
+static bool has_too_many_averages(const kg_system *system, const krigo_engine_options *options) {
+    const size_t nodes = NODES_A_SOLID_BLOCK * options->averages;
+    const double exact = kg_exact_engine.cost(system, nodes);
+    return system->covariance->dimensions > 2 && exact > SECONDS_FOR_AVERAGES &&
+           exact > 2 * kg_vecchia_engine.cost(system, nodes);
+}
+
 krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
                             const krigo_engine_options *options, bool delicate,
                             const kg_engine *engines[KG_ENGINE_LIST]) {
     KG_TRY(kg_engine_choose(context, system, options, &engines[0]));
     size_t count = 1;
     const size_t n = system->points.count;
-    if (is_automatic(options) && delicate && n > EXTENDED_READINGS && engines[0]->exact &&
-        !kg_vecchia_engine.objection(system)) {
+    if (is_automatic(options) && n > EXTENDED_READINGS && engines[0]->exact &&
+        !kg_vecchia_engine.objection(system) &&
+        (delicate || has_too_many_averages(system, options))) {
         engines[0] = &kg_vecchia_engine;
     }
     if (is_automatic(options) && engines[0] != &kg_exact_engine) {

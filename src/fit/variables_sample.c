@@ -46,10 +46,11 @@ static size_t list_open(const krigo_sites *sites, size_t v, const bool *kept, co
 static krigo_status keep_rows(krigo_context *context, kg_arena *arena, const krigo_sites *sites,
                               bool *kept) {
     double *samples = KG_NEW(arena, double, sites->count);
-    for (size_t i = 0; samples && i < sites->count; i++) {
+    KG_TRY(kg_allocated(context, arena));
+    for (size_t i = 0; i < sites->count; i++) {
         samples[i] = (double)sites->samples[i];
     }
-    const size_t *order = samples ? kg_rising_order(arena, samples, sites->count) : NULL;
+    const size_t *order = kg_rising_order(arena, samples, sites->count);
     KG_TRY(kg_allocated(context, arena));
     for (size_t first = 0, end = 0; first < sites->count; first = end) {
         bool any = false;

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     bool sphere;
     double origin[2];      /* corners are measured from here, lest large coordinates cancel */
+    bool turned;           /* some part was moved by a full turn, to lie with the first */
     double area, reversed; /* in all, and of the pieces that came out inside out */
     double *nodes, *weights;
     size_t stride;
@@ -148,14 +149,14 @@ static size_t steps_along(const rule *r, const double *a, const double *b) {
 }
 
 /* Appends the ring to `p`; with no corners there, it only counts them. */
-static void add_ring(const rule *r, const krigo_ring *ring, piece *p) {
+static void add_ring(const rule *r, const krigo_ring *ring, double shift, piece *p) {
     const size_t first = p->count;
     for (size_t i = 0; i < ring->count; i++) {
         const double *a = ring->corners + 2 * i, *b = ring->corners + 2 * ((i + 1) % ring->count);
         const size_t steps = steps_along(r, a, b);
         for (size_t s = 0; p->corners && s < steps; s++) {
             const double t = (double)s / (double)steps;
-            const double x = a[0] + t * (b[0] - a[0]), y = a[1] + t * (b[1] - a[1]);
+            const double x = shift + a[0] + t * (b[0] - a[0]), y = a[1] + t * (b[1] - a[1]);
             p->corners[p->count + s] = (corner){{(r->sphere ? x * RADIAN : x) - r->origin[0],
                                                  (r->sphere ? sin(y * RADIAN) : y) - r->origin[1]},
                                                 i + 1 == ring->count && s + 1 == steps};
@@ -176,6 +177,22 @@ static void add_ring(const rule *r, const krigo_ring *ring, piece *p) {
     }
 }
 
+static krigo_status refuse_long_sides(krigo_context *context, const krigo_ring *ring,
+                                      const char *name) {
+    for (size_t i = 0; i < ring->count; i++) {
+        const double *a = ring->corners + 2 * i, *b = ring->corners + 2 * ((i + 1) % ring->count);
+        const double span = fabs(b[0] - a[0]);
+        if (span > 180 && fabs(span - 360) > 1e-6 && fabs(a[1] + b[1]) < 180) {
+            return KG_REFUSE(
+                context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                "The zone %s has a side from longitude %g to %g, which could run either way "
+                "round the globe. Split it at the 180th meridian, or add a corner on the way.",
+                name, a[0], b[0]);
+        }
+    }
+    return KRIGO_OK;
+}
+
 static krigo_status flatten(krigo_context *context, kg_arena *arena, const krigo_zone *zone,
                             const char *name, rule *r, piece *whole) {
     piece counted = {0};
@@ -192,12 +209,19 @@ static krigo_status flatten(krigo_context *context, kg_arena *arena, const krigo
             r->origin[0] = r->sphere ? at[0] * RADIAN : at[0];
             r->origin[1] = r->sphere ? sin(at[1] * RADIAN) : at[1];
         }
-        add_ring(r, ring, &counted);
+        KG_TRY(r->sphere ? refuse_long_sides(context, ring, name) : KRIGO_OK);
+        add_ring(r, ring, 0, &counted);
     }
     *whole = (piece){.corners = KG_NEW(arena, corner, counted.count + 1)};
     KG_TRY(kg_allocated(context, arena));
+    double shift = 0; /* a hole keeps that of its part */
     for (size_t k = 0; k < zone->ring_count; k++) {
-        add_ring(r, &zone->rings[k], whole);
+        const krigo_ring *ring = &zone->rings[k];
+        if (r->sphere && !ring->hole && ring->count > 0 && zone->rings->count > 0) {
+            shift = 360 * round((zone->rings->corners[0] - ring->corners[0]) / 360);
+            r->turned |= shift != 0;
+        }
+        add_ring(r, ring, shift, whole);
     }
     measure(whole);
     r->area = whole->area;
@@ -220,7 +244,7 @@ static krigo_status make(krigo_context *context, kg_arena *arena, const krigo_zo
     for (size_t i = 0; i < count; i++) {
         double *node = r->nodes + i * r->stride;
         const double x = r->origin[0] + node[0], y = r->origin[1] + node[1];
-        node[0] = r->sphere ? x / RADIAN : x;
+        node[0] = r->turned ? remainder(x / RADIAN, 360) : r->sphere ? x / RADIAN : x;
         node[1] = r->sphere ? asin(fmin(fmax(y, -1), 1)) / RADIAN : y;
         r->weights[i] /= whole.area;
     }

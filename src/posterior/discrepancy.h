@@ -48,4 +48,7 @@ double kg_batch_excess(const kg_tally *tally, kg_discrepancy batch, size_t count
 /* Notes the tally's figures under "approximation", and warns with `cure` if they are too large. */
 void kg_note_discrepancy(krigo_context *context, const kg_tally *tally, const char *cure);
 
+/* The cure where the error is that of the rules for averages, which share a budget of nodes. */
+#define KG_CURE_FOR_AVERAGES "Use smaller blocks or zones, or fewer in one call."
+
 #endif

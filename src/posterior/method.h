@@ -18,8 +18,8 @@ typedef struct {
      * (y − Fβ)ᵀC⁻¹(y − Fβ). */
     krigo_status (*describe)(krigo_context *context, void *state, double *misfit);
 
-    /* Writes a square B, with BBᵀ the covariance of the coefficients of F's columns. */
-    krigo_status (*trend_root)(krigo_context *context, void *state, double *root);
+    /* Writes the coefficients of F's columns, and a square B with BBᵀ their covariance. */
+    krigo_status (*trend)(krigo_context *context, void *state, double *coefficients, double *root);
 
     /* Fills all of `out`, at points or, if the engine is exact, at boxes, with NaN for bounds that
      * it lacks. Updates the tally's round-off, and writes the discrepancy of this batch. */

@@ -188,6 +188,8 @@ def test_on_the_sphere_areas_are_true_and_weigh_the_average():
     block = krigo("predict", *model, "--bounds", "170,40,190,80", "--grid", "1x1", "--block")
     assert_allclose([run["mean"][0], block["mean"][0]], mean, atol=0.05 * run["sd"][0])
     assert block["sd"][0] == pytest.approx(run["sd"][0], rel=0.04)
+    unsplit = zones([[[box(170, 40, -170, 80)]]], crs="OGC:CRS84")[:2]
+    assert "either way" in krigo("predict", *model, *unsplit, code=2).message
 
 
 @pytest.mark.parametrize(
@@ -288,6 +290,48 @@ def test_a_raster_varies_within_a_zone_and_its_gaps_are_named():
     assert np.isnan(run["mean"][2]) and run.warned["zones_uncovered"].startswith("2 zones")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("options, back", [([], lambda v: v), (["--transform", "log"], np.exp)])
+def test_patches_of_a_raster_cannot_hide_between_the_nodes(options, back):
+    use = (np.random.default_rng(1).random((30, 30)) < 0.1).astype(int)
+    header = f"ncols 30\nnrows 30\nxllcorner 0\nyllcorner 0\ncellsize {1 / 30}"
+    np.savetxt("u.asc", use, fmt="%d", header=header, comments="")
+    u = np.arange(30) % 2
+    obs = write_points("obs.csv", XY, v=back(0.3 * V + 2 * u), u=u)
+    kernel = "matern32(variance=0.1, length=1)"
+    call = ["predict", obs, "--value", "v", "--kernel", kernel, "--noise-sd", 0.1, *options]
+    call += ["--covariates", "u=u.asc", "--above", back(1)]
+    cells = krigo(*call, "--like", "u.asc")
+    mean, above = (
+        cells[c].reshape(3, 10, 3, 10).mean(axis=(1, 3)).ravel() for c in ("mean", "above")
+    )
+    thirds = [[[box(i / 3, j / 3, (i + 1) / 3, (j + 1) / 3)]] for j in (2, 1, 0) for i in range(3)]
+    blocks, run = (
+        krigo(*call, "--grid", "3x3", "--bounds", "0,0,1,1", "--block"),
+        krigo(*call, *zones(thirds)),
+    )
+    for got in blocks, run:
+        stated = got.summary["approximation"]["worst"]
+        assert max(abs(got["mean"] - mean) / got["sd"]) <= 2 * stated <= 0.25
+    assert_allclose(run["area_above"] * 9, above, atol=0.01)
+
+
+def test_a_zone_that_is_wide_beside_a_short_scale():
+    kernel = "exponential(variance=1, length=0.004) + exponential(variance=0.001, length=1)"
+    call = [
+        "predict",
+        write_points("obs.csv", XY, v=V),
+        *STATED[:2],
+        *STATED[4:],
+        "--kernel",
+        kernel,
+    ]
+    at = ["--at", write_points("at.csv", [[0.5, 0.5]]), "--block-size", 0.4]
+    run, block = krigo(*call, *zones([[[box(0.3, 0.3, 0.7, 0.7)]]])), krigo(*call, *at)
+    assert run["sd"] == pytest.approx(block["sd"], rel=0.03) and "averages_sampled" not in run.codes
+    assert run["mean"] == pytest.approx(block["mean"], abs=0.1 * block["sd"][0])
+
+
 def test_zones_at_times_and_by_groups():
     obs = write_points("obs.csv", np.r_[XY, XY], t=[0] * 30 + [100] * 30, v=np.r_[V, -V])
     alone = krigo("predict", write_points("first.csv", XY, v=V), *STATED, *zones(SHAPES))
@@ -305,7 +349,7 @@ def test_the_grade_tonnage_table_agrees_with_long_sampling():
     run = krigo("predict", obs, *STATED, "--transform", "log", *grid, "--cutoffs", "3,1,1e6")
     blocks = np.exp(sample(FINE)).reshape(-1, 10, 3, 10, 3).mean(axis=(2, 4)).reshape(-1, 100)
     for i, cutoff in enumerate([1, 3]):
-        tonnage = 0.025 * (blocks > cutoff).sum(axis=1)
+        tonnage = 0.025 * (blocks >= cutoff).sum(axis=1)
         content = 0.025 * (blocks * (blocks > cutoff)).sum(axis=1)
         for name, draws in ("tonnage", tonnage), ("content", content), ("grade", content / tonnage):
             holds(run, i, draws, name, name + "_", 0.35)

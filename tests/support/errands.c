@@ -140,11 +140,11 @@ static krigo_status predict_blocks(const errand *e, errand_state *s) {
 static krigo_status over_zones(const errand *e, errand_state *s) {
     const krigo_sites targets = sites_of(e, crowd, 1);
     const krigo_ring ring = {3, (const double[]){0.1, 0.1, 0.2, 0.1, 0.1, 0.2}, false};
-    const krigo_zones zones = {.each = &(krigo_zone){1, &ring}};
+    const krigo_regions zones = {.zones = &(krigo_zone){1, &ring}};
     KG_TRY(new_posterior(e, s));
     KG_TRY(krigo_predict(
         s->context, s->posterior, &targets,
-        &(krigo_predictions){.mean = out[0], .zones = &zones, .share_upper = out[1]}, NULL));
+        &(krigo_predictions){.mean = out[0], .regions = &zones, .share_upper = out[1]}, NULL));
     KG_TRY(krigo_simulate_averages(s->context, s->posterior, &targets, (const double[]){0.05, 0.05},
                                    NULL, KRIGO_OF_FIELD, KRIGO_FEWEST_DRAWS, out[1]));
     return krigo_grade_tonnage(s->context, 1, (const double[]){1}, KRIGO_FEWEST_DRAWS, out[1], 1,

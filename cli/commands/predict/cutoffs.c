@@ -7,9 +7,9 @@
 
 #include <math.h>
 
-/* The draws are as many as NUMBERS allows, within their bounds. */
-enum { MOST_CUTOFFS = 1000, FEWEST_DRAWS = 100, MOST_DRAWS = 2000, NUMBERS = 10000000 };
-enum { MOST_TARGETS = 5000000 };
+/* The draws are as many as NUMBERS allows, within their bounds. An average takes several. */
+enum { FEWEST_DRAWS = 100, MOST_DRAWS = 2000, NUMBERS = 10000000, NUMBERS_AN_AVERAGE = 8 };
+enum { MOST_CUTOFFS = 1000, MOST_TARGETS = 5000000 };
 
 static const char *const names[] = {
     "cutoff",      "share",       "tonnage", "tonnage_lower", "tonnage_upper", "grade",
@@ -81,17 +81,19 @@ krigo_status cli_run_cutoffs(cli_job *job, cli_model *model, const krigo_reading
     CLI_TRY(require_one_body(job, model, targets));
     CLI_TRY(cli_targets_all(job, targets));
     const krigo_sites *sites = &targets->batch.sites;
-    const size_t draws = cli_min(cli_max(NUMBERS / sites->count, FEWEST_DRAWS), MOST_DRAWS);
+    const size_t numbers =
+        sites->count * (targets->block || targets->zones ? NUMBERS_AN_AVERAGE : 1);
+    const size_t draws = cli_min(cli_max(NUMBERS / numbers, FEWEST_DRAWS), MOST_DRAWS);
     double *sizes = CLI_NEW(job, double, sites->count);
     CLI_TRY(cli_target_sizes(job, targets, sizes));
 
-    const krigo_engine_options engine = cli_engine(job, &targets->probes);
+    const krigo_engine_options engine = cli_engine_for(job, targets);
     const krigo_posterior *posterior = NULL;
     CLI_TRY(cli_posterior_new(job, model, readings, &engine, false, &posterior));
     double *values = CLI_NEW(job, double, sites->count *draws), whole = 0;
     CLI_TRY(krigo_simulate_averages(job->context, posterior, sites, targets->block,
-                                    cli_zones_at(job, targets->zones, sites), cli_quantity(job),
-                                    draws, values));
+                                    cli_regions_at(job, targets, sites), cli_quantity(job), draws,
+                                    values));
     for (size_t i = 0; i < sites->count; i++) {
         sizes[i] *= cli_number(job, "--density", 1);
         whole += isnan(values[i * draws]) ? 0 : sizes[i];

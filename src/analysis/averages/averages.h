@@ -3,7 +3,8 @@
  *     regions                the nodes of ever finer rules
  *     anamorphosis           from forecasts at the nodes to the average's distribution
  *     neighbours, sampled    two ways to the correlations that it needs; see nodes.h
- *     excess                 a correction for boxes that are wide beside the kernel
+ *     excess                 a correction for regions that are wide beside the kernel
+ *     covariates             and one for covariates that vary within them
  *     measure                all that, for some rules and each member
  *     refine                 the rule that each region needs
  *     columns, draws         what the public calls give
@@ -12,6 +13,7 @@
 #ifndef KG_ANALYSIS_AVERAGES_AVERAGES_H
 #define KG_ANALYSIS_AVERAGES_AVERAGES_H
 
+#include "analysis/averages/covariates.h"
 #include "analysis/averages/nodes.h"
 
 typedef struct {
@@ -22,6 +24,10 @@ typedef struct {
     kg_pools *pools; /* these three by member */
     const kg_covariance *lasting[KG_MAX_MEMBERS];
     kg_series box_powers[KG_MAX_MEMBERS]; /* see excess.h */
+
+    /* NULL, or those of the regions from `first` on. */
+    const kg_trend_histogram *histograms;
+    size_t first;
 } kg_averaging;
 
 krigo_status kg_averaging_new(krigo_context *context, kg_arena *arena,
@@ -41,6 +47,8 @@ typedef struct {
     double noise_sd;                   /* what a reading adds at the first node */
     double mean_bound, variance_bound; /* the nodes' largest */
     double point_sd;                   /* of the field at the nodes, on the model's scale */
+    double added, added_share;         /* for covariates between the nodes, to the two means */
+    double trend_error;                /* what that leaves, in the average's sds */
     bool may_miss_readings;            /* some lie near, and could hide between the nodes */
     bool edge_unresolved; /* the threshold's contour is sharper than the spacing, and may be near */
 } kg_measured;

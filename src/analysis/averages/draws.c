@@ -86,23 +86,23 @@ static krigo_status simulate(krigo_context *context, kg_arena *arena,
     }
     tally.exploded = 0; /* no mean is given */
     kg_note_averages(context, &tally);
-    kg_note_discrepancy(context, &tally, "Use smaller blocks or zones.");
+    kg_note_discrepancy(context, &tally, KG_CURE_FOR_AVERAGES);
     kg_note_support(context, &posterior->reach, model, &tally);
     return KRIGO_OK;
 }
 
 krigo_status krigo_simulate_averages(krigo_context *context, const krigo_posterior *posterior,
                                      const krigo_sites *targets, const double *block,
-                                     const krigo_zones *zones, krigo_quantity of, size_t count,
+                                     const krigo_regions *regions, krigo_quantity of, size_t count,
                                      double *draws) {
-    if (!block && !zones) {
+    if (!block && !regions) {
         return krigo_simulate_of(context, posterior, targets, of, count, draws);
     }
-    const krigo_predictions request = {.block = block, .zones = zones, .of = of};
+    const krigo_predictions request = {.block = block, .regions = regions, .of = of};
     KG_TRY(kg_posterior_require_spread(context, posterior));
     KG_TRY(kg_check_request(context, &request));
     kg_note(context, "draws_of_field", "The draws are of the average over each %s.",
-            zones ? "zone" : "block");
+            block ? "block" : "zone");
     kg_note_forecasts(context, posterior->model, false);
     kg_note(context, "draw_count", "%zu draw%s at %zu target%s.", count, kg_plural(count),
             targets->count, kg_plural(targets->count));

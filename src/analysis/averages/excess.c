@@ -1,19 +1,12 @@
 #include "analysis/averages/excess.h"
 
-enum { MOST_AXES = 3, CHUNK = 256 };
+enum { CHUNK = 256 };
 
 /* The lags along one axis, and their shares of all pairs. */
 typedef struct {
     size_t count;
     double *lags, *shares;
 } axis_rule;
-
-bool kg_has_excess(const kg_regions *regions) {
-    const kg_covariance *covariance = regions->posterior->model->covariance;
-    /* The lags below are graded for a peak at 0, and a cycle has others. */
-    return regions->sides && covariance->geometry == KRIGO_PLANE && !covariance->traits.periodic &&
-           kg_axis_count(regions->spanned) <= MOST_AXES;
-}
 
 static void add_lag(axis_rule *rule, double lag, double share) {
     rule->lags[rule->count] = lag;
@@ -46,24 +39,24 @@ static void pair(double side, int panels, axis_rule *rule) {
     }
 }
 
-/* `counts` are a rule's nodes along each axis, or NULL for the whole box. */
-static krigo_status mean_powers(krigo_context *context, kg_arena *scratch,
-                                const kg_regions *regions, const kg_covariance *lasting,
-                                const size_t *counts, kg_series *powers) {
-    const size_t d = lasting->dimensions;
+static bool sum_powers(kg_arena *scratch, const kg_covariance *lasting, const double *sides,
+                       const size_t *counts, kg_series *powers) {
+    const size_t d = lasting->kernel->dimensions;
     axis_rule axes[KRIGO_MAX_DIMENSIONS];
     double *lags = KG_NEW(scratch, double, (d * CHUNK));
     size_t total = 1;
     for (size_t a = 0; a < d; a++) {
         const size_t most = counts ? 3 * counts[a] : GRADED_LAGS;
         axes[a] = (axis_rule){0, KG_NEW(scratch, double, most), KG_NEW(scratch, double, most)};
-        KG_TRY(kg_allocated(context, scratch));
-        if (counts ? counts[a] == 1 : regions->sides[a] == 0) {
+        if (scratch->exhausted) {
+            return false;
+        }
+        if (counts ? counts[a] == 1 : sides[a] == 0) {
             add_lag(&axes[a], 0, 1);
         } else if (counts) {
-            pair(regions->sides[a], (int)(counts[a] / 2), &axes[a]);
+            pair(sides[a], (int)(counts[a] / 2), &axes[a]);
         } else {
-            grade(regions->sides[a], &axes[a]);
+            grade(sides[a], &axes[a]);
         }
         total *= axes[a].count;
     }
@@ -86,31 +79,21 @@ static krigo_status mean_powers(krigo_context *context, kg_arena *scratch,
             }
         }
     }
-    return KRIGO_OK;
+    return true;
 }
 
-static krigo_status powers_of(krigo_context *context, const kg_regions *regions,
-                              const kg_covariance *lasting, const size_t *counts,
-                              kg_series *powers) {
+bool kg_mean_powers(const kg_covariance *covariance, const double *sides, const size_t *counts,
+                    kg_series *powers) {
     kg_arena scratch = {0};
-    const krigo_status status = mean_powers(context, &scratch, regions, lasting, counts, powers);
+    const bool done = sum_powers(&scratch, covariance, sides, counts, powers);
     kg_arena_free(&scratch);
-    return status;
+    return done;
 }
 
-krigo_status kg_box_powers(krigo_context *context, const kg_regions *regions,
-                           const kg_covariance *lasting, kg_series *powers) {
-    return powers_of(context, regions, lasting, NULL, powers);
-}
-
-krigo_status kg_rule_excess(krigo_context *context, const kg_regions *regions,
-                            const kg_covariance *lasting, const kg_series *of_box, int level,
-                            kg_series *excess) {
-    size_t counts[KRIGO_MAX_DIMENSIONS];
-    const double nodes = (double)kg_nodes_along(regions, level, counts);
-    KG_TRY(powers_of(context, regions, lasting, counts, excess));
+kg_series kg_excess(const kg_series *of_nodes, const kg_series *of_box, size_t nodes) {
+    kg_series excess;
     for (int k = 0; k < KG_HERMITE_TERMS; k++) {
-        excess->c[k] = fmin(fmax(nodes * (excess->c[k] - of_box->c[k]), 0), 1);
+        excess.c[k] = fmin(fmax((double)nodes * (of_nodes->c[k] - of_box->c[k]), 0), 1);
     }
-    return KRIGO_OK;
+    return excess;
 }

@@ -1,22 +1,20 @@
-/* Nodes that lie far apart beside the kernel's length vary more than the box that they stand for.
- * Before any readings that excess is the same for every box on the plane, so it is found once, and
- * taken from each node's covariance with itself. Far from readings any rule is then exact. */
+/* Nodes that lie far apart beside the kernel's length vary more than the region that they stand
+ * for. Before any readings that excess is known for a box, and a zone has about that of a square
+ * with its area. It is taken from each node's covariance with itself, so that far from readings few
+ * nodes do. */
 #ifndef KG_ANALYSIS_AVERAGES_EXCESS_H
 #define KG_ANALYSIS_AVERAGES_EXCESS_H
 
 #include "analysis/averages/anamorphosis.h"
-#include "analysis/averages/regions.h"
+#include "covariance/covariance.h"
 
-/* Whether the regions are such boxes. */
-bool kg_has_excess(const kg_regions *regions);
+/* The mean of each power of the correlation, over all pairs of a box's nodes, which are so many
+ * along each axis of the covariance's points; or if `counts` is NULL, over all its places. At most
+ * three sides are not 0, and the kernel has no period. False if memory runs out. */
+bool kg_mean_powers(const kg_covariance *covariance, const double *sides, const size_t *counts,
+                    kg_series *powers);
 
-/* The mean of each power of the correlation, over all pairs of places in the box. */
-krigo_status kg_box_powers(krigo_context *context, const kg_regions *regions,
-                           const kg_covariance *lasting, kg_series *powers);
-
-/* For each power, the share of a node's own variance that the rule of this level has too much. */
-krigo_status kg_rule_excess(krigo_context *context, const kg_regions *regions,
-                            const kg_covariance *lasting, const kg_series *of_box, int level,
-                            kg_series *excess);
+/* From those two: for each power, the share of a node's own variance that the rule has too much. */
+kg_series kg_excess(const kg_series *of_nodes, const kg_series *of_box, size_t nodes);
 
 #endif

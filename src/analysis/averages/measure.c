@@ -7,6 +7,17 @@
 /* With more excess than this, the nodes are over about a length apart. */
 #define UNRESOLVED 0.5
 
+/* A zone's excess costs as much to find as a rule of this level does. */
+enum { FIRST_LEVEL_OF_ZONES = 2, MOST_AXES_OF_EXCESS = 3 };
+
+/* It is found on lags that are graded for a peak at 0, and a cycle has others. */
+static bool has_excess(const kg_regions *regions) {
+    const kg_covariance *covariance = regions->posterior->model->covariance;
+    return !covariance->traits.periodic &&
+           (regions->zones || (covariance->geometry == KRIGO_PLANE &&
+                               kg_axis_count(regions->spanned) <= MOST_AXES_OF_EXCESS));
+}
+
 krigo_status kg_averaging_new(krigo_context *context, kg_arena *arena,
                               const krigo_posterior *posterior, const krigo_sites *sites,
                               const krigo_predictions *request, kg_averaging *job) {
@@ -24,9 +35,10 @@ krigo_status kg_averaging_new(krigo_context *context, kg_arena *arena,
         KG_TRY(kg_pools_new(context, arena, member, &job->pools[k]));
         KG_TRY(kg_covariance_lasting(context, arena, member->problem.system.covariance,
                                      job->regions.spanned, &job->lasting[k]));
-        KG_TRY(kg_has_excess(&job->regions)
-                   ? kg_box_powers(context, &job->regions, job->lasting[k], &job->box_powers[k])
-                   : KRIGO_OK);
+        if (job->regions.sides && has_excess(&job->regions) &&
+            !kg_mean_powers(job->lasting[k], job->regions.sides, NULL, &job->box_powers[k])) {
+            return kg_out_of_memory(context);
+        }
     }
     return KRIGO_OK;
 }
@@ -39,9 +51,19 @@ typedef struct {
     kg_nodes nodes;
     double *sds, *levels;       /* by node */
     kg_anamorphosis (*sums)[2]; /* by rule: of the values, and of the excesses */
-    kg_series excess;
+    bool corrected;             /* for the excess */
+    kg_series excess;           /* of a box */
     kg_measured *out;
 } work;
+
+static kg_forecast forecast_at(const work *w, size_t i, kg_student factor) {
+    kg_forecast node;
+    node.count = 1;
+    node.freedom = factor.freedom;
+    node.each[0] = kg_component_at(w->all, w->nodes.member, i, factor.scale, w->job->of_reading);
+    node.each[0].weight = 1;
+    return node;
+}
 
 static bool expand_rule(const void *data, size_t index, void *workspace) {
     (void)workspace;
@@ -56,11 +78,7 @@ static bool expand_rule(const void *data, size_t index, void *workspace) {
     for (size_t i = rule->first; i < rule->first + rule->count; i++) {
         const double weight = nodes->rules->weights[i];
         const kg_student factor = kg_error_factor(w->all, i);
-        kg_forecast node;
-        node.count = 1;
-        node.freedom = factor.freedom;
-        node.each[0] = kg_component_at(w->all, k, i, factor.scale, w->job->of_reading);
-        node.each[0].weight = 1;
+        const kg_forecast node = forecast_at(w, i, factor);
         w->sds[i] = sqrt(fmax(w->all->members[k].variance[i] - vanishing, 0));
         const double lasting = pow(factor.scale * w->sds[i], 2);
         const kg_mean_sd own =
@@ -82,18 +100,87 @@ static bool expand_rule(const void *data, size_t index, void *workspace) {
     return true;
 }
 
+static bool take_off_excess(const work *w, size_t index) {
+    const kg_regions *regions = &w->job->regions;
+    const kg_region_rule *rule = &w->nodes.rules->each[index];
+    const size_t d = w->nodes.targets.points.dimensions;
+    double sides[KRIGO_MAX_DIMENSIONS] = {0};
+    size_t counts[KRIGO_MAX_DIMENSIONS];
+    kg_series excess = w->excess;
+    for (size_t a = 0; a < d; a++) {
+        sides[a] = regions->sides ? regions->sides[a] : a < 2 ? sqrt(rule->area) : 0;
+        counts[a] = a < 2 ? (size_t)1 << rule->level : 1;
+    }
+    kg_series of_box, of_nodes;
+    if (regions->sides) {
+        kg_nodes_along(regions, rule->level, counts);
+    } else if (kg_mean_powers(w->nodes.lasting, sides, NULL, &of_box) &&
+               kg_mean_powers(w->nodes.lasting, sides, counts, &of_nodes)) {
+        excess = kg_excess(&of_nodes, &of_box, counts[0] * counts[1]);
+    } else {
+        return false;
+    }
+    for (size_t s = KG_OF_VALUES; s <= KG_OF_EXCESSES; s++) {
+        for (size_t i = rule->first; i < rule->first + rule->count; i++) {
+            for (size_t term = 0; term < w->nodes.terms[s]; term++) {
+                w->nodes.variances[index][s] -= excess.c[term] * pow(w->nodes.d[s][i].c[term], 2);
+            }
+        }
+    }
+    for (size_t a = 0; a < d; a++) {
+        sides[a] /= (double)counts[a];
+    }
+    const kg_points nodes = kg_points_slice(&w->nodes.targets.points, rule->first, rule->count);
+    w->out[index].may_miss_readings |=
+        excess.c[0] > UNRESOLVED &&
+        kg_is_near_readings(&w->job->pools[w->nodes.member], &nodes, sides);
+    return true;
+}
+
+/* The results of one typical forecast about each of the region's trends, less the same at the
+ * nodes. */
+static void add_covariates(const work *w, size_t index, kg_member_average *own) {
+    const kg_averaging *job = w->job;
+    const kg_region_rule *rule = &w->nodes.rules->each[index];
+    const size_t k = w->nodes.member;
+    const kg_trend_histogram *trend =
+        &job->histograms[(rule->region - job->first) * w->all->model->member_count + k];
+    const double *weights = w->nodes.rules->weights + rule->first;
+    kg_forecast typical = forecast_at(w, rule->first, kg_error_factor(w->all, rule->first));
+    double residual = own->field.mean, variance = 0, value = 0, share = 0;
+    for (size_t i = rule->first; i < rule->first + rule->count; i++) {
+        const double weight = weights[i - rule->first];
+        residual -= weight * kg_trend_at(&job->pools[k], &w->nodes.targets, i);
+        variance += weight * pow(forecast_at(w, i, kg_error_factor(w->all, i)).each->scale, 2);
+    }
+    typical.each->scale = sqrt(variance);
+    for (size_t i = 0; i < rule->count + KG_TREND_CLASSES; i++) {
+        const bool node = i < rule->count;
+        const double weight = node ? -weights[i] : trend->shares[i - rule->count];
+        typical.each->centre =
+            residual + (node ? kg_trend_at(&job->pools[k], &w->nodes.targets, rule->first + i)
+                             : trend->means[i - rule->count]);
+        value += weight ? weight * kg_forecast_moments(&typical).mean : 0;
+        share +=
+            weight && job->has_threshold ? weight * kg_forecast_above(&typical, job->threshold) : 0;
+    }
+    const double weight = w->all->model->members[k].weight;
+    own->value.mean =
+        fmin(fmax(own->value.mean + value, own->value.least), own->value.most + fabs(value));
+    own->share.mean = fmin(fmax(own->share.mean + share, 0), 1);
+    w->out[index].added += weight * value;
+    w->out[index].added_share += weight * share;
+    w->out[index].trend_error += own->field.sd > 0 ? weight * trend->error / own->field.sd : 0;
+}
+
 static bool finish_rule(const void *data, size_t index, void *workspace) {
     (void)workspace;
     const work *w = data;
     const kg_region_rule *rule = &w->nodes.rules->each[index];
     const size_t k = w->nodes.member;
-    double *variances = w->nodes.variances[index];
-    for (size_t s = KG_OF_VALUES; s <= KG_OF_EXCESSES; s++) {
-        for (size_t i = rule->first; i < rule->first + rule->count; i++) {
-            for (size_t term = 0; term < w->nodes.terms[s]; term++) {
-                variances[s] -= w->excess.c[term] * pow(w->nodes.d[s][i].c[term], 2);
-            }
-        }
+    const double *variances = w->nodes.variances[index];
+    if (w->corrected && !take_off_excess(w, index)) {
+        return false;
     }
     kg_member_average *own = &w->out[index].members[k];
     kg_average_of_values(&w->sums[index][KG_OF_VALUES], fmax(variances[KG_OF_VALUES], 0),
@@ -108,10 +195,10 @@ static bool finish_rule(const void *data, size_t index, void *workspace) {
     out->point_sd +=
         w->all->model->members[k].weight *
         kg_dot(rule->count, w->sds + rule->first, w->nodes.rules->weights + rule->first);
-    if (w->excess.c[0] > UNRESOLVED) {
-        const kg_points nodes = kg_points_slice(&w->nodes.targets.points, rule->first, rule->count);
-        out->may_miss_readings |=
-            kg_is_near_readings(&w->job->pools[k], &nodes, w->job->regions.sides);
+    if (w->job->histograms && rule->count > 0 &&
+        w->job->histograms[(rule->region - w->job->first) * w->all->model->member_count + k]
+                .covered > 0) {
+        add_covariates(w, index, own);
     }
     return true;
 }
@@ -134,9 +221,16 @@ static krigo_status measure_member(krigo_context *context, kg_arena *scratch, wo
     KG_TRY(kg_tasks_run(context, &(kg_tasks){.count = count, .run = expand_rule, .data = w}));
     KG_TRY(draws ? kg_variances_by_draws(context, nodes, draws)
                  : kg_variances_by_neighbours(context, &job->pools[k], nodes, skipped));
-    if (!draws && kg_has_excess(&job->regions)) {
-        KG_TRY(kg_rule_excess(context, &job->regions, nodes->lasting, &job->box_powers[k],
-                              nodes->rules->each->level, &w->excess));
+    const int level = nodes->rules->each->level;
+    w->corrected = !draws && has_excess(&job->regions) &&
+                   (job->regions.sides || level >= FIRST_LEVEL_OF_ZONES);
+    if (w->corrected && job->regions.sides) {
+        size_t counts[KRIGO_MAX_DIMENSIONS];
+        const size_t total = kg_nodes_along(&job->regions, level, counts);
+        if (!kg_mean_powers(nodes->lasting, job->regions.sides, counts, &w->excess)) {
+            return kg_out_of_memory(context);
+        }
+        w->excess = kg_excess(&w->excess, &job->box_powers[k], total);
     }
     return kg_tasks_run(context, &(kg_tasks){.count = count, .run = finish_rule, .data = w});
 }

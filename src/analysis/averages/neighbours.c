@@ -17,7 +17,7 @@ enum { STAND_INS = 32 };
 
 /* Past these, a rule would take over a second, and draws are cheaper. So they are if its nodes are
  * many, and still too few for the readings. */
-enum { MOST_STAND_INS = 1536, MOST_NODES = 4096, MANY_NODES = 1024, NODES_A_READING = 3 };
+enum { MOST_STAND_INS = 1536, MANY_NODES = 1024, NODES_A_READING = 3 };
 
 enum { COLUMNS_AT_ONCE = 64 };
 
@@ -73,9 +73,11 @@ static bool project(kg_arena *arena, const job *j, const kg_region_rule *rule,
 /* Adds Σₖ dᵢₖ·dⱼₖ·Rᵏ to each sum. */
 static void add_pair(const kg_nodes *nodes, size_t i, size_t j, double correlation, double times,
                      double *variances) {
+    const double size = fabs(correlation); /* the powers that are left out are under 1e-5 */
+    const size_t most = size < 0.02 ? 2 : size < 0.2 ? 7 : KG_HERMITE_TERMS;
     for (size_t s = 0; s < KG_SUMS; s++) {
         double sum = 0;
-        for (size_t k = nodes->terms[s]; k-- > 0;) {
+        for (size_t k = kg_min(nodes->terms[s], most); k-- > 0;) {
             sum = (sum + nodes->d[s][i].c[k] * nodes->d[s][j].c[k]) * correlation;
         }
         variances[s] += times * sum;
@@ -122,7 +124,7 @@ static bool find(kg_arena *arena, const job *j, size_t index) {
         add_pair(j->nodes, rule->first, rule->first, 1, 1, variances);
     }
     j->skipped[index] |=
-        rule->count > MOST_NODES ||
+        rule->count > KG_MOST_PAIRED_NODES ||
         (rule->count > MANY_NODES && !j->skipped[index] &&
          NODES_A_READING * kg_count_nearest(arena, j->pools, &points) > rule->count);
     projection p;

@@ -22,6 +22,8 @@ typedef struct {
     double (*variances)[KG_SUMS]; /* of each rule's averages, to be found */
 } kg_nodes;
 
+enum { KG_MOST_PAIRED_NODES = 4096 };
+
 /* Sets `variances` from a few stand-ins for the readings, the more the finer the rule, at a cost
  * that does not depend on their number. It leaves out the rules that are `skipped`, and marks as
  * such those with too many nodes or readings. */

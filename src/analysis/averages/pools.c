@@ -2,8 +2,8 @@
 
 #include "numeric/dense.h"
 
-/* In radii of a box. Where that is asked, the margin is over half a length. */
-#define NEAR 1.5
+/* In radii of a cell. Where that is asked, the margin is over half a length. */
+#define NEAR 2.0
 
 static double *record_of(const kg_pools *pools, size_t id) {
     return pools->records + id * pools->width;
@@ -48,13 +48,14 @@ krigo_status kg_pools_new(krigo_context *context, kg_arena *arena, const kg_post
     const kg_problem *problem = &member->problem;
     const kg_points *points = &problem->system.points;
     const size_t n = points->count, d = points->dimensions, terms = problem->trend.count;
-    *pools = (kg_pools){problem, KG_NEW(arena, double, (terms * terms)), .width = d + terms + 1};
+    *pools = (kg_pools){problem, KG_NEW(arena, double, terms),
+                        KG_NEW(arena, double, (terms * terms)), .width = d + terms + 1};
     KG_TRY(kg_allocated(context, arena));
     if (n == 0) {
         return KRIGO_OK;
     }
-    KG_TRY(member->conditioned.method->trend_root(context, member->conditioned.state,
-                                                  pools->trend_root));
+    KG_TRY(member->conditioned.method->trend(context, member->conditioned.state, pools->trend,
+                                             pools->trend_root));
     const kg_covariance *whole = problem->system.covariance;
     KG_TRY(whole->ops->by_pairs->without_nugget(context, arena, whole, &pools->smooth));
     kg_covariance_metric(whole, points, &pools->metric);
@@ -185,16 +186,14 @@ size_t kg_count_nearest(kg_arena *arena, const kg_pools *pools, const kg_points 
     return count;
 }
 
-/* The first node and the last are opposite each other. */
 bool kg_is_near_readings(const kg_pools *pools, const kg_points *nodes, const double *sides) {
-    if (pools->tree.count == 0) {
-        return false;
-    }
-    double centre[KRIGO_MAX_DIMENSIONS], halves[KG_MAX_SEARCH_DIMENSIONS], square = 0;
-    for (size_t a = 0; a < nodes->dimensions; a++) {
-        centre[a] = (kg_axis(nodes, a)[0] + kg_axis(nodes, a)[nodes->count - 1]) / 2;
-    }
-    nearest_to(pools, centre, &square);
+    double halves[KG_MAX_SEARCH_DIMENSIONS], square = INFINITY;
     kg_metric_half_sides(&pools->metric, sides, halves);
-    return sqrt(square) < NEAR * kg_norm(pools->metric.dimensions, halves);
+    const double reach = NEAR * kg_norm(pools->metric.dimensions, halves);
+    for (size_t i = 0; pools->tree.count > 0 && i < nodes->count && !(sqrt(square) < reach); i++) {
+        double place[KRIGO_MAX_DIMENSIONS];
+        kg_copy_place(nodes, i, place);
+        nearest_to(pools, place, &square);
+    }
+    return sqrt(square) < reach;
 }

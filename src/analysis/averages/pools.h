@@ -8,7 +8,7 @@
 
 typedef struct {
     const kg_problem *problem;
-    double *trend_root;          /* as the posterior's method gives it */
+    double *trend, *trend_root;  /* as the posterior's method gives them */
     const kg_covariance *smooth; /* without its nugget, which is pooled as noise */
     kg_metric metric;
     kg_tree tree;
@@ -31,7 +31,7 @@ kg_system kg_pools_about(kg_arena *arena, const kg_pools *pools, const kg_points
 /* The readings that are the nearest to some node. Check the arena afterwards. */
 size_t kg_count_nearest(kg_arena *arena, const kg_pools *pools, const kg_points *nodes);
 
-/* Whether a reading lies in or about the box with these sides and nodes. */
+/* Whether a reading lies in or about a cell with these sides round any of the nodes. */
 bool kg_is_near_readings(const kg_pools *pools, const kg_points *nodes, const double *sides);
 
 #endif

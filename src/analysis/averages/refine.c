@@ -11,6 +11,10 @@
 /* No error falls by more than this from one rule to the next, unless it seems to by chance. */
 #define FASTEST_FALL 8
 
+/* A mean that covariates move by some amount may take its sd along by this share of it. Under a
+ * transform it does so in proportion. */
+#define SD_FOLLOWS 0.05
+
 /* An area above a limit need not be found more closely than this share of its region. */
 #define SHARE_RESOLUTION 0.005
 
@@ -24,7 +28,7 @@ enum { LAST_LEVEL_WITHOUT_NODES = 4, NODES_A_READING = 4 };
 
 /* An sd from N draws errs by 1/√(2N). In the budget, which is some seconds, solving for a reading
  * costs about as much as 40 nodes. */
-enum { FEWEST_DRAWS = 128, MOST_DRAWS = 4096, NODES_A_SOLVE = 40 };
+enum { PASSES_BY_DRAWS = 2, FEWEST_DRAWS = 128, MOST_DRAWS = 4096, NODES_A_SOLVE = 40 };
 #define NODE_DRAWS 5e7
 
 typedef struct {
@@ -32,7 +36,9 @@ typedef struct {
     bool means_only; /* are left to settle, as where a covariate varies finely */
     kg_errors error; /* in the data's units */
     double sd;       /* by which that is judged */
-    double share_error, covered;
+    double share_error;
+    double trend_error; /* in that sd */
+    double covered;
 } progress;
 
 typedef struct {
@@ -59,24 +65,31 @@ static void judge(const refinement *r, const kg_region_rule *rule, const kg_meas
                   size_t draws) {
     const kg_measured *coarser = &r->out[rule->region - r->first].measured;
     progress *p = &r->each[rule->region - r->first];
-    const double moved =
-        coarser->point_sd > 0 && !p->means_only ? finer->point_sd / coarser->point_sd : 1;
-    const double in_sd = fmax(fabs(finer->value.sd - coarser->value.sd),
-                              fabs(finer->value.sd - moved * coarser->value.sd)) /
-                         3;
+    const double moved = coarser->point_sd > 0 ? finer->point_sd / coarser->point_sd : 1;
+    const double follows =
+        kg_is_bent(r->job->regions.posterior->model->observation)
+            ? fmin(fmax(finer->value.sd / fabs(finer->value.mean), SD_FOLLOWS), 1)
+            : SD_FOLLOWS;
+    const double change = fabs(finer->value.mean - coarser->value.mean);
+    const double in_sd = p->means_only ? 0
+                                       : fmax(fabs(finer->value.sd - coarser->value.sd),
+                                              fabs(finer->value.sd - moved * coarser->value.sd)) /
+                                                 3 +
+                                             follows * fabs(finer->added);
     const double at_best = rule->level > 1 && !draws ? p->error.mean / FASTEST_FALL : 0;
-    const double in_mean =
-        fmax(fmax(fabs(finer->value.mean - coarser->value.mean) / 3, in_sd), at_best);
-    const double in_share_sd = fabs(finer->share.sd - coarser->share.sd) / 3;
+    const double in_mean = fmax(fmax(change / 3, in_sd), at_best);
+    const double in_share_sd =
+        fabs(finer->share.sd - coarser->share.sd) / 3 + SD_FOLLOWS * fabs(finer->added_share);
     const double in_share = fmax(fabs(finer->share.mean - coarser->share.mean) / 3, in_share_sd);
     p->sd = fmax(fmax(finer->value.sd, least_sd(r->job->regions.posterior)),
                  1e-12 * fabs(finer->value.mean));
     p->error = (kg_errors){
         in_mean, p->means_only
-                     ? p->error.sd
+                     ? hypot(p->error.sd, follows * change)
                      : hypot(in_sd, draws ? finer->value.sd / sqrt(2 * (double)draws) : 0)};
     p->share_error = fmax(in_share, finer->edge_unresolved ? 1 / (double)rule->count : 0);
     p->covered = rule->covered;
+    p->trend_error = p->means_only ? p->trend_error : finer->trend_error;
     /* No finer rule cures a change that comes of the engine. */
     const double allowed = fmax(TOLERANCE, r->nodes.approximation.worst.mean / 3);
     const double allowed_share = fmax(TOLERANCE * finer->share.sd, SHARE_RESOLUTION);
@@ -86,10 +99,10 @@ static void judge(const refinement *r, const kg_region_rule *rule, const kg_meas
                          in_mean <= allowed * p->sd && p->share_error <= allowed_share;
     const bool hopeless = rule->count ? !isfinite(finer->value.mean + finer->value.sd)
                                       : rule->level >= LAST_LEVEL_WITHOUT_NODES;
-    p->means_only |= sds_settled && rule->count > CHEAP_NODES;
-    p->open = !settled && !hopeless &&
-              kg_nodes_at_level(&r->job->regions, rule->level + 1) <=
-                  (p->means_only ? MOST_NODES_FOR_MEANS : MOST_NODES);
+    const size_t next = kg_nodes_at_level(&r->job->regions, rule->level + 1);
+    p->means_only |=
+        (sds_settled && rule->count > CHEAP_NODES) || (!draws && next > KG_MOST_PAIRED_NODES);
+    p->open = !settled && !hopeless && next <= (p->means_only ? MOST_NODES_FOR_MEANS : MOST_NODES);
 }
 
 /* The distributions of the last rule, moved to the means of this one. */
@@ -103,7 +116,6 @@ static void inherit(const refinement *r, const kg_region_rule *rule, kg_measured
     }
     finer->value.sd = before->value.sd;
     finer->share.sd = before->share.sd;
-    finer->may_miss_readings = false;
 }
 
 static void keep(const refinement *r, const kg_region_rule *rule, const kg_measured *finer,
@@ -213,10 +225,8 @@ static krigo_status next_for_draws(krigo_context *context, const refinement *r, 
 
 /* The same draws serve a rule and the one before it, so that chance hardly shows in their change.
  */
-static krigo_status pass_by_draws(krigo_context *context, refinement *r, kg_region_rule *room,
-                                  size_t *tried) {
+static krigo_status pass_by_draws(krigo_context *context, refinement *r, kg_region_rule *room) {
     const size_t readings = r->job->regions.posterior->problem->system.points.count;
-    *tried = 0;
     for (size_t i = 0; i < r->count;) {
         kg_rules rules = {.each = room};
         size_t nodes = 0;
@@ -232,7 +242,6 @@ static krigo_status pass_by_draws(krigo_context *context, refinement *r, kg_regi
         const double affordable = NODE_DRAWS / (double)(1 + nodes + NODES_A_SOLVE * readings);
         const size_t draws = (size_t)fmin(fmax(affordable, FEWEST_DRAWS), MOST_DRAWS);
         r->fewest_draws = rules.count ? kg_min(draws, r->fewest_draws) : r->fewest_draws;
-        *tried += rules.count;
         KG_TRY(try_once(context, r, rules, draws));
     }
     return KRIGO_OK;
@@ -247,6 +256,7 @@ static kg_discrepancy carried_over(kg_discrepancy of_nodes, double typical_sd, s
 }
 
 static void tally_errors(const refinement *r, kg_tally *tally) {
+    const krigo_model *model = r->job->regions.posterior->model;
     kg_discrepancy of_rule = {.checked = r->count};
     const double weight = 1 / sqrt((double)r->count);
     double typical_sd = 0;
@@ -254,10 +264,15 @@ static void tally_errors(const refinement *r, kg_tally *tally) {
         const progress *p = &r->each[i];
         tally->block_nodes =
             kg_max(tally->block_nodes, kg_nodes_at_level(&r->job->regions, r->out[i].level));
-        tally->uncovered += p->covered < WELL_COVERED;
+        const double covered =
+            r->job->histograms
+                ? r->job->histograms[i * model->member_count + kg_first_member(model)].covered
+                : p->covered;
+        tally->uncovered += r->job->regions.zones && covered < WELL_COVERED;
         if (isfinite(p->error.mean + p->error.sd) && p->sd > 0) {
-            kg_discrepancy_take(&of_rule, p->error,
-                                (kg_errors){p->error.mean / p->sd, p->error.sd / p->sd}, weight);
+            const kg_errors error = {hypot(p->error.mean, p->trend_error * p->sd), p->error.sd};
+            kg_discrepancy_take(&of_rule, error, (kg_errors){error.mean / p->sd, error.sd / p->sd},
+                                weight);
             typical_sd = hypot(typical_sd, weight * p->sd);
             tally->share_error = fmax(tally->share_error, p->share_error);
         }
@@ -285,7 +300,12 @@ krigo_status kg_refine(krigo_context *context, kg_arena *arena, const kg_averagi
                        size_t first, size_t count, size_t field_nodes, kg_refined *out,
                        kg_tally *tally) {
     const size_t members = job->regions.posterior->model->member_count;
-    refinement r = {job,
+    kg_averaging own = *job;
+    own.first = first;
+    KG_TRY(job->regions.varying ? kg_trend_histograms(context, arena, &job->regions, job->pools,
+                                                      first, count, &own.histograms)
+                                : KRIGO_OK);
+    refinement r = {&own,
                     first,
                     count,
                     field_nodes,
@@ -309,8 +329,8 @@ krigo_status kg_refine(krigo_context *context, kg_arena *arena, const kg_averagi
     tally->negative_chances += r.nodes.negative_chances;
     tally->unknown_noise += job->regions.zones ? 0 : r.nodes.unknown_noise;
     KG_TRY(climb(context, &r, room));
-    for (size_t tried = 1; tried > 0;) {
-        KG_TRY(pass_by_draws(context, &r, room, &tried));
+    for (int pass = 0; pass < PASSES_BY_DRAWS; pass++) {
+        KG_TRY(pass_by_draws(context, &r, room));
     }
     KG_TRY(climb(context, &r, room));
     tally_errors(&r, tally);
@@ -334,8 +354,8 @@ void kg_note_averages(krigo_context *context, const kg_tally *tally) {
     if (tally->uncovered) {
         kg_note(context, "zones_uncovered",
                 "%zu zone%s lack%s a covariate in over %.0f%% of the area. Each is given the "
-                "average of "
-                "the rest, or nothing if there is none. Extend the raster, or cut the zones to it.",
+                "average of the rest, or nothing if there is none. Extend the raster, or cut the "
+                "zones to it.",
                 tally->uncovered, kg_plural(tally->uncovered), tally->uncovered == 1 ? "s" : "",
                 100 * (1 - WELL_COVERED));
     }

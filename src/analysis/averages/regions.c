@@ -39,7 +39,13 @@ krigo_status kg_regions_new(krigo_context *context, const krigo_posterior *poste
                             const krigo_sites *sites, const krigo_predictions *request,
                             kg_regions *regions) {
     const krigo_model *model = posterior->model;
-    *regions = (kg_regions){posterior, sites, request->zones, request->block, {0}, 0};
+    const krigo_regions *more = request->regions;
+    *regions = (kg_regions){
+        .posterior = posterior,
+        .sites = sites,
+        .zones = more ? more->zones : NULL,
+        .sides = request->block,
+        .varying = more && more->covariates && model->spec.covariate_count ? more : NULL};
     KG_TRY(kg_model_require_single(context, model, "An average over a block or a zone"));
     if (!model->covariance->kernel) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
@@ -51,13 +57,14 @@ krigo_status kg_regions_new(krigo_context *context, const krigo_posterior *poste
                          "The model has %zu coordinates. Give each target as many.",
                          model->spec.dimensions);
     }
-    if (!request->zones) {
+    if (!regions->zones && request->block) {
         return measure_box(context, regions);
     }
-    if (request->block || model->spec.dimensions - (model->spec.time != 0) != 2) {
+    if (!regions->zones || request->block ||
+        model->spec.dimensions - (model->spec.time != 0) != 2) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
-                         "Zones are polygons, so they need a model with two coordinates of place, "
-                         "and no block. In a solid or along a line, use blocks.");
+                         "Give either a block or zones. Those need two coordinates of place. In a "
+                         "solid or along a line, use blocks.");
     }
     regions->spanned = model->spec.geometry == KRIGO_SPHERE ? KG_GLOBE_AXES : kg_all_axes(2);
     return KRIGO_OK;
@@ -129,7 +136,8 @@ static krigo_status keep_known(krigo_context *context, kg_arena *arena, bool all
         for (size_t i = first; i < count; i++) {
             rules->weights[i] /= known;
         }
-        *rule = (kg_region_rule){rule->region, rule->level, first, count - first, known / whole};
+        *rule = (kg_region_rule){rule->region,  rule->level,   first,
+                                 count - first, known / whole, rule->area};
     }
     if (count < rules->nodes.count) {
         rules->nodes = kg_pick_sites(arena, &rules->nodes, kept, count);
@@ -140,7 +148,7 @@ static krigo_status keep_known(krigo_context *context, kg_arena *arena, bool all
 krigo_status kg_rules_lay(krigo_context *context, kg_arena *arena, const kg_regions *regions,
                           kg_rules *rules) {
     const krigo_model_spec *spec = &regions->posterior->model->spec;
-    const krigo_zones *zones = regions->zones;
+    const krigo_regions *varying = regions->varying;
     const size_t d = spec->dimensions;
     size_t count = 0;
     for (kg_region_rule *rule = rules->each; rule < rules->each + rules->count; rule++) {
@@ -157,22 +165,21 @@ krigo_status kg_rules_lay(krigo_context *context, kg_arena *arena, const kg_regi
     rules->nodes = kg_pick_sites(arena, regions->sites, owners, count);
     KG_TRY(kg_allocated(context, arena));
     double *places = (double *)rules->nodes.coordinates; /* our own copy */
-    for (const kg_region_rule *rule = rules->each; rule < rules->each + rules->count; rule++) {
-        double *own = places + rule->first * d, *weights = rules->weights + rule->first, area = 0;
-        if (zones) {
+    for (kg_region_rule *rule = rules->each; rule < rules->each + rules->count; rule++) {
+        double *own = places + rule->first * d, *weights = rules->weights + rule->first;
+        if (regions->zones) {
             char name[64] = "on ";
             kg_append(name, sizeof name, "%s",
                       kg_row_name(regions->sites->lines, rule->region).text);
-            KG_TRY(kg_polygon_rule(context, spec->geometry, &zones->each[rule->region], name,
-                                   rule->count, own, d, weights, &area));
+            KG_TRY(kg_polygon_rule(context, spec->geometry, &regions->zones[rule->region], name,
+                                   rule->count, own, d, weights, &rule->area));
         } else {
             lay_box(regions, rule->level, own, weights);
         }
     }
-    const bool asked = zones && zones->covariates && spec->covariate_count > 0;
-    if (asked) {
+    if (varying) {
         rules->nodes.covariate_count = spec->covariate_count;
-        KG_TRY(zones->covariates(zones->data, count, places, owners, &rules->nodes.covariates));
+        KG_TRY(varying->covariates(varying->data, count, places, owners, &rules->nodes.covariates));
     }
-    return keep_known(context, arena, !asked, owners, rules);
+    return keep_known(context, arena, !varying && !regions->zones, owners, rules);
 }

@@ -8,13 +8,14 @@
 typedef struct {
     const krigo_posterior *posterior;
     const krigo_sites *sites;
-    const krigo_zones *zones;           /* or NULL */
+    const krigo_zone *zones;            /* or NULL */
     const double *sides;                /* or NULL */
+    const krigo_regions *varying;       /* NULL unless covariates vary within them */
     double spans[KRIGO_MAX_DIMENSIONS]; /* the sides, as the kernel measures them */
     kg_axes spanned;                    /* a nugget on any of these averages to nothing */
 } kg_regions;
 
-/* Takes `block` or `zones` from the request. Refuses a model that has no averages. */
+/* Takes `block` and `regions` from the request. Refuses a model that has no averages. */
 krigo_status kg_regions_new(krigo_context *context, const krigo_posterior *posterior,
                             const krigo_sites *sites, const krigo_predictions *request,
                             kg_regions *regions);
@@ -31,6 +32,7 @@ typedef struct {
     int level;
     size_t first, count; /* among the nodes; none if the covariates are unknown at all */
     double covered;      /* the share of the region in which they are known */
+    double area;         /* of a zone */
 } kg_region_rule;
 
 typedef struct {

@@ -37,7 +37,7 @@ krigo_status kg_draw_member(krigo_context *context, const krigo_posterior *poste
 
 /* The same at sites, into `draws` (sites × count). */
 krigo_status kg_simulate_member(krigo_context *context, kg_arena *scratch,
-                                const krigo_posterior *posterior, size_t k,
+                                const krigo_posterior *mixture, size_t member,
                                 const krigo_sites *sites, size_t count, double *draws);
 
 /* From the joint covariance of the exact engine. */

@@ -20,9 +20,10 @@ static krigo_status describe(krigo_context *context, void *state, double *misfit
     return kg_certified_describe(context, state, misfit);
 }
 
-static krigo_status trend_root(krigo_context *context, void *state, double *root) {
+static krigo_status trend(krigo_context *context, void *state, double *coefficients, double *root) {
     const kg_solution *solution = NULL;
     KG_TRY(kg_certified_cheapest(context, state, &solution));
+    memcpy(coefficients, solution->beta.hi, solution->p * sizeof *root);
     memcpy(root, solution->basis.hi, solution->p * solution->p * sizeof *root);
     return KRIGO_OK;
 }
@@ -37,7 +38,7 @@ static void finish(krigo_context *context, void *state, const kg_tally *tally) {
     const kg_certified *certified = state;
     kg_certified_finish(context, certified->problem, tally);
     if (tally->blocks) {
-        kg_note_discrepancy(context, tally, "Use smaller blocks or zones.");
+        kg_note_discrepancy(context, tally, KG_CURE_FOR_AVERAGES);
     }
 }
 
@@ -66,4 +67,4 @@ static krigo_status joint(krigo_context *context, void *state, const kg_targets 
 }
 
 const kg_posterior_method kg_certified_method = {
-    open_state, close_state, describe, trend_root, moments, finish, leave_one_out, factor, joint};
+    open_state, close_state, describe, trend, moments, finish, leave_one_out, factor, joint};

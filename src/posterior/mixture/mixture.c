@@ -67,7 +67,7 @@ static krigo_status build(krigo_context *context, const krigo_model *model,
 krigo_status krigo_posterior_new(krigo_context *context, const krigo_model *model,
                                  const krigo_readings *readings,
                                  const krigo_engine_options *options, krigo_posterior **posterior) {
-    static const krigo_engine_options defaults = {KRIGO_ENGINE_AUTO, 0, NULL};
+    static const krigo_engine_options defaults = {0};
     *posterior = NULL;
     kg_arena arena = {0};
     krigo_posterior *built = KG_NEW(&arena, krigo_posterior, 1);

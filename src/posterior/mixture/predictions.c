@@ -109,7 +109,7 @@ krigo_status kg_check_request(krigo_context *context, const krigo_predictions *o
                              out->levels[q]);
         }
     }
-    if (out->block || out->zones ? out->observed != NULL : shares) {
+    if (out->block || out->regions ? out->observed != NULL : shares) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
                          "Scores are for readings at points, and shares for blocks or zones. Ask "
                          "for what the targets have.");

@@ -42,9 +42,9 @@ static krigo_status describe(krigo_context *context, void *state, double *misfit
     return kg_gls_describe(context, &ladder->means[1].gls, ladder->engine->id, ladder->problem);
 }
 
-static krigo_status trend_root(krigo_context *context, void *state, double *root) {
+static krigo_status trend(krigo_context *context, void *state, double *coefficients, double *root) {
     (void)context;
-    kg_gls_root(&((const kg_ladder *)state)->means[0].gls, root);
+    kg_gls_coefficients(&((const kg_ladder *)state)->means[0].gls, coefficients, root);
     return KRIGO_OK;
 }
 
@@ -149,7 +149,7 @@ static krigo_status factor(krigo_context *context, kg_arena *arena, void *state,
 
 const kg_posterior_method kg_refined_method = {.open = open_state,
                                                .describe = describe,
-                                               .trend_root = trend_root,
+                                               .trend = trend,
                                                .moments = moments,
                                                .finish = finish,
                                                .leave_one_out = leave_one_out,
