@@ -5,6 +5,11 @@ find_library(FLINT_LIBRARY flint REQUIRED)
 find_library(ARB_LIBRARY NAMES flint-arb arb flint REQUIRED)
 find_path(ARB_INCLUDE_DIR arb.h PATH_SUFFIXES flint REQUIRED)
 
+# Each of these programs takes in all of krigo and OpenBLAS, and mold does that far sooner.
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=mold HAVE_MOLD)
+add_link_options($<$<BOOL:${HAVE_MOLD}>:-fuse-ld=mold>)
+
 file(GLOB helpers CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${helpers})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)

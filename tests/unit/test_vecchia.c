@@ -53,7 +53,8 @@ static survey new_survey(krigo_context *context, const char *kernel, size_t d, s
 static answer ask(krigo_context *context, const survey *s, krigo_engine engine, size_t neighbors,
                   bool at_targets) {
     answer a = {.count = at_targets ? TARGETS : s->data.readings.sites.count};
-    const krigo_engine_options options = {engine, neighbors, at_targets ? &s->targets : NULL};
+    const krigo_engine_options options = {
+        .engine = engine, .neighbors = neighbors, .probes = at_targets ? &s->targets : NULL};
     const krigo_predictions out = {.mean = a.mean, .sd = a.sd};
     krigo_model *model = NULL;
     krigo_posterior *posterior = NULL;

@@ -79,7 +79,7 @@ static void zones_are_filled_by_class_and_named(void **state) {
     assert_int_equal(corners_of(svg, "fill=\"#fdeb49\" stroke"), 8);
     assert_int_equal(corners_of(svg, "fill=\"#644d8e\" stroke"), 7);
     assert_int_equal(corners_of(svg, "fill=\"#d5dade\" stroke"), 4);
-    assert_int_equal(occurrences(svg, "\">Yard &lt;A&gt;</text>"), 2);
+    assert_int_equal(occurrences(svg, "\">Yard &lt;A&gt;</text>"), 4); /* two maps, and halos */
     assert_non_null(strstr(svg, ">412</text>"));
     assert_non_null(strstr(svg, ">355 to 478</text>"));
     assert_non_null(strstr(svg, ">1 of the 3 names found no room.</text>"));
