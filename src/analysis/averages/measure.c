@@ -105,7 +105,7 @@ static bool take_off_excess(const work *w, size_t index) {
     const kg_region_rule *rule = &w->nodes.rules->each[index];
     const size_t d = w->nodes.targets.points.dimensions;
     double sides[KRIGO_MAX_DIMENSIONS] = {0};
-    size_t counts[KRIGO_MAX_DIMENSIONS];
+    size_t counts[KRIGO_MAX_DIMENSIONS] = {0};
     kg_series excess = w->excess;
     for (size_t a = 0; a < d; a++) {
         sides[a] = regions->sides ? regions->sides[a] : a < 2 ? sqrt(rule->area) : 0;
