@@ -145,12 +145,21 @@ static bool has_too_many_averages(const kg_system *system, const krigo_engine_op
            exact > 2 * kg_vecchia_engine.cost(system, nodes);
 }
 
+/* Under a period Vecchia's iteration is slow to converge, and each step sums over all pairs. */
+static bool iterates_slowly(const kg_system *system) {
+    return system->covariance->traits.periodic && !system->covariance->traits.timed;
+}
+
 krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
                             const krigo_engine_options *options, bool delicate,
                             const kg_engine *engines[KG_ENGINE_LIST]) {
     KG_TRY(kg_engine_choose(context, system, options, &engines[0]));
     size_t count = 1;
     const size_t n = system->points.count;
+    const bool exact_is_possible = n <= LAST_RESORT_READINGS && fits_in_memory(context, n);
+    if (is_automatic(options) && exact_is_possible && iterates_slowly(system)) {
+        engines[0] = &kg_exact_engine;
+    }
     if (is_automatic(options) && n > EXTENDED_READINGS && engines[0]->exact &&
         !kg_vecchia_engine.objection(system) &&
         (delicate || has_too_many_averages(system, options))) {
@@ -162,7 +171,7 @@ krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
         if (!other->objection(system)) {
             engines[count++] = other;
         }
-        if (n <= LAST_RESORT_READINGS && fits_in_memory(context, n)) {
+        if (exact_is_possible) {
             engines[count++] = &kg_exact_engine;
         }
     }

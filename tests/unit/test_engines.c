@@ -329,6 +329,29 @@ static void auto_is_exact_where_it_can_afford_to_be_or_must(void **state) {
     kg_arena_free(&s.arena);
 }
 
+static void auto_stays_exact_for_longer_under_a_period(void **state) {
+    krigo_context *context = *state;
+    scene s;
+    set_up(context, &s, false);
+    kg_covariance periodic = *s.system.covariance;
+    periodic.traits.periodic = true;
+    s.system.covariance = &periodic;
+    context->settings.memory_limit = (size_t)1 << 40;
+    const kg_engine *engines[KG_ENGINE_LIST];
+    enum { MOST = 20000, NUMBERS = 2 * (MOST + 1) };
+    double *x = KG_NEW(&s.arena, double, NUMBERS);
+    for (size_t i = 0; i < NUMBERS; i++) {
+        x[i] = sin((double)i);
+    }
+    for (size_t n = MOST; n <= MOST + 1; n++) {
+        s.system.points = (kg_points){.count = n, .dimensions = 2, .stride = n, .x = x};
+        assert_ok(context,
+                  kg_engine_list(context, &s.system, &(krigo_engine_options){0}, false, engines));
+        assert_int_equal(engines[0]->exact, n == MOST);
+    }
+    kg_arena_free(&s.arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(points_are_kriged_whatever_their_company),
@@ -338,6 +361,7 @@ int main(void) {
         test_with_context(the_scatter_of_one_replicate_scores_as_it_does),
         test_with_context(vecchia_with_every_neighbor_has_the_exact_information),
         test_with_context(auto_is_exact_where_it_can_afford_to_be_or_must),
+        test_with_context(auto_stays_exact_for_longer_under_a_period),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
