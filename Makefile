@@ -28,6 +28,7 @@ test: $(VENV)/ready
 	@scripts/packages build gis test
 	@$(call compile,$(BUILD),-DKRIGO_TESTS=ON,all)
 	OMP_WAIT_POLICY=passive $(call unit-tests,$(BUILD))
+	@grep 'Vector width covered' $(BUILD)/Testing/Temporary/LastTest.log
 	OMP_WAIT_POLICY=passive KRIGO=$(abspath $(BUILD))/krigo $(PYTEST) -n $(JOBS) tests/cli
 
 sanitize: $(VENV)/ready

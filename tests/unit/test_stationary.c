@@ -96,6 +96,9 @@ static void derivatives_match_differences(void **state) {
 
 static void every_width_matches_the_portable_one(void **state) {
     assert_string_equal(krigo_simd_name(), kg_simd_available(0)->name);
+    for (size_t rank = 0; kg_simd_available(rank); rank++) {
+        print_message("Vector width covered: %s\n", kg_simd_available(rank)->name);
+    }
     for (size_t c = 0; c < 40; c++) {
         kg_arena arena = {0};
         kg_kernel kernel;
