@@ -17,6 +17,17 @@ typedef struct {
     field_map *map;     /* NULL if nothing is drawn */
 } simulation;
 
+static krigo_status admit(cli_job *job, const simulation *s, size_t targets) {
+    const size_t sites = targets * cli_variable_count(&s->model.spec);
+    if (sites > MOST_NUMBERS / s->count) {
+        return CLI_INVALID(job,
+                           "%zu draws at %zu targets are more than the limit of %d numbers. Make "
+                           "up to %zu draws in each of several runs, each with its own --seed.",
+                           s->count, sites, MOST_NUMBERS, MOST_NUMBERS / sites);
+    }
+    return krigo_simulate_admit(job->context, sites);
+}
+
 static krigo_status read_targets(cli_job *job, simulation *s) {
     if (s->targets.span > MOST_TARGETS) {
         return CLI_INVALID(job,
@@ -24,15 +35,11 @@ static krigo_status read_targets(cli_job *job, simulation *s) {
                            "cells or a smaller area.",
                            s->targets.span, MOST_TARGETS);
     }
+    /* A mask or a raster's gaps may leave far fewer targets than cells. */
+    const bool all_count = !s->targets.mask && !s->model.spec.covariate_count;
+    CLI_TRY(all_count ? admit(job, s, s->targets.span) : KRIGO_OK);
     CLI_TRY(cli_targets_all(job, &s->targets));
-    const size_t sites = s->targets.batch.sites.count * cli_variable_count(&s->model.spec);
-    if (sites > MOST_NUMBERS / s->count) {
-        return CLI_INVALID(job,
-                           "%zu draws at %zu targets are more than the limit of %d numbers. Make "
-                           "up to %zu draws in each of several runs, each with its own --seed.",
-                           s->count, sites, MOST_NUMBERS, MOST_NUMBERS / sites);
-    }
-    return KRIGO_OK;
+    return admit(job, s, s->targets.batch.sites.count);
 }
 
 static const char **name_draws(cli_job *job, size_t count) {

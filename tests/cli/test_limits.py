@@ -236,6 +236,12 @@ def test_work_that_memory_cannot_hold_is_refused_with_its_size(words):
 
 
 @pytest.mark.skipif(SANITIZED, reason="the memory cannot be capped")
+def test_a_grid_of_draws_is_refused_before_it_is_laid_out():
+    words = ["simulate", *OBS, *MODEL, "--grid", "7000x7000"]  # its sites alone would pass the cap
+    assert "GB of memory, and the limit is 1.07 GB" in capped(words, code=2).message
+
+
+@pytest.mark.skipif(SANITIZED, reason="the memory cannot be capped")
 def test_a_matrix_that_would_leave_the_blas_no_room_does_not_hang_it():
     lattice("obs.csv", 11_000)  # 968 MB, which is under the cap
     assert "emory" in capped([*PREDICT, *HERE, "--engine", "exact"], code=1).message

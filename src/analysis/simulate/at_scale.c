@@ -1,6 +1,8 @@
 /* Draws at any number of targets: prior draws, conditioned by kriging, and then measured against
  * the predictive mean and sd at a sample of the targets. The prior's correlations are tested first.
  */
+#include "krigo/simulate.h"
+
 #include "analysis/simulate/areas.h"
 #include "analysis/simulate/kriging.h"
 #include "analysis/simulate/priors.h"
@@ -234,12 +236,16 @@ static krigo_status judge(krigo_context *context, const job *j, const trial *t) 
     return KRIGO_OK;
 }
 
+krigo_status krigo_simulate_admit(krigo_context *context, size_t targets) {
+    return kg_require_memory(context, BYTES_A_POINT * (double)targets, "Drawing at so many targets",
+                             "Use fewer targets.");
+}
+
 krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
                                   const kg_posterior *posterior, const kg_targets *targets,
                                   const kg_draws *draws) {
-    const double points = (double)(posterior->problem.system.points.count + targets->points.count);
-    KG_TRY(kg_require_memory(context, BYTES_A_POINT * points, "Drawing at so many targets",
-                             "Use fewer targets."));
+    KG_TRY(krigo_simulate_admit(context,
+                                posterior->problem.system.points.count + targets->points.count));
     job j = {.posterior = posterior, .targets = targets, .count = draws->count, .draws = draws};
     KG_TRY(take_sample(context, scratch, &j));
     const kg_points parts[] = {posterior->problem.system.points, j.sample.points, targets->points};
