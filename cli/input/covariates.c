@@ -305,6 +305,14 @@ static krigo_status sample_raster(cli_job *job, const cli_table *table, const cl
     return KRIGO_OK;
 }
 
+bool cli_has_own_column(const cli_model *model, const cli_table *table,
+                        const cli_covariate *source) {
+    /* An earlier map of the same quantity may well be named after it. */
+    const char *value = model->spec.value_name;
+    return table && !(value && strcasecmp(source->column, value) == 0) &&
+           cli_find_column(table, source->column) != CLI_NO_COLUMN;
+}
+
 krigo_status cli_covariate_read(cli_job *job, const cli_model *model, const cli_table *table,
                                 const cli_draft *sites, cli_covariate *source,
                                 krigo_covariate *out) {
@@ -316,9 +324,7 @@ krigo_status cli_covariate_read(cli_job *job, const cli_model *model, const cli_
     if (cli_place_axes(spec) < 2) {
         return CLI_INVALID(job, "A raster covariate needs two coordinates. Put it in a column.");
     }
-    /* An earlier map of the same quantity may well be named after it. */
-    const bool is_value = spec->value_name && strcasecmp(source->column, spec->value_name) == 0;
-    if (table && !is_value && cli_find_column(table, source->column) != CLI_NO_COLUMN) {
+    if (cli_has_own_column(model, table, source)) {
         CLI_TRY(read_column(job, table, sites, source, out));
         cli_note(job, "raster_fills_gaps", "%s has its own column '%s', so %s only fills its gaps.",
                  table->path, source->column, source->raster_path);

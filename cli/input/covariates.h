@@ -11,6 +11,10 @@ typedef struct {
     double *coordinates;
 } cli_draft;
 
+/* Whether `table`, which may be NULL, has a column that comes before this source's raster. */
+bool cli_has_own_column(const cli_model *model, const cli_table *table,
+                        const cli_covariate *source);
+
 /* Fills `out`, which has its name. Where there is no value, a number is NaN and a label NULL.
  * `table` is NULL for bare coordinates. */
 krigo_status cli_covariate_read(cli_job *job, const cli_model *model, const cli_table *table,

@@ -5,24 +5,32 @@
 
 typedef struct {
     cli_job *job;
-    cli_model *model;
+    const cli_targets *targets;
     krigo_sites sites;
     krigo_covariate *covariates;
 } sampler;
 
-/* A raster varies within a region, and any other covariate holds all over it. */
+/* A raster varies within a region, and a column holds all over it. Only a block's own column comes
+ * before a raster. */
+static bool varies(const cli_targets *targets, size_t k) {
+    const cli_covariate *source = &targets->model->covariates[k];
+    return source->raster &&
+           (targets->zones || !cli_has_own_column(targets->model, targets->table, source));
+}
+
 static krigo_status sample(void *data, size_t count, const double *places, const size_t *targets,
                            const krigo_covariate **covariates) {
     const sampler *s = data;
-    for (size_t k = 0; k < s->model->spec.covariate_count; k++) {
-        cli_covariate *source = &s->model->covariates[k];
+    cli_model *model = s->targets->model;
+    for (size_t k = 0; k < model->spec.covariate_count; k++) {
+        cli_covariate *source = &model->covariates[k];
         const krigo_covariate *own = &s->sites.covariates[k];
         krigo_covariate *out = &s->covariates[k];
         cli_release(s->job, out->numbers);
         cli_release(s->job, out->labels);
         *out = (krigo_covariate){.name = own->name};
-        if (source->raster) {
-            CLI_TRY(cli_covariate_read(s->job, s->model, NULL,
+        if (varies(s->targets, k)) {
+            CLI_TRY(cli_covariate_read(s->job, model, NULL,
                                        &(cli_draft){count, NULL, (double *)places}, source, out));
         } else {
             out->numbers = cli_pick(s->job, own->numbers, sizeof(double), targets, count);
@@ -36,7 +44,7 @@ static krigo_status sample(void *data, size_t count, const double *places, const
 bool cli_samples_rasters(const cli_targets *targets) {
     bool any = false;
     for (size_t k = 0; k < targets->model->spec.covariate_count; k++) {
-        any |= targets->model->covariates[k].raster != NULL;
+        any |= varies(targets, k);
     }
     return any && (targets->zones || targets->block);
 }
@@ -52,8 +60,7 @@ const krigo_regions *cli_regions_at(cli_job *job, const cli_targets *targets,
         zones[i] = targets->zones->zones[sites->lines[i] - 1];
     }
     sampler *s = CLI_NEW(job, sampler, 1);
-    *s = (sampler){job, targets->model, *sites,
-                   CLI_NEW(job, krigo_covariate, sites->covariate_count)};
+    *s = (sampler){job, targets, *sites, CLI_NEW(job, krigo_covariate, sites->covariate_count)};
     *regions = (krigo_regions){zones, cli_samples_rasters(targets) ? sample : NULL, s};
     return regions;
 }

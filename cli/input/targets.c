@@ -197,6 +197,8 @@ static krigo_status survey_grid(cli_job *job, cli_targets *targets) {
         coarse.grid.height *= (double)down;
         coarse.span = coarse.grid.columns * coarse.grid.rows;
         CLI_TRY(survey(job, &coarse, targets, &count));
+        targets->empty =
+            (size_t)((1 - (double)count / (double)coarse.span) * (double)targets->span);
         if (count >= KRIGO_MAX_PROBES || step == 1) {
             break;
         }
@@ -360,7 +362,7 @@ krigo_status cli_targets_open(cli_job *job, cli_model *model, const cli_readings
 
 krigo_engine_options cli_engine_for(const cli_job *job, const cli_targets *targets) {
     krigo_engine_options options = cli_engine(job, &targets->probes);
-    options.averages = targets->zones || targets->block ? targets->span : 0;
+    options.averages = targets->zones || targets->block ? targets->span - targets->empty : 0;
     return options;
 }
 

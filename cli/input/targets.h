@@ -19,6 +19,7 @@ typedef struct {
     const double *block;      /* the sides of a box about each target, or NULL */
     krigo_sites probes;       /* a fair sample, for cli_engine() */
     size_t span;              /* all rows or cells, with or without a site */
+    size_t empty;             /* about so many of a grid's cells have none */
     size_t done;              /* those in the batches so far */
     cli_batch batch;          /* the current one */
 } cli_targets;

@@ -20,8 +20,8 @@ typedef struct {
      * engine refines itself. NULL: places spread over the readings' extent. */
     const krigo_sites *probes;
 
-    /* How many blocks or zones are to be averaged over. Each costs many points, so for very many
-     * KRIGO_ENGINE_AUTO leaves the exact engine sooner. */
+    /* How many blocks or zones are to be averaged over. Under a transform each costs many points,
+     * so for very many KRIGO_ENGINE_AUTO leaves the exact engine sooner. */
     size_t averages;
 } krigo_engine_options;
 

@@ -14,7 +14,8 @@ typedef struct {
     bool hole;
 } krigo_ring;
 
-/* Any number of parts, with their holes. No two parts overlap, and no ring crosses itself. */
+/* Any number of parts, each followed by its holes. No two parts overlap, and no ring crosses
+ * itself. */
 typedef struct {
     size_t ring_count;
     const krigo_ring *rings;
@@ -29,7 +30,7 @@ typedef struct {
     /* If NULL, a target's covariates hold all over its region. Otherwise this gives them at `count`
      * places (count × dimensions), of which place i is in the region of target targets[i]. They
      * must last until it is next called, on the calling thread. Where a number is NaN or a label
-     * NULL, that part of the region is left out. */
+     * NULL or unknown to the readings, that part of the region is left out. */
     krigo_status (*covariates)(void *data, size_t count, const double *places,
                                const size_t *targets, const krigo_covariate **covariates);
     void *data;

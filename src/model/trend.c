@@ -157,6 +157,16 @@ static void write_numeric(const kg_trend_term *term, const krigo_sites *sites,
     }
 }
 
+bool kg_trend_knows_levels(const kg_trend *trend, const krigo_sites *sites, size_t i) {
+    bool known = true;
+    for (size_t c = 0; trend->baselines && sites->covariates && c < trend->covariate_count; c++) {
+        const char *const *labels = sites->covariates[c].labels;
+        known &=
+            !labels || !trend->baselines[c] || level_column(trend, c, labels[i]) < trend->count;
+    }
+    return known;
+}
+
 static krigo_status write_factor(krigo_context *context, const kg_trend *trend, size_t covariate,
                                  const krigo_sites *sites, double *high) {
     const krigo_covariate *factor = &sites->covariates[covariate];

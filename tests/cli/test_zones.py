@@ -288,6 +288,8 @@ def test_a_raster_varies_within_a_zone_and_its_gaps_are_named():
     assert run["mean"][0] == pytest.approx(cells["mean"].mean(), abs=0.05 * run["sd"][0])
     assert run["mean"][1] == pytest.approx(run["mean"][0], abs=0.3 * run["sd"][0])
     assert np.isnan(run["mean"][2]) and run.warned["zones_uncovered"].startswith("2 zones")
+    with_attribute = krigo("predict", *model, *zones([[[box(0, 0, 1, 1)]]], w=[9]))
+    assert with_attribute["mean"] == pytest.approx(run["mean"][0], abs=0.05 * run["sd"][0])
 
 
 @pytest.mark.slow
@@ -388,3 +390,41 @@ def test_the_report_and_the_picture_show_them(options, said):
 def test_what_cannot_be_is_refused_by_name(parts, options, said):
     obs = write_points("obs.csv", XY, v=V)
     assert said in krigo("predict", obs, *STATED, *zones(parts), *options, code=2).message
+
+
+def test_a_block_keeps_its_own_column_before_a_raster():
+    Path("w.asc").write_text("ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 3\n")
+    obs = write_points("obs.csv", XY * [2, 1], v=V + np.where(XY[:, 0] > 0.5, 3, 1))
+    at = write_points("at.csv", [[0.5, 0.5], [1.5, 0.5], [2.5, 0.5]], w=[1.2, 3, 2])
+    call = ["predict", obs, *STATED[:6], "--covariates", "w=w.asc", "--at", at]
+    assert_allclose(krigo(*call, "--block-size", 1e-4)["mean"], krigo(*call)["mean"], atol=1e-3)
+
+
+def test_a_class_that_no_reading_has_is_a_gap_in_a_region():
+    header = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 0.5\nNODATA_value -1\n"
+    call = [
+        "predict",
+        write_points("obs.csv", XY, v=V),
+        *STATED[:6],
+        "--covariates",
+        "factor(c)=c.asc",
+    ]
+    block = ["--at", write_points("at.csv", [[0.9, 0.5]]), "--block-size", 0.4]
+    means = []
+    for third in -1, 9:
+        Path("c.asc").write_text(header + f"1 2 {third}\n" * 2)
+        zone = krigo(*call, *zones([[[box(0, 0, 1.2, 1)]]]))
+        assert "zones_uncovered" in zone.warned
+        means.append([zone["mean"], krigo(*call, *block)["mean"]])
+    assert_allclose(*means, equal_nan=False)
+    write_points("at.csv", [[1.25, 0.5]])
+    assert "level '9'" in krigo(*call, *block, code=3).message
+
+
+def test_cells_outside_a_mask_do_not_count_in_the_choice_of_an_engine():
+    x, y, z = np.random.default_rng(2).random((3, 600))
+    obs = write_table("obs.csv", x=x, y=y, z=z, v=np.exp(x + z))
+    mask = zones([[[box(0.5, 0.5, 0.504, 0.504)]]])[1]
+    call = ["predict", obs, *STATED[:6], "--coords", "x,y,z", "--transform", "log", "--block"]
+    run = krigo(*call, "--bounds", "0,0,0,1,1,1", "--grid", "500x500x1", "--mask", mask)
+    assert run.summary["engine"] == "exact"

@@ -353,9 +353,11 @@ void kg_note_averages(krigo_context *context, const kg_tally *tally) {
     }
     if (tally->uncovered) {
         kg_note(context, "zones_uncovered",
-                "%zu zone%s lack%s a covariate in over %.0f%% of the area. Each is given the "
-                "average of the rest, or nothing if there is none. Extend the raster, or cut the "
-                "zones to it.",
+                "%zu zone%s lack%s a covariate, or a class that some reading has, in over %.0f%% "
+                "of the area. Each is given the "
+                "average of the rest, or nothing if there is none. Extend the raster, merge its "
+                "classes, or cut the "
+                "zones.",
                 tally->uncovered, kg_plural(tally->uncovered), tally->uncovered == 1 ? "s" : "",
                 100 * (1 - WELL_COVERED));
     }

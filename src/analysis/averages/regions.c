@@ -119,16 +119,28 @@ static void lay_box(const kg_regions *regions, int level, double *nodes, double 
     }
 }
 
+/* A class that no reading has is a gap too. But at a block's centre it is refused, as at a point.
+ */
+static bool is_known(const kg_regions *regions, const kg_region_rule *rule,
+                     const krigo_sites *nodes, size_t i) {
+    if (!regions->varying) {
+        return !regions->zones || krigo_site_has_covariates(nodes, i);
+    }
+    return krigo_site_has_covariates(nodes, i) &&
+           ((!regions->zones && rule->level == 0) ||
+            kg_trend_knows_levels(&regions->posterior->problem->trend, nodes, i));
+}
+
 /* Drops the nodes that lack a covariate, and scales the weights. `kept` is room for the work. */
-static krigo_status keep_known(krigo_context *context, kg_arena *arena, bool all, size_t *kept,
-                               kg_rules *rules) {
+static krigo_status keep_known(krigo_context *context, kg_arena *arena, const kg_regions *regions,
+                               size_t *kept, kg_rules *rules) {
     size_t count = 0;
     for (kg_region_rule *rule = rules->each; rule < rules->each + rules->count; rule++) {
         const size_t first = count;
         double whole = 0, known = 0;
         for (size_t i = rule->first; i < rule->first + rule->count; i++) {
             whole += rules->weights[i];
-            if (all || krigo_site_has_covariates(&rules->nodes, i)) {
+            if (is_known(regions, rule, &rules->nodes, i)) {
                 known += rules->weights[count] = rules->weights[i];
                 kept[count++] = i;
             }
@@ -181,5 +193,5 @@ krigo_status kg_rules_lay(krigo_context *context, kg_arena *arena, const kg_regi
         rules->nodes.covariate_count = spec->covariate_count;
         KG_TRY(varying->covariates(varying->data, count, places, owners, &rules->nodes.covariates));
     }
-    return keep_known(context, arena, !varying && !regions->zones, owners, rules);
+    return keep_known(context, arena, regions, owners, rules);
 }
