@@ -421,8 +421,9 @@ def test_a_class_that_no_reading_has_is_a_gap_in_a_region():
     assert "level '9'" in krigo(*call, *block, code=3).message
 
 
+@pytest.mark.slow
 def test_cells_outside_a_mask_do_not_count_in_the_choice_of_an_engine():
-    x, y, z = np.random.default_rng(2).random((3, 600))
+    x, y, z = np.random.default_rng(2).random((3, 2200))
     obs = write_table("obs.csv", x=x, y=y, z=z, v=np.exp(x + z))
     mask = zones([[[box(0.5, 0.5, 0.504, 0.504)]]])[1]
     call = ["predict", obs, *STATED[:6], "--coords", "x,y,z", "--transform", "log", "--block"]
