@@ -1,5 +1,6 @@
 #include "frame/options.h"
 
+#include "base/rising.h"
 #include "frame/command.h"
 #include "io/number.h"
 
@@ -299,10 +300,6 @@ size_t cli_list(cli_job *job, const char *name, const char ***items) {
     return count;
 }
 
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 krigo_status cli_number_list(cli_job *job, const char *name, size_t most, size_t *count,
                              const double **numbers) {
     const char **items = NULL;
@@ -326,7 +323,7 @@ krigo_status cli_number_list(cli_job *job, const char *name, size_t most, size_t
                 cli_excerpt(job, items[k]));
         }
     }
-    qsort(own, *count, sizeof *own, rising);
+    cli_sort(own, *count);
     for (size_t k = 1; k < *count; k++) {
         if (own[k] == own[k - 1]) {
             return CLI_INVALID(

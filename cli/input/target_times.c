@@ -1,8 +1,9 @@
 /* From --times to the times of a grid. */
 #include "input/targets.h"
 
+#include "base/rising.h"
+
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_TIMES = 100000 };
@@ -73,11 +74,6 @@ static krigo_status read_list(cli_job *job, const cli_time_axis *axis, double **
     return KRIGO_OK;
 }
 
-static int rising(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 krigo_status cli_times_from_options(cli_job *job, const cli_model *model, cli_stack *stack) {
     const cli_time_axis *axis = &model->time;
     const char *text = cli_text(job, "--times");
@@ -106,7 +102,7 @@ krigo_status cli_times_from_options(cli_job *job, const cli_model *model, cli_st
         return CLI_INVALID(job, "--times gives more than the limit of %d. Take a longer step.",
                            MOST_TIMES);
     }
-    qsort(at, count, sizeof *at, rising);
+    cli_sort(at, count);
     *stack = (cli_stack){.name = model->spec.coordinate_names[model->spec.dimensions - 1],
                          .count = count,
                          .at = at,

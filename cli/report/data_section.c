@@ -1,4 +1,5 @@
 /* The readings: how many, where, and how their values are spread. */
+#include "base/rising.h"
 #include "io/dates.h"
 #include "io/rounding.h"
 #include "report/map.h"
@@ -107,7 +108,7 @@ static void list_statistics(report_page *page, const krigo_model *model,
         values[i] = reading_value(own, i);
         mean += values[i] / (double)n;
     }
-    page_sort(values, n);
+    cli_sort(values, n);
     const double spread = values[n - 1] - values[0];
     html(page->body, "<tr><td>%s<td>%zu", value_label(krigo_model_describe(model)), n);
     for (size_t quarter = 0; quarter <= 4; quarter++) {

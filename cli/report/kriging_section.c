@@ -1,4 +1,5 @@
 /* The page of a model with readings: its maps, and which sections it has. */
+#include "base/rising.h"
 #include "io/dates.h"
 #include "report/field_map.h"
 #include "report/page.h"
@@ -75,7 +76,7 @@ static size_t choose_times(const krigo_sites *sites, double times[TIMES_SHOWN]) 
         for (size_t i = 0; i < sites->count; i++) {
             all[i] = sites->coordinates[(i + 1) * sites->dimensions - 1];
         }
-        page_sort(all, sites->count);
+        cli_sort(all, sites->count);
         for (size_t k = 0; k < TIMES_SHOWN; k++) {
             times[count] = all[k * (sites->count - 1) / (TIMES_SHOWN - 1)];
             count += count == 0 || times[count] > times[count - 1];

@@ -1,5 +1,6 @@
 #include "report/map.h"
 
+#include "base/rising.h"
 #include "io/rounding.h"
 #include "io/units.h"
 #include "krigo/rules.h"
@@ -100,14 +101,10 @@ static bool straddles(const krigo_model_spec *model, const extent *e) {
            e->turned.high - e->turned.low < 0.8 * (e->x.high - e->x.low);
 }
 
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The step of the evenly spaced lines on which the values lie, or 0. Where they were rounded it is
  * the widest step, so that cells leave no seams. */
 static double lattice_step(double *values, size_t count, double *lines) {
-    qsort(values, count, sizeof *values, rising);
+    cli_sort(values, count);
     const double span = values[count - 1] - values[0];
     double least = span;
     for (size_t i = 1; i < count; i++) {

@@ -1,6 +1,6 @@
 #include "report/map_shapes.h"
 
-#include <stdlib.h>
+#include "base/rising.h"
 
 enum { UNKNOWN = 0xd5dade, CUTS = 15, MOST_CROSSINGS = 256 };
 
@@ -145,10 +145,6 @@ void zone_draw(const plot *p, const map_zone *zone, double value, size_t count) 
                                .width = count > 200 ? 0.25 : 0.6});
 }
 
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The longest stretch within the shape along the line on which coordinate `axis` is `level`; all on
  * the canvas. If `through` is not NaN, the stretch that holds that. */
 static scale stretch_within(const plot *p, const cli_shape *shape, size_t axis, double level,
@@ -168,7 +164,7 @@ static scale stretch_within(const plot *p, const cli_shape *shape, size_t axis, 
             }
         }
     }
-    qsort(crossings, count, sizeof *crossings, rising);
+    cli_sort(crossings, count);
     scale best = {0};
     for (size_t k = 0; count < MOST_CROSSINGS && k + 1 < count; k += 2) {
         if (isnan(through) ? crossings[k + 1] - crossings[k] > best.high - best.low

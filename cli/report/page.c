@@ -154,12 +154,6 @@ krigo_finding page_finding(const report_page *page, const char *name) {
     return (krigo_finding){.name = name, .message = "", .code = "not_run"};
 }
 
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-void page_sort(double *values, size_t count) { qsort(values, count, sizeof *values, rising); }
-
 void *page_allocate(report_page *page, size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size);
     if (!memory) {

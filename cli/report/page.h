@@ -52,8 +52,6 @@ void html(FILE *file, const char *format, ...) __attribute__((format(printf, 2, 
 /* "12%", "under 1%" or "over 99%". */
 cli_numeral page_percent(double share);
 
-void page_sort(double *values, size_t count);
-
 /* A figure above the summary. */
 void page_headline(report_page *page, const char *name, const char *value);
 

@@ -1,9 +1,8 @@
 #include "krigo/simulate.h"
 
+#include "base/sort.h"
 #include "base/tasks.h"
 #include "numeric/normal.h"
-
-#include <stdlib.h>
 
 typedef struct {
     size_t units, count, cutoffs;
@@ -34,16 +33,12 @@ static double quantile(size_t count, const double *sorted, double p) {
     return sorted[below] + (at - (double)below) * (sorted[above] - sorted[below]);
 }
 
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static krigo_estimate estimate_of(size_t count, double *values) {
     double sum = 0;
     for (size_t c = 0; c < count; c++) {
         sum += values[c];
     }
-    qsort(values, count, sizeof *values, rising);
+    kg_sort(values, count);
     return count ? (krigo_estimate){sum / (double)count, quantile(count, values, KG_MISSED / 2),
                                     quantile(count, values, 1 - KG_MISSED / 2)}
                  : (krigo_estimate){NAN, NAN, NAN};

@@ -5,6 +5,12 @@
 
 static int compare(double a, double b) { return (a > b || isnan(a)) - (a < b || isnan(b)); }
 
+static int by_value(const void *left, const void *right) {
+    return compare(*(const double *)left, *(const double *)right);
+}
+
+void kg_sort(double *values, size_t count) { qsort(values, count, sizeof *values, by_value); }
+
 static int by_key(const void *left, const void *right, void *data) {
     const double *const *keys = data;
     const size_t a = *(const size_t *)left;

@@ -1,8 +1,11 @@
-/* Sorting indices by a key. */
+/* Sorting numbers, and indices by a key. */
 #ifndef KG_BASE_SORT_H
 #define KG_BASE_SORT_H
 
 #include "base/memory.h"
+
+/* Puts the values in rising order, with any NaN last. */
+void kg_sort(double *values, size_t count);
 
 /* The indices 0 … count − 1 by rising `keys`, none of which is NaN; ties keep their order. NULL if
  * the arena is exhausted. */

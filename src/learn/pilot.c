@@ -1,7 +1,8 @@
 #include "learn/pilot.h"
 
+#include "base/sort.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 kg_label kg_site_name(const krigo_pilot *pilot, size_t site) {
     kg_label name = {""};
@@ -37,17 +38,11 @@ double *kg_all_distances(kg_arena *arena, const kg_points *points) {
     return distances;
 }
 
-static int by_value(const void *a, const void *b) {
-    const double x = *(const double *)a;
-    const double y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 double kg_sample_quantile(size_t count, double *values, double fraction) {
     if (count == 0) {
         return NAN;
     }
-    qsort(values, count, sizeof *values, by_value);
+    kg_sort(values, count);
     const double position = fraction * (double)(count - 1);
     const size_t below = (size_t)position;
     const double step = values[kg_min(below + 1, count - 1)] - values[below];

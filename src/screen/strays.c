@@ -3,10 +3,9 @@
 #include "krigo/screen.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "screen/box.h"
-
-#include <stdlib.h>
 
 /* Gaps, in sizes of the rest. At the first the rest fill a sixteenth of a square map. At the
  * second, one remote station in 13 is in line with them by chance. At the third they fill a single
@@ -28,12 +27,6 @@ static kg_box site_at(const scatter *s, size_t i) {
     return kg_site_box(s->geometry, s->sites, i, s->centre.low[0]);
 }
 
-static int rising(const void *left, const void *right) {
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* The median of a sample's distinct coordinates, so that many rows at 0, 0 count as one. */
 static double middle_of(const scatter *s, size_t axis) {
     double x[SAMPLE];
@@ -41,7 +34,7 @@ static double middle_of(const scatter *s, size_t axis) {
     for (size_t k = 0; k < count; k++) {
         x[k] = site_at(s, k * s->sites->count / count).low[axis];
     }
-    qsort(x, count, sizeof *x, rising);
+    kg_sort(x, count);
     size_t distinct = 0;
     for (size_t k = 0; k < count; k++) {
         x[distinct] = x[k];
