@@ -5,11 +5,14 @@ enum { LANES = 4 };
 typedef double vec __attribute__((vector_size(32)));
 #define LANE_NUMBERS                                                                               \
     { 0, 1, 2, 3 }
-#define VEC_EXP Sleef_expd4_u10avx2
+#define VEC_FMA _mm256_fmadd_pd
+#define VEC_EXP decay_exp
 #define VEC_SINPI Sleef_sinpid4_u05avx2
 #define VEC_COSPI Sleef_cospid4_u05avx2
 #define VEC_SQRT _mm256_sqrt_pd
 #define VEC_MIN _mm256_min_pd
+
+#include "numeric/simd_exp.h"
 
 #include "numeric/simd_body.h"
 

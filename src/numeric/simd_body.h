@@ -1,7 +1,8 @@
 /* The body of each vector width. The file that includes this one first defines
  *     LANES, the type `vec` of that many doubles, LANE_NUMBERS (0, 1, … in braces),
- *     VEC_EXP, VEC_SINPI, VEC_COSPI (from SLEEF), VEC_SQRT and VEC_MIN,
- * and then publishes `evaluate`. Every width does the same operations in the same order. */
+ *     VEC_EXP, VEC_SINPI, VEC_COSPI, VEC_SQRT and VEC_MIN,
+ * and then publishes `evaluate`. But for exp, every width does the same operations in the same
+ * order. */
 #include "numeric/simd.h"
 
 #include <float.h>
@@ -78,20 +79,38 @@ INLINE vec phase(vec turns) { return turns - ((turns + 0x1.8p52) - 0x1.8p52); }
 
 /* The components along a turned term's own axes. */
 typedef struct {
-    vec z[3];
-} vec_triple;
+    vec z[3][VECTORS];
+} components;
 
-INLINE vec_triple turned(const kg_radial *radial, const kg_lags *lags, size_t count, size_t v) {
-    const vec east = lag(lags, radial->axes[0], v), north = lag(lags, radial->axes[1], v);
-    const vec up = count > 2 ? lag(lags, radial->axes[2], v) : all(0);
-    const double(*f)[3] = radial->frame, *s = radial->scales;
-    if (count == 2) {
-        return (vec_triple){{(east * f[0][0] + north * f[0][1]) * s[0],
-                             (east * f[1][0] + north * f[1][1]) * s[1], up}};
+static void load_lags(const kg_lags *lags, size_t axis, vec *restrict out) {
+    const axis_lags d = along(lags, axis);
+    const size_t whole = lags->count / LANES;
+    for (size_t v = 0; v < whole; v++) {
+        out[v] = whole_lag(d, v);
     }
-    return (vec_triple){{(east * f[0][0] + north * f[0][1] + up * f[0][2]) * s[0],
-                         (east * f[1][0] + north * f[1][1] + up * f[1][2]) * s[1],
-                         (east * f[2][0] + north * f[2][1] + up * f[2][2]) * s[2]}};
+    if (whole < vectors_in(lags)) {
+        out[whole] = lag(lags, axis, whole);
+    }
+}
+
+/* Inlined with `count`, the number of turned axes, constant. */
+INLINE void turn(const kg_radial *restrict radial, const kg_lags *lags, size_t count,
+                 components *restrict own, vec *restrict q) {
+    for (size_t a = 0; a < count; a++) {
+        load_lags(lags, radial->axes[a], own->z[a]);
+    }
+    for (size_t v = 0, end = vectors_in(lags); v < end; v++) {
+        const vec east = own->z[0][v], north = own->z[1][v], up = count > 2 ? own->z[2][v] : east;
+        vec square = all(0);
+        for (size_t a = 0; a < count; a++) {
+            const double *f = radial->frame[a];
+            const vec level = east * f[0] + north * f[1];
+            const vec z = (count > 2 ? level + up * f[2] : level) * radial->scales[a];
+            own->z[a][v] = z;
+            square = a ? square + z * z : z * z;
+        }
+        q[v] = square;
+    }
 }
 
 /* zₐ along an axis that is not turned. */
@@ -101,12 +120,13 @@ INLINE vec scaled(const kg_radial *radial, const kg_lags *lags, size_t axis, siz
     return d * radial->scales[axis];
 }
 
-static void distances(const kg_radial *radial, const kg_lags *lags, vec *restrict q) {
+static void distances(const kg_radial *radial, const kg_lags *lags, components *own,
+                      vec *restrict q) {
     const size_t plain = radial->frequency == 0 ? lags->count / LANES : 0;
-    for (size_t v = 0; radial->turned && v < vectors_in(lags); v++) {
-        const vec_triple own =
-            radial->turned == 2 ? turned(radial, lags, 2, v) : turned(radial, lags, 3, v);
-        q[v] = own.z[0] * own.z[0] + own.z[1] * own.z[1] + own.z[2] * own.z[2];
+    if (radial->turned == 2) {
+        turn(radial, lags, 2, own, q);
+    } else if (radial->turned) {
+        turn(radial, lags, 3, own, q);
     }
     for (size_t axis = radial->turned; axis < radial->dimensions; axis++) {
         const double scale = radial->scales[axis];
@@ -182,12 +202,18 @@ INLINE vec argument(kg_profile profile, vec q) {
 INLINE void closed_form(kg_profile profile, double height, size_t count, const vec *q,
                         double *restrict values, vec *restrict slope) {
     const size_t vectors = (count + LANES - 1) / LANES;
-    vec next = argument(profile, q[0]);
+    vec arguments[VECTORS], decays[VECTORS];
+    /* Short loops, so that the processor overlaps the long chains of successive vectors. */
     for (size_t v = 0; v < vectors; v++) {
-        const vec s = next; /* the root runs one step ahead, beside the exponential */
-        next = argument(profile, q[v + 1 < vectors ? v + 1 : v]);
+        arguments[v] = argument(profile, q[v]);
+    }
+    for (size_t v = 0; profile != KG_PROFILE_SPHERICAL && v < vectors; v++) {
+        decays[v] = VEC_EXP(-arguments[v]);
+    }
+    for (size_t v = 0; v < vectors; v++) {
+        const vec s = arguments[v];
         const vec decay =
-            profile == KG_PROFILE_SPHERICAL ? 1 - s : only(s < KG_LAST_DECAY, VEC_EXP(-s));
+            profile == KG_PROFILE_SPHERICAL ? 1 - s : only(s < KG_LAST_DECAY, decays[v]);
         vec value = decay;
         vec fall = s * decay;
         if (profile == KG_PROFILE_MATERN32) {
@@ -239,36 +265,48 @@ static void profile_of(const kg_radial *radial, size_t count, const vec *q, doub
 /* Keeps a component finite, so that far away a slope of 0 gives 0. */
 INLINE vec finite_part(vec z) { return within(z, 1e100); }
 
-/* For any parameter θ of the distance, ∂k/∂θ = slope·(−½·∂q/∂θ)/q. */
-static void turned_slopes(const kg_radial *radial, const kg_lags *lags, const vec *q,
-                          const vec *slope, const kg_slopes *out) {
-    double skews[3] = {0}; /* of each pair of axes */
-    for (size_t pair = 0; pair < 2 * radial->turned - 3; pair++) {
-        const double ratio = radial->scales[pair ? 2 : 1] / radial->scales[pair / 2];
-        skews[pair] = ratio - 1 / ratio;
-    }
-    for (size_t v = 0; v < vectors_in(lags); v++) {
-        const vec_triple own =
-            radial->turned == 2 ? turned(radial, lags, 2, v) : turned(radial, lags, 3, v);
-        const vec z[] = {finite_part(own.z[0]), finite_part(own.z[1]), finite_part(own.z[2])};
+/* For any parameter θ of the distance, ∂k/∂θ = slope·(−½·∂q/∂θ)/q. Inlined like turn(). */
+INLINE void turned_slopes(const kg_radial *restrict radial, size_t count, size_t lags,
+                          const components *own, const vec *q, const vec *slope,
+                          const kg_slopes *out) {
+    const size_t pairs = 2 * count - 3, vectors = (lags + LANES - 1) / LANES;
+    vec squares[3][VECTORS], products[3][VECTORS]; /* of the components, over q */
+    for (size_t v = 0; v < vectors; v++) {
         const vec inverse = 1 / at_least(q[v], DBL_MIN);
-        const vec pairs[] = {z[1] * inverse * z[0] * skews[0], z[2] * inverse * z[0] * skews[1],
-                             z[2] * inverse * z[1] * skews[2]};
-        if (out->ratio) {
-            store(out->ratio, v, lags->count, slope[v] * (z[1] * inverse * z[1]));
+        vec z[3];
+        for (size_t a = 0; a < count; a++) {
+            z[a] = finite_part(own->z[a][v]);
+            squares[a][v] = z[a] * inverse * z[a];
         }
-        vec square = all(0);
-        for (size_t k = 0; k < 3; k++) {
-            if (k < radial->turned && out->axes && out->axes[k]) {
-                square =
-                    (k > 0 && out->axes[k] == out->axes[k - 1] ? square : all(0)) + z[k] * z[k];
-                store(out->axes[k], v, lags->count, slope[v] * (square * inverse));
+        for (size_t pair = 0; pair < pairs; pair++) {
+            products[pair][v] = z[pair ? 2 : 1] * inverse * z[pair / 2];
+        }
+    }
+    double *const by_ratio = out->ratio;
+    for (size_t v = 0; by_ratio && v < vectors; v++) {
+        store(by_ratio, v, lags, slope[v] * squares[1][v]);
+    }
+    for (size_t a = 0; out->axes && a < count; a++) {
+        double *const by_length = out->axes[a];
+        const bool shared = a > 0 && by_length == out->axes[a - 1];
+        for (size_t v = 0; by_length && v < vectors; v++) {
+            squares[a][v] += shared ? squares[a - 1][v] : all(0);
+            store(by_length, v, lags, slope[v] * squares[a][v]);
+        }
+    }
+    for (size_t k = 0; k < 3; k++) {
+        double *const by_angle = out->angles[k];
+        double rates[3];
+        for (size_t pair = 0; pair < pairs; pair++) {
+            const double ratio = radial->scales[pair ? 2 : 1] / radial->scales[pair / 2];
+            rates[pair] = (ratio - 1 / ratio) * radial->turns[k][pair];
+        }
+        for (size_t v = 0; by_angle && v < vectors; v++) {
+            vec sum = products[0][v] * rates[0];
+            for (size_t pair = 1; pair < pairs; pair++) {
+                sum += products[pair][v] * rates[pair];
             }
-            const double *rates = radial->turns[k];
-            if (out->angles[k]) {
-                store(out->angles[k], v, lags->count,
-                      slope[v] * (pairs[0] * rates[0] + pairs[1] * rates[1] + pairs[2] * rates[2]));
-            }
+            store(by_angle, v, lags, slope[v] * sum);
         }
     }
 }
@@ -298,16 +336,18 @@ static void axis_slopes(const kg_radial *radial, const kg_lags *lags, const vec 
     }
 }
 
-static void differentiate(const kg_radial *radial, const kg_lags *lags, const vec *q,
-                          const vec *slope, const kg_slopes *out) {
+static void differentiate(const kg_radial *radial, const kg_lags *lags, const components *own,
+                          const vec *q, const vec *slope, const kg_slopes *out) {
     if (out->length) {
         memcpy(out->length, slope, lags->count * sizeof(double));
     }
     if (out->order) {
         look_up(radial, KG_MATERN_ORDER, lags->count, q, out->order);
     }
-    if (radial->turned) {
-        turned_slopes(radial, lags, q, slope, out);
+    if (radial->turned == 2) {
+        turned_slopes(radial, 2, lags->count, own, q, slope, out);
+    } else if (radial->turned) {
+        turned_slopes(radial, 3, lags->count, own, q, slope, out);
     }
     if ((out->axes || out->period) && radial->dimensions > radial->turned) {
         axis_slopes(radial, lags, q, slope, out);
@@ -322,9 +362,10 @@ static void evaluate(const kg_radial *radial, const kg_lags *lags, double *value
     }
     vec q[VECTORS];
     vec slope[VECTORS];
-    distances(radial, lags, q);
+    components own;
+    distances(radial, lags, &own, q);
     profile_of(radial, lags->count, q, values, slopes ? slope : NULL);
     if (slopes) {
-        differentiate(radial, lags, q, slope, slopes);
+        differentiate(radial, lags, &own, q, slope, slopes);
     }
 }

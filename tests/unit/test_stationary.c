@@ -115,6 +115,27 @@ static void every_width_matches_the_portable_one(void **state) {
     }
 }
 
+/* With a scale of 1 on one axis the argument is the lag itself, and has no error of its own. */
+static void every_width_has_exp_within_two_units(void **state) {
+    (void)state;
+    const kg_radial radial = {.height = 1, .dimensions = 1, .scales = {1}};
+    const double origin = 0;
+    kg_random random = kg_random_new(1, 0);
+    for (size_t rank = 0; kg_simd_available(rank); rank++) {
+        for (int chunk = 0; chunk < 400; chunk++) {
+            double x[KG_CHUNK], got[KG_CHUNK];
+            for (size_t i = 0; i < KG_CHUNK; i++) {
+                x[i] = ldexp(KG_LAST_DECAY * kg_random_uniform(&random), -chunk % 16);
+            }
+            const kg_lags lags = {KG_CHUNK, KG_CHUNK, x, NULL, &origin, &origin};
+            kg_simd_available(rank)->evaluate(&radial, &lags, got, NULL);
+            for (size_t i = 0; i < KG_CHUNK; i++) {
+                assert_true(fabsl(got[i] / expl(-(long double)x[i]) - 1) <= 2 * KG_UNIT);
+            }
+        }
+    }
+}
+
 static void one_place_on_the_sphere_is_one_point(void **state) {
     const double sites[] = {180, 10,    20, 90,   -180, 10,           -77,
                             90,  380.5, -3, 20.5, -3,   20.5 + 4e-15, -3};
@@ -173,6 +194,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {test_with_context(every_kernel_is_positive_semidefinite),
                                        test_with_context(derivatives_match_differences),
                                        test_with_context(every_width_matches_the_portable_one),
+                                       test_with_context(every_width_has_exp_within_two_units),
                                        test_with_context(one_place_on_the_sphere_is_one_point),
                                        test_with_context(impossible_sites_are_refused_by_line),
                                        test_with_context(a_given_matrix_is_returned_as_it_is)};
