@@ -11,24 +11,35 @@ static int by_value(const void *left, const void *right) {
 
 void kg_sort(double *values, size_t count) { qsort(values, count, sizeof *values, by_value); }
 
-static int by_key(const void *left, const void *right, void *data) {
-    const double *const *keys = data;
-    const size_t a = *(const size_t *)left;
-    const size_t b = *(const size_t *)right;
-    int order = compare(keys[0][a], keys[0][b]);
-    order = order || !keys[1] ? order : compare(keys[1][a], keys[1][b]);
-    return order ? order : (a > b) - (a < b);
+/* The keys move with their index, since looking them up would miss the cache. */
+typedef struct {
+    double key, second;
+    size_t index;
+} entry;
+
+static int by_key(const void *left, const void *right) {
+    const entry *a = left, *b = right;
+    int order = compare(a->key, b->key);
+    order = order ? order : compare(a->second, b->second);
+    return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
 size_t *kg_rising_order_by(kg_arena *arena, const double *keys, const double *second,
                            size_t count) {
-    size_t *order = KG_NEW(arena, size_t, count);
+    kg_arena scratch = {0};
+    entry *entries = KG_NEW(&scratch, entry, count);
+    size_t *order = entries ? KG_NEW(arena, size_t, count) : NULL;
+    arena->exhausted |= !entries;
     if (order) {
         for (size_t i = 0; i < count; i++) {
-            order[i] = i;
+            entries[i] = (entry){keys[i], second ? second[i] : 0, i};
         }
-        qsort_r(order, count, sizeof *order, by_key, (const double *[]){keys, second});
+        qsort(entries, count, sizeof *entries, by_key);
+        for (size_t i = 0; i < count; i++) {
+            order[i] = entries[i].index;
+        }
     }
+    kg_arena_free(&scratch);
     return order;
 }
 

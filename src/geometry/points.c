@@ -1,5 +1,6 @@
 #include "geometry/points.h"
 
+#include "base/random.h"
 #include <string.h>
 
 #include "base/gather.h"
@@ -173,48 +174,39 @@ void kg_points_extent(const kg_points *points, double *lowest, double *highest) 
     }
 }
 
-typedef struct {
-    double key; /* the first coordinate, which settles most comparisons without a cache miss */
-    size_t index;
-    const kg_points *points;
-} sort_entry;
-
-static int order_of(double a, double b) { return (a > b) - (a < b); }
-
-static int compare_places(const sort_entry *a, const sort_entry *b) {
-    const kg_points *points = a->points;
-    int order = order_of(a->key, b->key);
-    for (size_t axis = 0; order == 0 && axis < points->dimensions; axis++) {
-        const size_t i = axis * points->stride + a->index;
-        const size_t j = axis * points->stride + b->index;
-        order = order_of(points->x[i], points->x[j]);
-        if (order == 0 && points->low) {
-            order = order_of(points->low[i], points->low[j]);
-        }
+static bool same_place(const kg_points *points, size_t i, size_t j) {
+    bool same = true;
+    for (size_t axis = 0; same && axis < points->dimensions; axis++) {
+        const kg_dd a = kg_coordinate(points, i, axis), b = kg_coordinate(points, j, axis);
+        same = a.hi == b.hi && a.lo == b.lo;
     }
-    return order;
+    return same;
 }
 
-static int compare_entries(const void *left, const void *right) {
-    const sort_entry *a = left;
-    const sort_entry *b = right;
-    const int order = compare_places(a, b);
-    return order ? order : (a->index > b->index) - (a->index < b->index);
+static uint64_t hash_place(const kg_points *points, size_t i) {
+    kg_random mixer = {0};
+    for (size_t axis = 0; axis < points->dimensions; axis++) {
+        const double x = kg_axis(points, axis)[i] + 0.0; /* −0 is 0 */
+        uint64_t bits = 0;
+        memcpy(&bits, &x, sizeof bits);
+        mixer.state = kg_random_bits(&mixer) ^ bits;
+    }
+    return kg_random_bits(&mixer);
 }
 
+/* Open addressing, in a table at most half full. A slot holds an index plus 1. */
 krigo_status kg_points_first_alike(krigo_context *context, const kg_points *points, size_t *first) {
+    const size_t size = 2 * points->count;
     kg_arena scratch = {0};
-    sort_entry *sorted = KG_NEW(&scratch, sort_entry, points->count);
-    if (!sorted) {
-        return kg_out_of_memory(context);
-    }
+    size_t *slots = KG_NEW(&scratch, size_t, size);
+    KG_TRY(kg_allocated(context, &scratch));
     for (size_t i = 0; i < points->count; i++) {
-        sorted[i] = (sort_entry){points->x[i], i, points};
-    }
-    qsort(sorted, points->count, sizeof *sorted, compare_entries);
-    for (size_t i = 0; i < points->count; i++) {
-        const bool repeats = i > 0 && compare_places(&sorted[i - 1], &sorted[i]) == 0;
-        first[sorted[i].index] = repeats ? first[sorted[i - 1].index] : sorted[i].index;
+        size_t at = hash_place(points, i) % size;
+        while (slots[at] && !same_place(points, i, slots[at] - 1)) {
+            at = at + 1 < size ? at + 1 : 0;
+        }
+        slots[at] = slots[at] ? slots[at] : i + 1;
+        first[i] = slots[at] - 1;
     }
     kg_arena_free(&scratch);
     return KRIGO_OK;

@@ -89,7 +89,7 @@ krigo_status kg_points_with_variables(krigo_context *context, kg_arena *arena,
 /* The bounding box, one entry a dimension. */
 void kg_points_extent(const kg_points *points, double *lowest, double *highest);
 
-/* Sets first[i] to the lowest index whose point is identical to point i, in O(n log n). */
+/* Sets first[i] to the lowest index whose point is identical to point i, in O(n). */
 krigo_status kg_points_first_alike(krigo_context *context, const kg_points *points, size_t *first);
 
 /* The coordinates of `count` sets of points, one after another. */

@@ -3,6 +3,7 @@
 #include "support/check.h"
 
 #include "base/random.h"
+#include "geometry/adjacent.h"
 #include "geometry/ordering.h"
 #include "numeric/batch.h"
 #include "numeric/dense.h"
@@ -79,6 +80,31 @@ static void check_earlier_neighbors(const kg_tree *tree, const kg_points *points
     }
 }
 
+/* Among all points but the hidden ones, and among the earlier ones. */
+static void check_adjacent(const kg_tree *tree) {
+    bool hidden[MOST];
+    for (size_t i = 0; i < tree->count; i++) {
+        hidden[i] = i % 5 == 0;
+    }
+    double sparseness[2] = {0};
+    for (size_t k = 0; k < 2 * tree->count; k++) {
+        const size_t position = k / 2, below = k % 2 ? tree->labels[position] : tree->count;
+        double squares[2][WANTED];
+        kg_index labels[2][WANTED];
+        kg_nearest want = {WANTED, 0, labels[0], squares[0], k % 2 ? NULL : hidden};
+        kg_nearest got = {WANTED, 0, labels[1], squares[1], want.hidden};
+        kg_tree_nearest(tree, kg_tree_point(tree, position), below, &want);
+        kg_tree_adjacent(tree, position, below, &sparseness[k % 2], &got);
+        assert_int_equal(got.count, want.count);
+        for (size_t i = 0; i < got.count; i++) {
+            const bool tied = i + 1 == got.count || squares[0][i] == squares[0][i + 1] ||
+                              (i > 0 && squares[0][i] == squares[0][i - 1]);
+            assert_true(squares[1][i] == squares[0][i] && (tied || labels[1][i] == labels[0][i]));
+            assert_true(labels[1][i] < below && !(got.hidden && hidden[labels[1][i]]));
+        }
+    }
+}
+
 static void order_and_neighbors_equal_brute_force(void **state) {
     kg_random random = kg_random_new(1, 0);
     for (size_t trial = 0; trial < 48; trial++) {
@@ -91,6 +117,7 @@ static void order_and_neighbors_equal_brute_force(void **state) {
         assert_ok(*state, kg_tree_new(*state, &arena, &points, 2 + trial % 15, &tree));
         assert_ok(*state, kg_order_maxmin(*state, &tree, order, spacing));
         check_order(&points, order, spacing);
+        check_adjacent(&tree);
         for (size_t rank = 0; rank < n; rank += 1 + rank / 20) {
             check_earlier_neighbors(&tree, &points, order, rank);
         }

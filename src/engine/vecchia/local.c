@@ -12,8 +12,9 @@ krigo_status kg_records_new(krigo_context *context, kg_arena *arena, const kg_sy
     *records = (kg_records){d, KG_NEW(arena, double, points->count *(d + 1))};
     KG_TRY(kg_allocated(context, arena));
     for (size_t r = 0; r < points->count; r++) {
-        kg_copy_place(points, order[r], kg_record(records, r));
-        kg_record(records, r)[d] = kg_noise_variance(&system->noise, order[r]);
+        const size_t i = order ? order[r] : r;
+        kg_copy_place(points, i, kg_record(records, r));
+        kg_record(records, r)[d] = kg_noise_variance(&system->noise, i);
     }
     return KRIGO_OK;
 }
@@ -97,7 +98,7 @@ void kg_local_regress(kg_local *local) {
     local->ops->backward(last, local->matrix, local->weights);
 }
 
-static kg_local workspace(kg_arena *arena, const kg_local_job *job) {
+static kg_local new_local(kg_arena *arena, const kg_local_job *job) {
     kg_local local = {.ops = kg_batch(),
                       .covariance = job->covariance,
                       .axes = job->axes,
@@ -133,11 +134,13 @@ static size_t chunk_size(const kg_local_job *job) {
 }
 
 static void prepare(const void *job, kg_arena *arena, void *local) {
-    *(kg_local *)local = workspace(arena, job);
+    *(kg_local *)local = new_local(arena, job);
 }
 
-static bool run_chunk(const void *data, size_t index, void *local) {
+static bool run_chunk(const void *data, size_t index, void *workspace) {
     const kg_local_job *job = data;
+    kg_local *local = workspace;
+    local->sparseness = 0;
     const size_t chunk = chunk_size(job);
     const size_t end = kg_min(job->count, (index + 1) * chunk);
     for (size_t first = index * chunk; first < end; first += KG_LANES) {

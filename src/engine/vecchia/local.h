@@ -19,7 +19,7 @@ static inline double *kg_record(const kg_records *records, size_t index) {
     return records->values + index * (records->axes + 1);
 }
 
-/* The records of the system's points, in the given order. */
+/* The records of the system's points, in the given order, or if that is NULL in their own. */
 krigo_status kg_records_new(krigo_context *context, kg_arena *arena, const kg_system *system,
                             const size_t *order, kg_records *records);
 
@@ -43,7 +43,8 @@ typedef struct {
     double *variances;   /* of each lane's point, given its neighbours */
     double *weights;     /* of the neighbours */
     kg_nearest nearest[KG_LANES];
-    void *own; /* what the job's `prepare` made, or NULL */
+    double sparseness; /* for kg_tree_adjacent(); 0 at the start of each chunk */
+    void *own;         /* what the job's `prepare` made, or NULL */
 } kg_local;
 
 void kg_local_load(kg_local *local, size_t lane, const kg_records *records,

@@ -1,5 +1,6 @@
 #include "engine/vecchia/pattern.h"
 
+#include "geometry/adjacent.h"
 #include "geometry/ordering.h"
 
 static size_t row_length(size_t rank, size_t neighbors, const bool *unresolved) {
@@ -34,7 +35,7 @@ static void search_rows(const void *data, kg_local *local, size_t first, size_t 
         if (rank > 0 && local->own) {
             kg_select(local->own, kg_record(&s->points->records, rank), rank, &nearest);
         } else if (rank > 0) {
-            kg_tree_nearest(tree, kg_tree_point(tree, position), rank, &nearest);
+            kg_tree_adjacent(tree, position, rank, &local->sparseness, &nearest);
         }
     }
 }
