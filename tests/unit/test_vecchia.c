@@ -1,7 +1,7 @@
 /* The Vecchia engine as users meet it, against the exact engine. */
 #include "support/check.h"
 
-#include "engine/vecchia/sparse.h"
+#include "engine/vecchia/field.h"
 #include "krigo/validate.h"
 #include "numeric/dense.h"
 #include "support/drawn.h"
@@ -228,6 +228,36 @@ static void threads_change_no_bit(void **state) {
     kg_arena_free(&s.arena);
 }
 
+/* Hundreds of these readings lie within what their noise resolves. */
+static void pools_shorten_the_iteration(void **state) {
+    enum { N = 4000, STEPS = 20 };
+    kg_arena arena = {0};
+    kg_random random = kg_random_new(7, 0);
+    double *x = KG_NEW(&arena, double, 2 * N), *y = KG_NEW(&arena, double, N), gram[2];
+    for (size_t i = 0; i < N; i++) {
+        x[2 * i] = kg_random_uniform(&random), x[2 * i + 1] = kg_random_uniform(&random);
+        y[i] = sin(3 * x[2 * i]) + 0.3 * kg_random_normal(&random);
+    }
+    const char *kernel = "matern52(variance=1, length=1)";
+    kg_system system = {.covariance = covariance_from(*state, &arena, kernel, KRIGO_PLANE, 2),
+                        .noise.sd = 0.3};
+    system.points = points_from(*state, &arena, system.covariance, N, x);
+    const kg_layout *layout = NULL;
+    kg_knot_field field;
+    assert_ok(*state, kg_layout_new(*state, &arena, &system, 15, &layout));
+    kg_layout plain = *layout;
+    plain.pooled = NULL;
+    assert_ok(*state,
+              kg_knot_field_new(*state, &arena, &plain, &(kg_columns){1, y, NULL}, &field, gram));
+    field.solved = field.left = NULL;
+    assert_status(*state, kg_knot_field_solve(*state, &arena, STEPS, &field, gram + 1),
+                  KRIGO_UNRELIABLE);
+    field.layout = layout;
+    assert_ok(*state, kg_knot_field_solve(*state, &arena, STEPS, &field, gram + 1));
+    assert_near(gram[1], gram[0], 1e-5 * gram[0]);
+    kg_arena_free(&arena);
+}
+
 /* The precision's columns, the product and the quotient all describe one matrix. */
 static void the_sparse_factor_is_consistent(void **state) {
     enum { N = 90 };
@@ -266,6 +296,7 @@ int main(void) {
         test_with_context(degenerate_surveys_are_answered),
         test_with_context(a_singular_model_is_refused),
         test_with_context(threads_change_no_bit),
+        test_with_context(pools_shorten_the_iteration),
         test_with_context(the_sparse_factor_is_consistent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -148,8 +148,12 @@ static void take_residual(const equations *e, iteration *it) {
     leave_out(e, it->residual);
 }
 
-static double energy_of(const equations *e, const double *x, double *divided) {
-    kg_sparse_divide(&e->layout->preconditioner, x, divided);
+static double energy_of(const equations *e, const double *x, double *divided, double *work) {
+    if (e->layout->pooled) {
+        kg_pooled_divide(e->layout->pooled, x, divided, work);
+    } else {
+        kg_sparse_divide(&e->layout->preconditioner, x, divided);
+    }
     leave_out(e, divided);
     return kg_dot(e->layout->sites.count, x, divided);
 }
@@ -182,11 +186,11 @@ static void start(const equations *e, iteration *it) {
     for (size_t s = 0; s < layout->sites.count; s++) {
         it->z_size += it->z[s] * (it->z[s] / (variance + layout->sites.noise[s]));
     }
-    it->z_energy = energy_of(e, it->z, it->direction);
+    it->z_energy = energy_of(e, it->z, it->direction, it->work);
     it->last_step = SIZE_MAX;
     leave_out(e, it->solved);
     take_residual(e, it);
-    it->energy = energy_of(e, it->residual, it->direction);
+    it->energy = energy_of(e, it->residual, it->direction, it->work);
     judge(e, it);
 }
 
@@ -198,7 +202,7 @@ static void step(const equations *e, iteration *it) {
         it->solved[s] += length * it->direction[s];
         it->residual[s] -= length * it->product[s];
     }
-    const double energy = energy_of(e, it->residual, it->product);
+    const double energy = energy_of(e, it->residual, it->product, it->work);
     const double kept = energy / it->energy;
     for (size_t s = 0; s < n; s++) {
         it->direction[s] = it->product[s] + kept * it->direction[s];
@@ -282,7 +286,9 @@ static krigo_status set_up(krigo_context *context, kg_arena *scratch, const kg_k
 }
 
 static size_t work_size(const kg_layout *layout) {
-    size_t size = layout->table ? kg_table_work(layout->table) : 0;
+    size_t size = layout->table    ? kg_table_work(layout->table)
+                  : layout->pooled ? kg_pooled_work(layout->pooled)
+                                   : 0;
     for (size_t p = 0; p < layout->summand_count; p++) {
         size = kg_max(size, layout->summands[p]->knots.tree.count);
     }

@@ -231,7 +231,10 @@ static krigo_status arrange(krigo_context *context, kg_arena *arena, kg_arena *s
     KG_TRY(kg_stand_ins_new(context, arena, layout->covariance, &layout->ranked,
                             &layout->preconditioner.pattern, &layout->stand_ins, resolutions));
     KG_TRY(weigh_knots(context, arena, &knots, resolutions, layout));
-
+    KG_TRY(layout->neighbors < layout->sites.count
+               ? kg_pooled_new(context, arena, layout->covariance, &layout->ranked, resolutions,
+                               &layout->pooled)
+               : KRIGO_OK);
     return surround_with_knots(context, arena, scratch, &knots, layout);
 }
 

@@ -7,8 +7,8 @@
 #define KG_ENGINE_VECCHIA_LAYOUT_H
 
 #include "covariance/coregional/coregional.h"
+#include "engine/vecchia/pooled.h"
 #include "engine/vecchia/sites.h"
-#include "engine/vecchia/stand_ins.h"
 #include "engine/vecchia/table.h"
 
 typedef struct kg_layout {
@@ -22,6 +22,7 @@ typedef struct kg_layout {
     kg_stand_ins stand_ins;
     const kg_table *table;    /* of those sites, or NULL; with one, K is always summed directly */
     kg_sparse preconditioner; /* of the sites' pooled readings */
+    const kg_pooled *pooled;  /* a better one for dense and noisy readings, or NULL */
 
     const double *pooled_noise; /* by site: of the group within which noise hides the detail */
 

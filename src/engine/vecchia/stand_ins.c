@@ -15,6 +15,10 @@
 /* Below this signal-to-noise ratio ρ the readings do not resolve a branch. */
 #define RESOLVED_FROM 0.3
 
+/* A site heads a pool unless its spacing is under this share of the resolution. In wider pools the
+ * field bends, and the iteration that they precondition takes more steps. */
+#define POOLED_BELOW 0.3
+
 /* Keeps handicaps finite where sites all but coincide, or a site adds nothing. */
 #define LARGEST_HANDICAP 1e100
 
@@ -129,7 +133,7 @@ static void resolve(const kg_ranked *sites, const kg_pattern *pattern, const bra
                     kg_resolution *resolutions) {
     const size_t d = sites->records.axes;
     for (size_t site = 0; site < pattern->count; site++) {
-        resolutions[site] = (kg_resolution){0, kg_record(&sites->records, site)[d]};
+        resolutions[site] = (kg_resolution){0, kg_record(&sites->records, site)[d], site};
     }
     for (size_t site = 1; site < pattern->count; site++) {
         kg_resolution *group = &resolutions[parent_of(pattern, site)];
@@ -139,7 +143,10 @@ static void resolve(const kg_ranked *sites, const kg_pattern *pattern, const bra
         }
     }
     for (size_t site = 1; site < pattern->count; site++) {
-        resolutions[site] = resolutions[b->resolved[site] ? site : parent_of(pattern, site)];
+        kg_resolution *own = &resolutions[site];
+        *own = resolutions[b->resolved[site] ? site : parent_of(pattern, site)];
+        own->head =
+            b->spacing[site] < POOLED_BELOW * own->width && !b->resolved[site] ? own->head : site;
     }
 }
 
