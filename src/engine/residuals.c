@@ -1,12 +1,13 @@
 #include "engine/residuals.h"
 
-#include "base/tasks.h"
 #include "engine/exact/assemble.h"
+#include "engine/vecchia/local.h"
+#include "geometry/adjacent.h"
 #include "geometry/ordering.h"
 #include "numeric/dense.h"
 
 /* Up to EXACT_READINGS the closed forms take at most 1e9 operations. */
-enum { EXACT_READINGS = 1000, NEIGHBORS = 24, READINGS_A_TASK = 128 };
+enum { EXACT_READINGS = 1000, NEIGHBORS = 24 };
 
 /* Leaves the members' L at the start of `work`, and returns their L⁻¹Z; NULL if there is no L. */
 static const double *whiten(int threads, const kg_system *system, const kg_columns *z,
@@ -68,66 +69,114 @@ typedef struct {
     const kg_detrended *data;
     kg_residuals *out;
     kg_tree tree;
+    kg_records records;  /* by point */
     const size_t *next;  /* for leaving sites out; else NULL */
     const size_t *order; /* for innovations: the point of each of the tree's labels */
     const bool *last;
     double *columns; /* the errors in each column of Z, count × width */
 } job;
 
+/* The lanes that wait to be solved, each with its neighbours in local->nearest. */
 typedef struct {
-    double *numbers;
-    bool *hidden;
-} workspace;
+    kg_local *local;
+    size_t count;
+    size_t points[KG_LANES];
+} queue;
 
-static void prepare(const void *data, kg_arena *arena, void *memory) {
-    const job *j = data;
-    *(workspace *)memory =
-        (workspace){KG_NEW(arena, double, kg_trial_work(j->system, &j->data->z, NEIGHBORS + 1)),
-                    KG_NEW(arena, bool, j->next ? j->tree.count : 0)};
+static void add_shared_noise(const kg_noise *noise, const queue *q, size_t lane) {
+    const kg_nearest *nearest = &q->local->nearest[lane];
+    for (size_t a = 1; a <= nearest->count; a++) {
+        const bool own = a == nearest->count;
+        const double *shared =
+            noise->matrix + (own ? q->points[lane] : nearest->labels[a]) * noise->order;
+        double *row = q->local->matrix + kg_packed(own ? NEIGHBORS : a) * KG_LANES + lane;
+        for (size_t b = 0; b < a; b++) {
+            row[b * KG_LANES] += shared[nearest->labels[b]];
+        }
+    }
 }
 
-static void predict_last(const job *j, const kg_index *members, size_t size, workspace *w) {
-    const size_t i = members[size - 1];
-    j->out->sds[i] = kg_trial_errors(j->system, &j->data->z, members, size, w->numbers,
-                                     j->columns + i, j->out->count);
+static void predict_queued(const job *j, queue *q) {
+    kg_local *local = q->local;
+    const size_t n = j->out->count;
+    kg_local_evaluate(local);
+    for (size_t lane = 0; j->system->noise.matrix && lane < q->count; lane++) {
+        add_shared_noise(&j->system->noise, q, lane);
+    }
+    kg_local_factor(local);
+    kg_local_regress(local);
+    for (size_t lane = 0; lane < q->count; lane++) {
+        const kg_nearest *nearest = &local->nearest[lane];
+        const size_t i = q->points[lane];
+        j->out->sds[i] = local->variances[lane] > 0 ? sqrt(local->variances[lane]) : NAN;
+        for (size_t column = 0; column < j->data->z.width; column++) {
+            const double *z = j->data->z.values + column * n;
+            double error = z[i];
+            for (size_t k = 0; k < nearest->count; k++) {
+                error -= local->weights[k * KG_LANES + lane] * z[nearest->labels[k]];
+            }
+            j->columns[i + column * n] = error;
+        }
+    }
+    q->count = 0;
+}
+
+static void enqueue(const job *j, queue *q, size_t point, const kg_nearest *found) {
+    kg_nearest *own = &q->local->nearest[q->count];
+    own->count = found->count;
+    for (size_t k = 0; k < found->count; k++) {
+        own->labels[k] = j->order ? (kg_index)j->order[found->labels[k]] : found->labels[k];
+    }
+    q->local->size = NEIGHBORS + 1;
+    kg_local_load(q->local, q->count, &j->records, own->labels, own->count,
+                  kg_record(&j->records, point));
+    q->points[q->count++] = point;
+    if (q->count == KG_LANES) {
+        predict_queued(j, q);
+    }
 }
 
 /* A site is taken at its first reading, the only one whose `next` is not lower. */
-static void leave_site_out(const job *j, size_t position, kg_nearest nearest, workspace *w) {
+static void leave_site_out(const job *j, size_t position, kg_nearest nearest, queue *q) {
     const size_t first = j->tree.labels[position];
     if (j->next[first] < first) {
         return;
     }
-    nearest.hidden = w->hidden;
-    kg_hide_site(j->next, first, true, w->hidden);
-    kg_tree_nearest(&j->tree, kg_tree_point(&j->tree, position), j->tree.count, &nearest);
-    for (size_t i = first; w->hidden[i]; i = j->next[i]) {
-        w->hidden[i] = false;
-        nearest.labels[nearest.count] = (kg_index)i;
-        predict_last(j, nearest.labels, nearest.count + 1, w);
+    bool *hidden = q->local->own;
+    nearest.hidden = hidden;
+    kg_hide_site(j->next, first, true, hidden);
+    kg_tree_adjacent(&j->tree, position, j->tree.count, &q->local->sparseness, &nearest);
+    for (size_t i = first; hidden[i]; i = j->next[i]) {
+        hidden[i] = false;
+        enqueue(j, q, i, &nearest);
     }
 }
 
-static void innovate(const job *j, size_t position, kg_nearest nearest, workspace *w) {
+static void innovate(const job *j, size_t position, kg_nearest nearest, queue *q) {
     const size_t rank = j->tree.labels[position];
-    kg_tree_nearest(&j->tree, kg_tree_point(&j->tree, position), rank, &nearest);
-    nearest.labels[nearest.count] = (kg_index)rank;
-    for (size_t k = 0; k <= nearest.count; k++) {
-        nearest.labels[k] = (kg_index)j->order[nearest.labels[k]];
-    }
-    predict_last(j, nearest.labels, nearest.count + 1, w);
+    kg_tree_adjacent(&j->tree, position, rank, &q->local->sparseness, &nearest);
+    enqueue(j, q, j->order[rank], &nearest);
 }
 
-static bool run_task(const void *data, size_t index, void *memory) {
+static void predict_positions(const void *data, kg_local *local, size_t first, size_t lanes,
+                              size_t slot) {
+    (void)slot;
     const job *j = data;
-    kg_index members[NEIGHBORS + 1];
+    kg_index labels[NEIGHBORS];
     double squares[NEIGHBORS];
-    const kg_nearest nearest = {.wanted = NEIGHBORS, .labels = members, .squares = squares};
-    for (size_t k = index * READINGS_A_TASK; k < (index + 1) * READINGS_A_TASK && k < j->tree.count;
-         k++) {
-        (j->next ? leave_site_out : innovate)(j, k, nearest, memory);
+    const kg_nearest nearest = {.wanted = NEIGHBORS, .labels = labels, .squares = squares};
+    queue q = {.local = local};
+    for (size_t position = first; position < first + lanes; position++) {
+        (j->next ? leave_site_out : innovate)(j, position, nearest, &q);
     }
-    return true;
+    if (q.count > 0) {
+        predict_queued(j, &q);
+    }
+}
+
+static void *prepare_hidden(const void *data, kg_arena *arena, size_t neighbors) {
+    (void)neighbors;
+    return KG_NEW(arena, bool, ((const job *)data)->tree.count);
 }
 
 /* The trend is estimated from the errors themselves, by regressing y's on F's. */
@@ -156,14 +205,16 @@ static krigo_status plant(krigo_context *context, kg_arena *scratch, job *j) {
     return kg_metric_tree_by_place(context, scratch, metric, &j->system->points, y, 16, &j->tree);
 }
 
-static krigo_status from_neighbors(krigo_context *context, kg_arena *scratch, const job *j) {
-    KG_TRY(kg_tasks_run(
-        context, &(kg_tasks){.stage = "testing residuals",
-                             .count = (j->tree.count + READINGS_A_TASK - 1) / READINGS_A_TASK,
-                             .workspace_size = sizeof(workspace),
-                             .prepare = prepare,
-                             .run = run_task,
-                             .data = j}));
+static krigo_status from_neighbors(krigo_context *context, kg_arena *scratch, job *j) {
+    KG_TRY(kg_records_new(context, scratch, j->system, NULL, &j->records));
+    KG_TRY(kg_local_run(context, &(kg_local_job){.stage = "testing residuals",
+                                                 .count = j->tree.count,
+                                                 .covariance = j->system->covariance,
+                                                 .axes = j->records.axes,
+                                                 .neighbors = NEIGHBORS,
+                                                 .work = predict_positions,
+                                                 .prepare = prepare_hidden,
+                                                 .data = j}));
     return remove_trend(context, scratch, j);
 }
 
