@@ -1,6 +1,6 @@
 /* krigo covariance: the model's covariance matrix of the field at given points. */
+#include "base/part.h"
 #include "frame/command.h"
-#include "frame/progress.h"
 #include "input/sites.h"
 #include "io/matrix.h"
 #include "report/report.h"
@@ -57,9 +57,9 @@ static krigo_status write_rows(cli_job *job, const krigo_model *model, const kri
                                   .dimensions = sites->dimensions,
                                   .coordinates = sites->coordinates + first * sites->dimensions,
                                   .lines = sites->lines + first};
-        cli_progress_span(job, "Writing", (double)first / (double)n,
-                          (double)(first + rows.count) / (double)n);
-        CLI_TRY(krigo_covariance(job->context, model, step == n ? sites : &rows, sites, values));
+        CLI_TRY(CLI_PART(
+            job->context, "writing", (double)rows.count / (double)(n - first),
+            krigo_covariance(job->context, model, step == n ? sites : &rows, sites, values)));
         CLI_TRY(cli_matrix_write(job, values, rows.count, n));
         for (size_t i = 0; i < rows.count; i++) {
             least = fmin(least, values[i * n + first + i]);

@@ -1,4 +1,5 @@
 /* krigo fit: complete a model and save it. */
+#include "base/part.h"
 #include "frame/command.h"
 #include "input/sites.h"
 #include "report/report.h"
@@ -13,7 +14,9 @@ static krigo_status run(cli_job *job) {
     const krigo_engine_options engine = cli_engine(job, NULL);
     krigo_model *fitted = NULL;
     krigo_fit_summary fit = {0};
-    CLI_TRY(krigo_fit_audited(job->context, model.model, &data.readings, &engine, &fitted, &fit));
+    CLI_TRY(CLI_PART(
+        job->context, NULL, cli_last_share(job),
+        krigo_fit_audited(job->context, model.model, &data.readings, &engine, &fitted, &fit)));
     cli_own_model(job, fitted);
 
     const char *method = model.spec.method == KRIGO_ML ? "ml" : "reml";

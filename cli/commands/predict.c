@@ -1,14 +1,17 @@
 /* krigo predict: the field's mean and sd at points or on a grid. */
+#include "base/part.h"
 #include "commands/predict/cutoffs.h"
 #include "commands/predict/zones.h"
 #include "frame/command.h"
-#include "frame/progress.h"
 #include "input/coordinates.h"
 #include "input/targets.h"
 #include "result/by_group.h"
 #include "result/columns.h"
 #include "result/picture.h"
 #include "result/result.h"
+
+/* For progress: a block or a zone takes about as long as so many points. */
+enum { POINTS_AN_AVERAGE = 50 };
 
 typedef struct {
     cli_model model;
@@ -26,32 +29,35 @@ static void reserve_quantiles(cli_job *job, size_t rows, krigo_predictions *out)
     CLI_RESERVE(job, out->upper, rows);
 }
 
+static krigo_status predict_batch(cli_job *job, prediction *p, const krigo_posterior *posterior,
+                                  krigo_tally *tally) {
+    const cli_targets *targets = &p->targets;
+    const cli_batch *batch = &targets->batch;
+    if (p->map) {
+        reserve_quantiles(job, batch->sites.count, &p->columns.each->predictions);
+    }
+    CLI_TRY(cli_column_set_predict(job, &p->columns, posterior, targets, batch->sites, tally));
+    if (targets->zones) {
+        cli_show_zones(job, targets, p->columns.each, p->map);
+    } else if (batch->sites.count > 0) {
+        field_map_locate(p->map, batch->first, batch->rows);
+        field_map_add(p->map, &batch->sites, &p->columns.each->predictions, tally);
+    }
+    return p->result ? cli_result_write(job, p->result, batch, p->columns.values, 1) : KRIGO_OK;
+}
+
 static krigo_status stream(cli_job *job, prediction *p, const krigo_posterior *posterior) {
     cli_targets *targets = &p->targets;
-    const cli_batch *batch = &targets->batch;
     krigo_tally tally = {0};
     while (targets->done < targets->span) {
-        const double from = (double)targets->done / (double)targets->span;
+        const size_t left = targets->span - targets->done;
         CLI_TRY(cli_targets_next(job, targets));
-        cli_progress_span(job, "Predicting", from, (double)targets->done / (double)targets->span);
-        if (!p->result && !field_map_shows(p->map, batch->first)) {
-            continue;
-        }
-        if (p->map) {
-            reserve_quantiles(job, batch->sites.count, &p->columns.each->predictions);
-        }
-        CLI_TRY(cli_column_set_predict(job, &p->columns, posterior, targets, batch->sites, &tally));
-        if (targets->zones) {
-            cli_show_zones(job, targets, p->columns.each, p->map);
-        } else if (batch->sites.count > 0) {
-            field_map_locate(p->map, batch->first, batch->rows);
-            field_map_add(p->map, &batch->sites, &p->columns.each->predictions, &tally);
-        }
-        if (p->result) {
-            CLI_TRY(cli_result_write(job, p->result, batch, p->columns.values, 1));
+        if (p->result || field_map_shows(p->map, targets->batch.first)) {
+            const double share = 1 - (double)(targets->span - targets->done) / (double)left;
+            CLI_TRY(CLI_PART(job->context, "predicting", share,
+                             predict_batch(job, p, posterior, &tally)));
         }
     }
-    cli_progress_span(job, NULL, 0, 0);
     cli_finish_tally(job, posterior, &tally);
     CLI_TRY(cli_map_finish(job, p->map));
     return p->result ? cli_result_close(job, p->result) : KRIGO_OK;
@@ -76,7 +82,9 @@ static krigo_status predict_group(cli_group *group, const void *data) {
     group->stride = 1;
     const krigo_engine_options engine = cli_engine(job, &group->probes);
     const krigo_posterior *posterior = NULL;
-    CLI_TRY(cli_posterior_new(job, &group->model, &group->readings, &engine, true, &posterior));
+    CLI_TRY(CLI_PART(
+        job->context, NULL, 0.5,
+        cli_posterior_new(job, &group->model, &group->readings, &engine, true, &posterior)));
     CLI_TRY(cli_column_set_predict(job, &own->columns, posterior, &p->targets, group->targets,
                                    &own->tally));
     cli_finish_tally(job, posterior, &own->tally);
@@ -174,11 +182,14 @@ static krigo_status run(cli_job *job) {
 
     const krigo_engine_options engine = cli_engine_for(job, &p->targets);
     const krigo_posterior *posterior = NULL;
-    CLI_TRY(cli_posterior_new(job, &p->model, readings, &engine, true, &posterior));
+    const double work = (double)p->targets.span + POINTS_AN_AVERAGE * (double)engine.averages;
+    CLI_TRY(CLI_PART(job->context, NULL,
+                     cli_last_share(job) * cli_posterior_share(&p->model, readings, work),
+                     cli_posterior_new(job, &p->model, readings, &engine, true, &posterior)));
     if (!p->result || (job->page && !stacked_zones)) {
         p->map = cli_map_new(job, p->model.model, &p->targets.grid, readings);
     }
-    CLI_TRY(stream(job, p, posterior));
+    CLI_TRY(CLI_PART(job->context, NULL, cli_last_share(job), stream(job, p, posterior)));
     report_add_kriging(job->page, &(report_kriging){.model = p->model.model,
                                                     .readings = readings,
                                                     .options = &engine,

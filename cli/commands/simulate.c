@@ -1,4 +1,5 @@
 /* krigo simulate: joint draws of the field at points or on a grid. */
+#include "base/part.h"
 #include "frame/command.h"
 #include "input/targets.h"
 #include "result/by_group.h"
@@ -102,7 +103,9 @@ static krigo_status simulate_group(cli_group *group, const void *data) {
     const krigo_engine_options engine = cli_engine(job, &group->probes);
     const krigo_posterior *posterior = NULL;
     group->stride = ((const simulation *)data)->count;
-    CLI_TRY(cli_posterior_new(job, &group->model, &group->readings, &engine, false, &posterior));
+    CLI_TRY(CLI_PART(
+        job->context, NULL, 0.3,
+        cli_posterior_new(job, &group->model, &group->readings, &engine, false, &posterior)));
     return draw(job, &((const simulation *)data)->targets, posterior, &group->targets,
                 group->stride, &group->columns);
 }
@@ -147,11 +150,15 @@ static krigo_status run(cli_job *job) {
 
     const krigo_engine_options engine = cli_engine_for(job, &s->targets);
     const krigo_posterior *posterior = NULL;
-    CLI_TRY(cli_posterior_new(job, &s->model, readings, &engine, false, &posterior));
+    /* For progress: laying out the draws takes as long as 20 maps, and each draw a tenth of one. */
+    const double work = (double)s->targets.span * (20 + (double)s->count / 10);
+    CLI_TRY(CLI_PART(job->context, NULL,
+                     cli_last_share(job) * cli_posterior_share(&s->model, readings, work),
+                     cli_posterior_new(job, &s->model, readings, &engine, false, &posterior)));
     if (!s->result || job->page) {
         s->map = cli_map_new(job, s->model.model, &s->targets.grid, readings);
     }
-    CLI_TRY(write_draws(job, s, posterior));
+    CLI_TRY(CLI_PART(job->context, NULL, cli_last_share(job), write_draws(job, s, posterior)));
     report_add_kriging(job->page, &(report_kriging){.model = s->model.model,
                                                     .readings = readings,
                                                     .options = &engine,

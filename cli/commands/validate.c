@@ -1,4 +1,5 @@
 /* krigo validate: predict readings without them, and score the predictions. */
+#include "base/part.h"
 #include "frame/command.h"
 #include "input/probes.h"
 #include "io/rounding.h"
@@ -41,12 +42,17 @@ static krigo_status predict_test_set(cli_job *job, cli_model *model, const krigo
                                      const cli_columns *columns) {
     const krigo_posterior *posterior = NULL;
     krigo_tally tally = {0};
-    CLI_TRY(cli_posterior_new(job, model, readings, engine, false, &posterior));
-    CLI_TRY(krigo_predict(job->context, posterior, sites, &columns->predictions, &tally));
+    CLI_TRY(
+        CLI_PART(job->context, NULL,
+                 cli_last_share(job) * cli_posterior_share(model, readings, (double)sites->count),
+                 cli_posterior_new(job, model, readings, engine, false, &posterior)));
+    CLI_TRY(CLI_PART(job->context, NULL, 0.7,
+                     krigo_predict(job->context, posterior, sites, &columns->predictions, &tally)));
     krigo_predictions own;
     for (size_t v = 0;
          ask_for_limit(job, columns, model->spec.variable_count, sites->count, &v, &own);) {
-        CLI_TRY(krigo_predict(job->context, posterior, sites, &own, &(krigo_tally){0}));
+        CLI_TRY(CLI_PART(job->context, NULL, 0,
+                         krigo_predict(job->context, posterior, sites, &own, &(krigo_tally){0})));
         take_limit(sites, v, &own, columns);
     }
     cli_finish_tally(job, posterior, &tally);
@@ -205,14 +211,16 @@ static krigo_status leave_out(cli_job *job, cli_model *model, const krigo_readin
     const krigo_engine_options engine = cli_engine(job, NULL);
     krigo_tally tally;
     krigo_engine taken = KRIGO_ENGINE_AUTO;
-    CLI_TRY(cli_model_complete(job, model, readings, &engine));
-    CLI_TRY(krigo_validate(job->context, model->model, readings, &engine, holdout,
-                           &columns->predictions, &tally, &taken));
+    CLI_TRY(CLI_PART(job->context, NULL, 0.5, cli_model_complete(job, model, readings, &engine)));
+    CLI_TRY(CLI_PART(job->context, NULL, cli_last_share(job),
+                     krigo_validate(job->context, model->model, readings, &engine, holdout,
+                                    &columns->predictions, &tally, &taken)));
     krigo_predictions own;
     for (size_t v = 0; ask_for_limit(job, columns, model->spec.variable_count,
                                      readings->sites.count, &v, &own);) {
-        CLI_TRY(krigo_validate(job->context, model->model, readings, &engine, holdout, &own, NULL,
-                               NULL));
+        CLI_TRY(CLI_PART(job->context, NULL, 0,
+                         krigo_validate(job->context, model->model, readings, &engine, holdout,
+                                        &own, NULL, NULL)));
         take_limit(&readings->sites, v, &own, columns);
     }
     cli_say_trend(job);

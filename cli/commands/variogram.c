@@ -1,4 +1,5 @@
 /* krigo variogram: the empirical variogram, beside the model's. */
+#include "base/part.h"
 #include "frame/command.h"
 #include "input/sites.h"
 #include "io/csv_writer.h"
@@ -76,7 +77,9 @@ static krigo_status estimate(cli_job *job, const cli_model *model, const krigo_r
                              const char *const *groups, krigo_variogram **variogram) {
     krigo_variogram_options options = options_of(job, groups);
     options.band = true;
-    CLI_TRY(krigo_variogram_new(job->context, model->model, readings, &options, variogram));
+    CLI_TRY(
+        CLI_PART(job->context, NULL, krigo_model_is_complete(model->model) ? 1 : 0.1,
+                 krigo_variogram_new(job->context, model->model, readings, &options, variogram)));
     cli_defer(job, free_variogram, *variogram);
     return KRIGO_OK;
 }
@@ -107,15 +110,17 @@ static krigo_status cross(cli_job *job, cli_model *model, const krigo_readings *
     const krigo_variogram_options options = options_of(job, groups);
     const char *const *variables = model->spec.variable_names;
     if (krigo_model_is_complete(model->model) || !cli_given(job, "--no-fit")) {
-        CLI_TRY(cli_model_complete(job, model, readings, &engine));
+        CLI_TRY(
+            CLI_PART(job->context, NULL, 0.8, cli_model_complete(job, model, readings, &engine)));
     }
     crossed *all = CLI_NEW(job, crossed, 1);
     size_t lines = 1;
     for (size_t a = 0; a < model->spec.variable_count; a++) {
         for (size_t b = a; b < model->spec.variable_count; b++) {
             krigo_variogram *own = NULL;
-            CLI_TRY(krigo_cross_variogram_new(job->context, model->model, readings, a, b, &options,
-                                              &own));
+            CLI_TRY(CLI_PART(job->context, NULL, 0,
+                             krigo_cross_variogram_new(job->context, model->model, readings, a, b,
+                                                       &options, &own)));
             if (!own) {
                 cli_say(job, "Left out", "%s with %s, which too few rows share", variables[a],
                         variables[b]);
@@ -176,7 +181,8 @@ static krigo_status run(cli_job *job) {
             cli_say_trend_of(job, model.model, &data.readings, &engine);
         }
     } else if (!cli_given(job, "--no-fit")) {
-        CLI_TRY(cli_model_complete(job, &model, &data.readings, &engine));
+        CLI_TRY(CLI_PART(job->context, NULL, 0.8,
+                         cli_model_complete(job, &model, &data.readings, &engine)));
         cli_say_trend_of(job, model.model, &data.readings, &engine);
         CLI_TRY(estimate(job, &model, &data.readings, groups, &variogram));
     }

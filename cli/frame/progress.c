@@ -2,6 +2,8 @@
 
 #include "frame/options.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -12,22 +14,17 @@ static const double EVERY = 0.1;
 typedef struct cli_progress {
     double due;
     bool shown;
-    const char *stage;
-    double from;
-    double to;
 } cli_progress;
 
+/* Rounded down, as 100% would say that the job is done. */
 static bool show(void *data, const char *stage, double fraction) {
     cli_progress *progress = data;
     const double now = omp_get_wtime();
     if (now < progress->due) {
         return true;
     }
-    if (progress->stage) {
-        stage = progress->stage;
-        fraction = progress->from + fraction * (progress->to - progress->from);
-    }
-    fprintf(stderr, "\r%.50s %3.0f%%\033[K", stage, 100 * fraction);
+    fprintf(stderr, "\r%c%.50s %2.0f%%\033[K", toupper((unsigned char)*stage), stage + 1,
+            fmin(floor(100 * fraction), 99));
     fflush(stderr);
     progress->due = now + EVERY;
     progress->shown = true;
@@ -40,16 +37,6 @@ void cli_progress_start(cli_job *job, krigo_settings *settings) {
         job->progress->due = omp_get_wtime() + FIRST_AFTER;
         settings->progress = show;
         settings->progress_data = job->progress;
-    }
-}
-
-void cli_progress_span(cli_job *job, const char *stage, double from, double to) {
-    cli_progress *progress = job->progress;
-    if (progress) {
-        *progress = (cli_progress){progress->due, progress->shown, stage, from, to};
-    }
-    if (progress && stage) {
-        show(progress, stage, 0);
     }
 }
 

@@ -7,10 +7,6 @@
 /* Makes `settings` report to the terminal. */
 void cli_progress_start(cli_job *job, krigo_settings *settings);
 
-/* For work in batches: until the next call, the library's fractions stand for that part of
- * `stage` which lies between `from` and `to`. A NULL stage ends this. */
-void cli_progress_span(cli_job *job, const char *stage, double from, double to);
-
 void cli_progress_clear(cli_job *job);
 
 #endif

@@ -1,5 +1,6 @@
 #include "input/model.h"
 
+#include "base/part.h"
 #include "frame/command.h"
 #include "gis/gis.h"
 #include "input/coordinates.h"
@@ -360,13 +361,21 @@ krigo_status cli_model_complete(cli_job *job, cli_model *model, const krigo_read
     return KRIGO_OK;
 }
 
+/* In targets predicted, a fit costs about 100,000, and conditioning 5 for each reading. */
+double cli_posterior_share(const cli_model *model, const krigo_readings *readings, double targets) {
+    const double own =
+        (krigo_model_is_complete(model->model) ? 1 : 1e5) + 5 * (double)readings->sites.count;
+    return own / (own + targets);
+}
+
 krigo_status cli_posterior_new(cli_job *job, cli_model *model, const krigo_readings *readings,
                                const krigo_engine_options *engine, bool may_be_flat,
                                const krigo_posterior **posterior) {
     if (may_be_flat && krigo_readings_are_flat(model->model, readings)) {
         cli_say_model(job, model->model);
     } else {
-        CLI_TRY(cli_model_complete(job, model, readings, engine));
+        CLI_TRY(
+            CLI_PART(job->context, NULL, 0.85, cli_model_complete(job, model, readings, engine)));
     }
     krigo_posterior *own = NULL;
     CLI_TRY(krigo_posterior_new(job->context, model->model, readings, engine, &own));

@@ -83,6 +83,10 @@ krigo_quantity cli_quantity_of(const cli_job *job, const krigo_model *model);
 /* --engine and --neighbors. `probes` may be NULL. */
 krigo_engine_options cli_engine(const cli_job *job, const krigo_sites *probes);
 
+/* Roughly the share of cli_posterior_new() in a job that goes on to do the work of predicting at
+ * so many points. */
+double cli_posterior_share(const cli_model *model, const krigo_readings *readings, double targets);
+
 /* Writes the model file as the job's result. Check the ending of -o before the work. */
 krigo_status cli_require_model_ending(cli_job *job);
 krigo_status cli_model_write(cli_job *job, const krigo_model *model);

@@ -1,4 +1,5 @@
 /* The steps around every command: parse, open the outputs, run, publish, summarise. */
+#include "base/part.h"
 #include "frame/progress.h"
 #include "frame/summary.h"
 #include "gis/crs.h"
@@ -53,7 +54,7 @@ static bool create_context(cli_job *job) {
     }
     job->threads = krigo_threads(job->context);
     if (cli_given(job, "--report")) {
-        job->page = report_new(&settings);
+        job->page = report_new(&settings, job->context);
         if (!job->page) {
             cli_out_of_memory(job);
         }
@@ -243,7 +244,7 @@ int cli_main(int argc, char **argv) {
     cli_job job = {.argc = argc, .argv = argv, .abandon = abandon, .read_sheet = cli_sheet_to_csv};
     krigo_status status = prepare(&job);
     if (status == KRIGO_OK) {
-        status = job.command->run(&job);
+        status = CLI_PART(job.context, NULL, 1, job.command->run(&job));
     }
     const int code = finish(&job, status);
     cli_job_free(&job);

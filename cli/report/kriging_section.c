@@ -1,4 +1,5 @@
 /* The page of a model with readings: its maps, and which sections it has. */
+#include "base/part.h"
 #include "base/rising.h"
 #include "io/dates.h"
 #include "report/field_map.h"
@@ -56,10 +57,13 @@ static krigo_status predict_on_grid(report_page *page, const report_kriging *kri
                                    .of = kriging->of};
     krigo_tally tally = {0};
     krigo_posterior *posterior = NULL;
-    krigo_status status = krigo_posterior_new(page->context, kriging->model, kriging->readings,
-                                              kriging->options, &posterior);
+    krigo_status status =
+        CLI_PART(page->context, "making the report", 0.1,
+                 krigo_posterior_new(page->context, kriging->model, kriging->readings,
+                                     kriging->options, &posterior));
     if (status == KRIGO_OK) {
-        status = krigo_predict(page->context, posterior, cells, &out, &tally);
+        status = CLI_PART(page->context, "making the report", 0.3,
+                          krigo_predict(page->context, posterior, cells, &out, &tally));
     }
     if (status == KRIGO_OK) {
         field_map_add(map, cells, &out, &tally);
@@ -173,7 +177,8 @@ static void add_variogram(report_page *page, const krigo_model *model,
     krigo_variogram *variogram = NULL;
     krigo_context_clear(page->context);
     const krigo_status status =
-        krigo_variogram_new(page->context, model, readings, &options, &variogram);
+        CLI_PART(page->context, "making the report", 0.3,
+                 krigo_variogram_new(page->context, model, readings, &options, &variogram));
     html(page->body, "<h3>Variogram</h3>\n");
     if (status == KRIGO_INVALID_INPUT) {
         html(page->body, "<p>%s</p>\n",

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-report_page *report_new(const krigo_settings *settings) {
+report_page *report_new(const krigo_settings *settings, krigo_context *whole) {
     report_page *page = calloc(1, sizeof *page);
     if (!page) {
         return NULL;
@@ -21,6 +21,9 @@ report_page *report_new(const krigo_settings *settings) {
     if (!opened || !page->context) {
         report_free(page);
         return NULL;
+    }
+    if (whole) {
+        krigo_progress_join(page->context, whole);
     }
     return page;
 }

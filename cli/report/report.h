@@ -13,8 +13,9 @@
 typedef struct report_page report_page;
 
 /* What the page computes for itself uses a context of its own with these settings, and so leaves
- * the command's audit alone. Returns NULL if memory runs out; the caller frees the result. */
-report_page *report_new(const krigo_settings *settings);
+ * the command's audit alone. Its progress is part of that of `whole`, unless that is NULL. Returns
+ * NULL if memory runs out; the caller frees the result. */
+report_page *report_new(const krigo_settings *settings, krigo_context *whole);
 void report_free(report_page *report);
 
 /* The page has a fixed order, whatever that of the calls: the summary, any warnings, the maps, the

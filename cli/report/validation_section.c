@@ -1,4 +1,5 @@
 /* Readings against their held-out predictions: scatter, calibration and outliers. */
+#include "base/part.h"
 #include "io/rounding.h"
 #include "krigo/fit.h"
 #include "krigo/validate.h"
@@ -309,9 +310,10 @@ static krigo_status hide(report_page *page, const report_kriging *kriging, krigo
         holdout.gap > 0 && n > MOST_EXACT_WITH_GAP && !krigo_model_is_learned(t->model);
     krigo_context_clear(page->context);
     krigo_tally tally = {0};
-    const krigo_status status =
-        krigo_validate(page->context, t->model, t->readings, costly ? &nearby : kriging->options,
-                       &holdout, &t->predicted, &tally, NULL);
+    const krigo_status status = CLI_PART(page->context, "making the report", 0.6,
+                                         krigo_validate(page->context, t->model, t->readings,
+                                                        costly ? &nearby : kriging->options,
+                                                        &holdout, &t->predicted, &tally, NULL));
     t->distances = krigo_validation_distances(&tally);
     return status;
 }

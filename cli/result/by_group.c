@@ -1,6 +1,5 @@
 #include "result/by_group.h"
 
-#include "frame/progress.h"
 #include "input/coordinates.h"
 #include "input/probes.h"
 #include "result/group_summary.h"
@@ -286,7 +285,8 @@ static krigo_status run_waves(cli_job *job, gathering *all) {
     krigo_status status = KRIGO_OK;
     for (size_t done = 0; done < count && status == KRIGO_OK; done += most) {
         const size_t size = cli_min(most, count - done);
-        cli_progress_span(job, "Working on the groups", (double)done / (double)count, 1);
+        krigo_progress_begin(job->context, "working on the groups",
+                             (double)size / (double)(count - done));
         for (size_t k = 0; k < size; k++) {
             const size_t g = order[done + k];
             const krigo_settings settings = {.threads = job->threads / threads,
@@ -300,9 +300,13 @@ static krigo_status run_waves(cli_job *job, gathering *all) {
                                         .job = cli_job_part(job, &settings),
                                         .repeated = repeated && !first},
                               .first = first};
+            if (threads == 1) {
+                krigo_progress_join(wave[k]->group.job.context, job->context);
+            }
             first = !repeated ? NULL : first ? first : wave[k];
         }
         run_wave(all, wave, size, threads);
+        krigo_progress_end(job->context);
         for (size_t k = 0; k < size; k++) {
             turn *t = wave[k];
             status = status == KRIGO_OK ? gather(job, all, t->index, &t->group, t->status) : status;
@@ -314,7 +318,6 @@ static krigo_status run_waves(cli_job *job, gathering *all) {
         }
     }
     end_turn(job, kept);
-    cli_progress_span(job, NULL, 0, 0);
     return status;
 }
 

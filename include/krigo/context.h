@@ -32,7 +32,9 @@ typedef enum {
 } krigo_status;
 
 /* Called often during long work, on the calling thread only, with a fraction in [0, 1].
- * Returning false cancels the call. */
+ * Within one call the fraction never falls. It follows the work roughly, and need not reach 1: work
+ * of unknown length, such as a search, only approaches the end of its share. `stage` is for people,
+ * and may change. Returning false cancels the call. */
 typedef bool (*krigo_progress)(void *data, const char *stage, double fraction);
 
 /* Zero in any field selects its default. */
@@ -78,6 +80,21 @@ KRIGO_API void krigo_context_clear(krigo_context *context);
 /* The most threads that its calls use: as the settings ask, but no more than 64, nor than OpenMP
  * and the limits on the process allow. */
 KRIGO_API int krigo_threads(const krigo_context *context);
+
+/* Makes the calls up to the matching krigo_progress_end() one part of a longer job, over all of
+ * which the fraction never falls. Parts nest, and the fraction starts again after the outermost.
+ *  - A part takes `share` of what is left of the part round it: 1/3, 1/2 and 1 make three equal
+ *    parts. Parts with a share of 0, for unknown, take 1/2, 1/3, 1/4, … of what is left. Any other
+ *    call takes all that is left, so give each long one a part.
+ *  - The outermost `stage` that is not NULL is the one reported. It is borrowed until the end.
+ *  - With a stage, the start is reported, and may give KRIGO_CANCELLED. End the part even then. */
+KRIGO_API krigo_status krigo_progress_begin(krigo_context *context, const char *stage,
+                                            double share);
+KRIGO_API void krigo_progress_end(krigo_context *context);
+
+/* From now on `context` shares the callback and the open parts of `whole`, and keeps its own audit.
+ * `whole` must outlast its calls, and only one thread at a time may use either. */
+KRIGO_API void krigo_progress_join(krigo_context *context, krigo_context *whole);
 
 /* Why the last refused call was refused; "" if none was. For NULL: why there is no context. */
 KRIGO_API const char *krigo_message(const krigo_context *context);

@@ -64,10 +64,11 @@ krigo_status krigo_predict(krigo_context *context, const krigo_posterior *poster
         kg_tally_limit(&posterior->reach, targets, out->threshold, &own);
     }
     kg_arena scratch = {0};
-    const krigo_status status = targets->count == 0
-                                    ? KRIGO_OK
-                                    : (posterior->members[0] ? predict : predict_flat)(
-                                          context, &scratch, posterior, targets, out, &own);
+    const krigo_status status =
+        targets->count == 0 ? KRIGO_OK
+                            : KG_PART(context, "predicting", 1,
+                                      (posterior->members[0] ? predict : predict_flat)(
+                                          context, &scratch, posterior, targets, out, &own));
     kg_arena_free(&scratch);
     KG_TRY(status);
     const krigo_tally shown = kg_tally_shown(&own);

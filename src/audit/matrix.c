@@ -274,5 +274,6 @@ krigo_status krigo_check_matrix(krigo_context *context, const krigo_matrix *matr
     if (matrix->rows == matrix->columns) {
         kg_note(context, "matrix_size", "The matrix is %zu × %zu.", matrix->rows, matrix->columns);
     }
-    return kg_audit_matrix(context, NULL, "The matrix", matrix, NULL, summary);
+    return KG_PART(context, NULL, 1,
+                   kg_audit_matrix(context, NULL, "The matrix", matrix, NULL, summary));
 }

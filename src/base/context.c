@@ -27,6 +27,7 @@ krigo_context *krigo_context_new(const krigo_settings *settings) {
     if (own->memory_limit == 0) {
         own->memory_limit = kg_machine_memory();
     }
+    context->gauge = &context->own_gauge;
     krigo_context_clear(context);
     return context;
 }
@@ -117,14 +118,6 @@ krigo_status kg_set_trend(krigo_context *context, const krigo_coefficient *terms
 const krigo_coefficient *krigo_trend(const krigo_context *context, size_t *count) {
     *count = context->trend_count;
     return context->trend;
-}
-
-krigo_status kg_progress(krigo_context *context, const char *stage, double fraction) {
-    const krigo_settings *settings = &context->settings;
-    if (settings->progress && !settings->progress(settings->progress_data, stage, fraction)) {
-        return KG_REFUSE(context, KRIGO_CANCELLED, NULL, "Cancelled.");
-    }
-    return KRIGO_OK;
 }
 
 krigo_status kg_require_memory(krigo_context *context, double bytes, const char *what,

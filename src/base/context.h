@@ -2,6 +2,7 @@
 #ifndef KG_BASE_CONTEXT_H
 #define KG_BASE_CONTEXT_H
 
+#include "base/progress.h"
 #include "krigo/context.h"
 
 #define KG_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -49,6 +50,8 @@ struct krigo_context {
     size_t witness_length;
     krigo_coefficient *trend; /* with the names after them, in one block */
     size_t trend_count;
+    kg_gauge *gauge; /* its own, unless it has joined another context */
+    kg_gauge own_gauge;
 };
 
 /* Sets the message and, unless `check` is NULL, fails that check with it, coded as `status`. */
@@ -78,9 +81,6 @@ krigo_status kg_set_witness(krigo_context *context, const double *v, size_t leng
 krigo_status kg_set_trend(krigo_context *context, const krigo_coefficient *terms, size_t count);
 
 static inline int kg_threads(const krigo_context *context) { return context->settings.threads; }
-
-/* Reports progress; KRIGO_CANCELLED if the user asked to stop. Only from the calling thread. */
-krigo_status kg_progress(krigo_context *context, const char *stage, double fraction);
 
 /* Refuses at once work that needs more than the memory limit: "`what` needs 12 GB …. `cure`". */
 krigo_status kg_require_memory(krigo_context *context, double bytes, const char *what,

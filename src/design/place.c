@@ -257,8 +257,10 @@ static krigo_status settle(krigo_context *context, kg_arena *scratch, const krig
     krigo_engine_options engine = options->engine;
     engine.neighbors = engine.neighbors ? engine.neighbors : KG_DEFAULT_NEIGHBORS;
     for (;;) {
-        KG_TRY(kg_job_prepare(context, scratch, network, options, &engine, job));
-        KG_TRY((options->drop > 0 ? kg_job_drop : kg_job_solve)(context, scratch, job));
+        KG_TRY(KG_PART(context, NULL, 0.3,
+                       kg_job_prepare(context, scratch, network, options, &engine, job)));
+        KG_TRY(KG_PART(context, NULL, 0.8,
+                       (options->drop > 0 ? kg_job_drop : kg_job_solve)(context, scratch, job)));
         KG_TRY(assess(context, scratch, job));
         if (!job->demand.sparse) {
             return KRIGO_OK;
@@ -281,7 +283,7 @@ static krigo_status place(krigo_context *context, kg_arena *scratch, const krigo
                           const krigo_place_options *options, owned_design *owned) {
     krigo_design *design = &owned->design;
     kg_job job;
-    KG_TRY(settle(context, scratch, network, options, &job));
+    KG_TRY(KG_PART(context, NULL, 0.85, settle(context, scratch, network, options, &job)));
     KG_TRY(publish(context, &owned->arena, &job, design));
     if (job.doubt) {
         KG_TRY(publish_chances(context, &owned->arena, &job, design));
@@ -303,7 +305,8 @@ krigo_status krigo_place(krigo_context *context, const krigo_network *network,
     KG_TRY(kg_allocated(context, &arena));
     owned->arena = arena;
     kg_arena scratch = {0};
-    const krigo_status status = place(context, &scratch, network, options, owned);
+    const krigo_status status =
+        KG_PART(context, NULL, 1, place(context, &scratch, network, options, owned));
     kg_arena_free(&scratch);
     if (status == KRIGO_OK) {
         *design = &owned->design;

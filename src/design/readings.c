@@ -48,9 +48,10 @@ static krigo_status condition(krigo_context *context, kg_arena *scratch, const k
     const krigo_readings readings = kg_pick_readings(
         scratch, &b->all, network->origin + network->candidates, network->existing);
     KG_TRY(kg_allocated(context, scratch));
-    KG_TRY(krigo_posterior_new(context, b->model, &readings,
-                               &(krigo_engine_options){.engine = KRIGO_ENGINE_EXACT},
-                               &b->posterior));
+    KG_TRY(KG_PART(context, NULL, 0.1,
+                   krigo_posterior_new(context, b->model, &readings,
+                                       &(krigo_engine_options){.engine = KRIGO_ENGINE_EXACT},
+                                       &b->posterior)));
     kg_tally tally = {0};
     kg_tally_limit(&b->posterior->reach, &b->all.sites, threshold, &tally);
     kg_note_limit(context, b->model, &tally);

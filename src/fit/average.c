@@ -126,13 +126,13 @@ static krigo_status fill(pool *p, const kg_fit_task *best_task, const kg_fitted 
     KG_TRY(kg_allocated(p->context, p->arena));
     for (size_t k = 0; k < contest->count && -keys[order[k]] >= LEAST_SHARE && p->count < POOL;
          k++) {
-        KG_TRY(kg_progress(p->context, "averaging", (double)k / (double)contest->count));
         const kg_candidate *candidate = &contest->candidates[order[k]];
         const bool own = candidate == contest->best;
         kg_fit_task task = kg_candidate_task(candidate);
         task.noise_floor = fmax(task.noise_floor, best_task->noise_floor);
-        const krigo_status status =
-            add_candidate(p, candidate, task, own ? *best : candidate->fit, -keys[order[k]]);
+        const krigo_status status = KG_PART(
+            p->context, "averaging", 1 / (4 + (double)k),
+            add_candidate(p, candidate, task, own ? *best : candidate->fit, -keys[order[k]]));
         KG_TRY(status == KRIGO_UNRELIABLE ? KRIGO_OK : status);
     }
     return KRIGO_OK;

@@ -8,9 +8,10 @@ static krigo_status run(kg_fit_call call, const krigo_model *model, krigo_model 
     call.options = call.options ? call.options : &defaults;
     kg_outcome outcome = {0};
     *fitted = NULL;
-    const krigo_status status =
+    const krigo_status status = KG_PART(
+        call.context, "fitting", 1,
         model->variables ? kg_fit_variables(&call, model, fitted, summary ? &outcome.summary : NULL)
-                         : kg_fit_one_variable(&call, model, fitted, &outcome);
+                         : kg_fit_one_variable(&call, model, fitted, &outcome));
     if (status != KRIGO_OK) {
         krigo_model_free(*fitted);
         *fitted = NULL;

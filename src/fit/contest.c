@@ -186,7 +186,8 @@ krigo_status kg_enter(krigo_context *context, kg_contest *contest, kg_form form,
     made->survey =
         form.option[KG_SHAPE] == KG_ROTATED_SQUARED ? kg_survey_squared(survey) : *survey;
     KG_TRY(find_excess(context, contest, known, made));
-    KG_TRY(fit_candidate(context, contest, known, made));
+    KG_TRY(KG_PART(context, NULL, 1 / (4 + (double)contest->count),
+                   fit_candidate(context, contest, known, made)));
     if (!contest->best || made->log_weight > contest->best->log_weight) {
         contest->best = made;
     }

@@ -177,8 +177,10 @@ static krigo_status evaluate_in(climb *c, kg_arena *scratch, kg_iterate *at) {
 }
 
 static krigo_status evaluate(void *data, kg_iterate *at) {
+    climb *c = data;
     kg_arena scratch = {0};
-    const krigo_status status = evaluate_in(data, &scratch, at);
+    const krigo_status status =
+        KG_PART(c->context, NULL, 1 / (20 + (double)c->steps), evaluate_in(c, &scratch, at));
     kg_arena_free(&scratch);
     return status;
 }

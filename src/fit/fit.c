@@ -250,7 +250,8 @@ static krigo_status settle_floor(fitter *f, kg_fitted *fit) {
     kg_fitted safer = *fit;
     raised.noise_floor = kg_least_noise_for_doubles(n, engine);
     if (kg_is_below_doubles(&fit->guess, f->whole.noise_is_free, n, engine)) {
-        const krigo_status status = kg_climb(f->context, &raised, &safer);
+        const krigo_status status =
+            KG_PART(f->context, NULL, 0.2, kg_climb(f->context, &raised, &safer));
         KG_TRY(status == KRIGO_UNRELIABLE ? KRIGO_OK : status);
         if (status != KRIGO_OK || safer.log_likelihood < fit->log_likelihood - PRICE_OF_DOUBLES) {
             return KRIGO_OK;
@@ -290,7 +291,7 @@ static void restore_variance(fitter *f, kg_fitted *fit) {
 }
 
 static krigo_status maximise(fitter *f, kg_fitted *fit) {
-    KG_TRY(hold_contest(f));
+    KG_TRY(KG_PART(f->context, NULL, 0.6, hold_contest(f)));
     const kg_candidate *best = f->contest.best;
     f->problem = best->scale->problem;
     f->whole = kg_candidate_task(best);
@@ -299,7 +300,7 @@ static krigo_status maximise(fitter *f, kg_fitted *fit) {
     if (f->scales.engines.fallback) {
         KG_TRY(kg_check_basis(f->context, &f->whole, f->scales.engines.fallback, &fit->guess));
     }
-    KG_TRY(kg_climb(f->context, &f->whole, fit));
+    KG_TRY(KG_PART(f->context, NULL, 0.4, kg_climb(f->context, &f->whole, fit)));
     KG_TRY(settle_floor(f, fit));
     restore_variance(f, fit);
     return KRIGO_OK;
@@ -408,11 +409,12 @@ static krigo_status fit_model(fitter *f, krigo_model **fitted) {
     }
     KG_TRY(status);
     kg_propagated at;
-    KG_TRY(conclude(f, &fit, &at));
+    KG_TRY(KG_PART(f->context, NULL, 0.2, conclude(f, &fit, &at)));
     kg_report_contest(f->context, &f->contest);
     kg_report_search(f->context, &f->whole, &fit, f->has_repeats);
-    KG_TRY(test_residuals(f, &at));
-    KG_TRY(kg_find_average(f->context, &f->contest, &f->whole, &fit, &f->estimate));
+    KG_TRY(KG_PART(f->context, NULL, 0.4, test_residuals(f, &at)));
+    KG_TRY(KG_PART(f->context, NULL, 0.9,
+                   kg_find_average(f->context, &f->contest, &f->whole, &fit, &f->estimate)));
     return complete_model(f, &fit, &f->estimate, fitted);
 }
 

@@ -131,10 +131,10 @@ static krigo_status evaluate(void *data, kg_iterate *at) {
     searcher *s = data;
     s->calls++;
     s->calls_on_plan++;
-    KG_TRY(kg_progress(s->context, "fitting", (double)s->calls / (double)(s->calls + 6)));
     kg_space_decode(&s->space, at->x, &s->guess);
     kg_arena scratch = {0};
-    const krigo_status status = evaluate_in(s, &scratch, at);
+    const krigo_status status =
+        KG_PART(s->context, "fitting", 1 / (6 + (double)s->calls), evaluate_in(s, &scratch, at));
     kg_arena_free(&scratch);
     return status;
 }

@@ -76,7 +76,8 @@ static krigo_status fit_each(fitter *f) {
         kg_outcome outcome = {0};
         kg_mute(f->context);
         const krigo_status status =
-            kg_fit_one_variable(&call, f->model->variables->each[v], &f->own[v], &outcome);
+            KG_PART(f->context, NULL, kg_next(1, f->m - v),
+                    kg_fit_one_variable(&call, f->model->variables->each[v], &f->own[v], &outcome));
         kg_unmute(f->context);
         if (status != KRIGO_OK && status != KRIGO_FAILED && status != KRIGO_CANCELLED) {
             return KG_REFUSE(f->context, status, KG_FIT, "For '%.60s': %s",
@@ -168,7 +169,8 @@ static krigo_status search(fitter *f, kg_joint_guess *best) {
         rescale(f, -1, &guess);
         kg_mute(f->context);
         const krigo_status status =
-            kg_joint_climb(f->context, &f->task, k ? best->penalised : -INFINITY, &guess);
+            KG_PART(f->context, NULL, kg_next(1, guesses - k),
+                    kg_joint_climb(f->context, &f->task, k ? best->penalised : -INFINITY, &guess));
         kg_unmute(f->context);
         if (status == KRIGO_UNRELIABLE && k == 0) {
             return KG_REFUSE(f->context, status, KG_VALIDITY, "%s", krigo_message(f->context));
@@ -213,8 +215,8 @@ static krigo_status fit(fitter *f, krigo_model **fitted, bool *converged) {
         f->counts[kg_variable_at(&f->problem.system.points, i)]++;
     }
     kg_joint_guess best;
-    KG_TRY(fit_each(f));
-    KG_TRY(search(f, &best));
+    KG_TRY(KG_PART(f->context, NULL, 0.4, fit_each(f)));
+    KG_TRY(KG_PART(f->context, NULL, 0.7, search(f, &best)));
     count_uncertainty(f, &best);
     kg_note(f->context, "variables_fitted",
             "The %zu variables were fitted together, with %zu structure%s, in %zu steps of the %s "

@@ -139,6 +139,7 @@ static krigo_status test_one(tester *t, size_t v, kg_spread_rule *rule) {
     if (!audit) {
         return kg_out_of_memory(context);
     }
+    krigo_progress_join(audit, context);
     kg_wildness wild = {0};
     const krigo_status status = kg_test_residuals(audit, &exam, rule, &wild);
     for (size_t k = 0; wild.worst > 0 && k < evidence.witness.count; k++) {

@@ -76,8 +76,7 @@ static krigo_status score_block(krigo_context *context, kg_arena *scratch, const
     KG_TRY(start(context, scratch, record, block, &rest));
     KG_TRY(refine(context, &rest, provisional_shrinkage(record), TRIAL_STEPS));
     for (size_t k = 0; k < count; k++) {
-        KG_TRY(
-            kg_progress(context, "holding out times", (double)block.first / (double)record->times));
+        KG_TRY(kg_progress(context, "holding out times", (double)k / (double)count));
         KG_TRY(kg_moments_score(context, &rest.moments, rest.target, shrinkages[k], &sums[k]));
     }
     return KRIGO_OK;
@@ -137,8 +136,9 @@ static krigo_status hold_out(krigo_context *context, const estimate *whole, cons
     for (size_t b = 0; b < summary->blocks; b++) {
         const kg_period block = {b * times / summary->blocks, (b + 1) * times / summary->blocks};
         kg_arena scratch = {0};
-        const krigo_status status = score_block(context, &scratch, whole, block, shrinkages,
-                                                STATED + (stated != NULL), sums);
+        const krigo_status status = KG_PART(context, NULL, kg_next(1, summary->blocks - b),
+                                            score_block(context, &scratch, whole, block, shrinkages,
+                                                        STATED + (stated != NULL), sums));
         kg_arena_free(&scratch);
         KG_TRY(status);
     }
@@ -321,9 +321,10 @@ static krigo_status learn(krigo_context *context, kg_arena *arena, const krigo_p
 
     kg_record record;
     estimate whole;
-    KG_TRY(kg_record_new(context, arena, pilot, options, &record, summary));
-    KG_TRY(first_estimate(context, arena, &record, &whole));
-    KG_TRY(hold_out(context, &whole, stated, summary));
+    KG_TRY(KG_PART(context, NULL, 0.05,
+                   kg_record_new(context, arena, pilot, options, &record, summary)));
+    KG_TRY(KG_PART(context, NULL, 0.15, first_estimate(context, arena, &record, &whole)));
+    KG_TRY(KG_PART(context, NULL, 0.6, hold_out(context, &whole, stated, summary)));
     if (!stated && !options->stationary) {
         KG_TRY(choose_shrinkage(context, arena, &whole, summary));
     }
@@ -343,8 +344,9 @@ krigo_status krigo_learn(krigo_context *context, const krigo_pilot *pilot,
     krigo_learn_summary unwanted = {0};
     kg_arena arena = {0};
     *model = NULL;
-    const krigo_status status = learn(context, &arena, pilot, options ? options : &defaults, model,
-                                      summary ? summary : &unwanted);
+    const krigo_status status = KG_PART(context, "learning", 1,
+                                        learn(context, &arena, pilot, options ? options : &defaults,
+                                              model, summary ? summary : &unwanted));
     kg_arena_free(&arena);
     return status;
 }

@@ -17,8 +17,9 @@ static krigo_status condition(krigo_context *context, const krigo_readings *read
     krigo_engine_options asked = *options; /* unless it is bent, a block is one target */
     asked.averages = kg_is_bent(model->observation) ? asked.averages : 0;
     KG_TRY(kg_engine_list(context, &problem->system, &asked, delicate, engines));
-    KG_TRY(problem->data ? kg_settle(context, &posterior->arena, model, engines, options,
-                                     &posterior->problem, &posterior->latent)
+    KG_TRY(problem->data ? KG_PART(context, NULL, 0.7,
+                                   kg_settle(context, &posterior->arena, model, engines, options,
+                                             &posterior->problem, &posterior->latent))
                          : KRIGO_OK);
     kg_targets located;
     const kg_targets *probes = options->probes && options->probes->count ? &located : NULL;
@@ -132,7 +133,8 @@ krigo_status kg_posterior_moments(krigo_context *context, const kg_posterior *po
                                  out->variance_bound + first};
         kg_arena scratch = {0};
         const krigo_status status =
-            answer(context, &scratch, posterior, &some, block, &part, tally);
+            KG_PART(context, NULL, kg_next(most, sites->count - first),
+                    answer(context, &scratch, posterior, &some, block, &part, tally));
         kg_arena_free(&scratch);
         KG_TRY(status);
     }

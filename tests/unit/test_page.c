@@ -37,7 +37,7 @@ static void a_long_table_is_rounded_escaped_and_cut(void **state) {
     const double means[ROWS] = {412.3456, NAN}, sds[ROWS] = {23.456, NAN};
     const report_column columns[] = {{.name = "<i>Parcel", .texts = names},
                                      {.name = "Mean", .numbers = means, .errors = sds}};
-    report_page *page = report_new(NULL);
+    report_page *page = report_new(NULL, NULL);
     report_set_title(page, "Zinc <& lead>");
     report_add_table(page, &(report_table){"Parcels", NULL, ROWS, 2, columns});
     report_add_summary(page, "Not the heading", "It comes first.");

@@ -1,6 +1,7 @@
 /* The candidates and the models of `krigo place`. */
 #include "commands/place/network.h"
 
+#include "base/part.h"
 #include "gis/gis.h"
 #include "input/targets.h"
 #include "io/matrix.h"
@@ -286,7 +287,8 @@ static krigo_status read_models(cli_job *job, const cli_table *table, cli_networ
         cli_model model;
         CLI_TRY(read_model(job, table, &network->model, i, &model));
         if (fitting) {
-            CLI_TRY(cli_model_complete(job, &model, readings, NULL));
+            CLI_TRY(
+                CLI_PART(job->context, NULL, 0.3, cli_model_complete(job, &model, readings, NULL)));
             if (!cli_given(job, "--above")) { /* which estimates the trend itself */
                 cli_say_trend_of(job, model.model, readings, NULL);
             }

@@ -1,5 +1,6 @@
 #include "commands/predict/cutoffs.h"
 
+#include "base/part.h"
 #include "input/coordinates.h"
 #include "io/output.h"
 #include "result/picture.h"
@@ -89,11 +90,13 @@ krigo_status cli_run_cutoffs(cli_job *job, cli_model *model, const krigo_reading
 
     const krigo_engine_options engine = cli_engine_for(job, targets);
     const krigo_posterior *posterior = NULL;
-    CLI_TRY(cli_posterior_new(job, model, readings, &engine, false, &posterior));
+    CLI_TRY(CLI_PART(job->context, NULL, 0.1,
+                     cli_posterior_new(job, model, readings, &engine, false, &posterior)));
     double *values = CLI_NEW(job, double, sites->count *draws), whole = 0;
-    CLI_TRY(krigo_simulate_averages(job->context, posterior, sites, targets->block,
-                                    cli_regions_at(job, targets, sites), cli_quantity(job), draws,
-                                    values));
+    CLI_TRY(CLI_PART(job->context, NULL, cli_last_share(job),
+                     krigo_simulate_averages(job->context, posterior, sites, targets->block,
+                                             cli_regions_at(job, targets, sites), cli_quantity(job),
+                                             draws, values)));
     for (size_t i = 0; i < sites->count; i++) {
         sizes[i] *= cli_number(job, "--density", 1);
         whole += isnan(values[i * draws]) ? 0 : sizes[i];

@@ -113,8 +113,9 @@ krigo_status kg_predict_averages(krigo_context *context, kg_arena *scratch,
     for (size_t first = 0; first < sites->count; first += REGIONS_AT_ONCE) {
         kg_arena some = {0};
         const krigo_status status =
-            predict_some(context, &some, &averaging, first,
-                         kg_min(REGIONS_AT_ONCE, sites->count - first), out, tally);
+            KG_PART(context, NULL, kg_next(REGIONS_AT_ONCE, sites->count - first),
+                    predict_some(context, &some, &averaging, first,
+                                 kg_min(REGIONS_AT_ONCE, sites->count - first), out, tally));
         kg_arena_free(&some);
         KG_TRY(status);
     }

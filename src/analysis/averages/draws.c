@@ -69,7 +69,8 @@ static krigo_status simulate(krigo_context *context, kg_arena *arena,
     j->columns = KG_NEW(arena, size_t, j->count);
     KG_TRY(kg_allocated(context, arena));
     kg_tally tally = {0};
-    KG_TRY(kg_refine(context, arena, &averaging, 0, t, NODES / t, refined, &tally));
+    KG_TRY(KG_PART(context, NULL, 0.3,
+                   kg_refine(context, arena, &averaging, 0, t, NODES / t, refined, &tally)));
     for (size_t i = 0; i < t; i++) {
         j->rules.each[i] = (kg_region_rule){.region = i, .level = refined[i].field_level};
     }
@@ -80,7 +81,9 @@ static krigo_status simulate(krigo_context *context, kg_arena *arena,
     }
     for (j->member = 0; j->member < model->member_count; j->member++) {
         kg_arena scratch = {0};
-        const krigo_status status = draw_member(context, &scratch, &averaging.regions, j);
+        const krigo_status status =
+            KG_PART(context, NULL, kg_next(1, model->member_count - j->member),
+                    draw_member(context, &scratch, &averaging.regions, j));
         kg_arena_free(&scratch);
         KG_TRY(status);
     }
@@ -109,9 +112,11 @@ krigo_status krigo_simulate_averages(krigo_context *context, const krigo_posteri
     job j = {.context = context, .count = count};
     j.draws = draws;
     kg_arena arena = {0};
-    const krigo_status status = targets->count && count
-                                    ? simulate(context, &arena, posterior, targets, &request, &j)
-                                    : KRIGO_OK;
+    const krigo_status status =
+        targets->count && count
+            ? KG_PART(context, "drawing", 1,
+                      simulate(context, &arena, posterior, targets, &request, &j))
+            : KRIGO_OK;
     kg_arena_free(&arena);
     return status;
 }

@@ -299,7 +299,8 @@ krigo_status kg_measure(krigo_context *context, kg_arena *arena, const kg_averag
     }
     if (count > 0) {
         KG_TRY(kg_mixture_locate(context, arena, posterior, &rules->nodes, NULL, &all, tally));
-        KG_TRY(kg_mixture_moments(context, posterior, &rules->nodes, NULL, &all, tally));
+        KG_TRY(KG_PART(context, NULL, 0.4,
+                       kg_mixture_moments(context, posterior, &rules->nodes, NULL, &all, tally)));
     }
     if (count > 0 && rules->each->level == 0) {
         kg_tally_strange_values(&posterior->reach, &all, tally);
@@ -308,7 +309,8 @@ krigo_status kg_measure(krigo_context *context, kg_arena *arena, const kg_averag
         /* Each member's error counts by its weight, so it needs only that share of the draws. */
         const size_t own = (size_t)ceil((double)draws * model->members[k].weight);
         kg_arena scratch = {0};
-        const krigo_status status = measure_member(context, &scratch, &w, k, own, skipped);
+        const krigo_status status = KG_PART(context, NULL, kg_next(1, model->member_count - k),
+                                            measure_member(context, &scratch, &w, k, own, skipped));
         kg_arena_free(&scratch);
         KG_TRY(status);
     }

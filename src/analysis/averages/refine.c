@@ -175,6 +175,7 @@ static krigo_status pass_by_neighbours(krigo_context *context, refinement *r, in
     const size_t nodes = kg_nodes_at_level(&r->job->regions, level);
     const size_t most = kg_min(RULES_AT_ONCE, kg_max(NODES_AT_ONCE / nodes, 2));
     for (size_t i = 0; i < r->count;) {
+        const size_t from = i;
         kg_rules rules = {.each = room};
         for (; i < r->count && rules.count < most; i++) {
             const progress *p = &r->each[i];
@@ -182,14 +183,15 @@ static krigo_status pass_by_neighbours(krigo_context *context, refinement *r, in
                 room[rules.count++] = (kg_region_rule){.region = r->first + i, .level = level};
             }
         }
-        KG_TRY(try_once(context, r, rules, 0));
+        KG_TRY(KG_PART(context, NULL, kg_next(i - from, r->count - from),
+                       try_once(context, r, rules, 0)));
     }
     return KRIGO_OK;
 }
 
 static krigo_status climb(krigo_context *context, refinement *r, kg_region_rule *room) {
     for (int level = 1; kg_nodes_at_level(&r->job->regions, level) <= MOST_NODES; level++) {
-        KG_TRY(pass_by_neighbours(context, r, level, room));
+        KG_TRY(KG_PART(context, NULL, 0.4, pass_by_neighbours(context, r, level, room)));
     }
     return KRIGO_OK;
 }
@@ -228,6 +230,7 @@ static krigo_status next_for_draws(krigo_context *context, const refinement *r, 
 static krigo_status pass_by_draws(krigo_context *context, refinement *r, kg_region_rule *room) {
     const size_t readings = r->job->regions.posterior->problem->system.points.count;
     for (size_t i = 0; i < r->count;) {
+        const size_t from = i;
         kg_rules rules = {.each = room};
         size_t nodes = 0;
         for (; i < r->count && rules.count < RULES_AT_ONCE && nodes < MOST_NODES / 4; i++) {
@@ -242,7 +245,8 @@ static krigo_status pass_by_draws(krigo_context *context, refinement *r, kg_regi
         const double affordable = NODE_DRAWS / (double)(1 + nodes + NODES_A_SOLVE * readings);
         const size_t draws = (size_t)fmin(fmax(affordable, FEWEST_DRAWS), MOST_DRAWS);
         r->fewest_draws = rules.count ? kg_min(draws, r->fewest_draws) : r->fewest_draws;
-        KG_TRY(try_once(context, r, rules, draws));
+        KG_TRY(KG_PART(context, NULL, kg_next(i - from, r->count - from),
+                       try_once(context, r, rules, draws)));
     }
     return KRIGO_OK;
 }
@@ -322,7 +326,7 @@ krigo_status kg_refine(krigo_context *context, kg_arena *arena, const kg_averagi
             (kg_refined){.measured = {kept + i * members, {NAN, NAN}, {NAN, NAN}}, .level = -1};
         r.each[i].open = true;
     }
-    KG_TRY(pass_by_neighbours(context, &r, 0, room));
+    KG_TRY(KG_PART(context, NULL, 0.1, pass_by_neighbours(context, &r, 0, room)));
     tally->far += r.nodes.far; /* these are judged at the centres */
     tally->exploded += r.nodes.exploded;
     tally->negative_means += r.nodes.negative_means;
@@ -330,7 +334,7 @@ krigo_status kg_refine(krigo_context *context, kg_arena *arena, const kg_averagi
     tally->unknown_noise += job->regions.zones ? 0 : r.nodes.unknown_noise;
     KG_TRY(climb(context, &r, room));
     for (int pass = 0; pass < PASSES_BY_DRAWS; pass++) {
-        KG_TRY(pass_by_draws(context, &r, room));
+        KG_TRY(KG_PART(context, NULL, 0.6, pass_by_draws(context, &r, room)));
     }
     KG_TRY(climb(context, &r, room));
     tally_errors(&r, tally);

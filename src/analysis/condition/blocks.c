@@ -166,7 +166,10 @@ static krigo_status check_joint(krigo_context *context, const krigo_blocks *give
     if (order == 2 * n) {
         krigo_context *trial = krigo_context_new(&context->settings);
         fill_cross(given, true, joint);
-        transposed_fits = trial && krigo_check_matrix(trial, &matrix, NULL) == KRIGO_OK;
+        if (trial) {
+            krigo_progress_join(trial, context);
+            transposed_fits = krigo_check_matrix(trial, &matrix, NULL) == KRIGO_OK;
+        }
         krigo_context_free(trial);
     }
     const char *hint =

@@ -179,7 +179,8 @@ static krigo_status condition(krigo_context *context, kg_arena *arena, const kri
 krigo_status krigo_condition(krigo_context *context, const krigo_blocks *blocks,
                              krigo_conditioned *result) {
     kg_arena arena = {0};
-    const krigo_status status = condition(context, &arena, blocks, result);
+    const krigo_status status =
+        KG_PART(context, NULL, 1, condition(context, &arena, blocks, result));
     kg_arena_free(&arena);
     return status;
 }

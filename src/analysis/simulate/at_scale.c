@@ -155,9 +155,10 @@ static krigo_status draw_all(krigo_context *context, const job *j, const kg_prio
     *s = (spread){0};
     for (size_t first = 0; first < total;) {
         const size_t width = kg_min(widest, (first < j->count ? j->count : total) - first);
-        KG_TRY(kg_progress(context, "drawing", (double)first / (double)total));
         kg_arena scratch = {0};
-        const krigo_status status = draw_batch(context, &scratch, j, prior, first, width, s);
+        const krigo_status status =
+            KG_PART(context, "drawing", kg_next(width, total - first),
+                    draw_batch(context, &scratch, j, prior, first, width, s));
         kg_arena_free(&scratch);
         KG_TRY(status);
         first += width;
@@ -186,15 +187,17 @@ static bool can_improve(const job *j, const trial *t) {
 
 static krigo_status try_neighbors(krigo_context *context, kg_arena *arena, const job *j, trial *t) {
     kg_priors prior;
-    KG_TRY(kg_priors_new(context, arena, j->conditioner.system->covariance, &j->points,
-                         t->neighbors, &prior));
+    KG_TRY(KG_PART(context, NULL, 0.2,
+                   kg_priors_new(context, arena, j->conditioner.system->covariance, &j->points,
+                                 t->neighbors, &prior)));
     prior.each->spanned = j->draws->spanned;
     prior.each->readings = j->conditioner.system->points.count;
     t->damping = prior.damping;
     t->area_ratio = 1;
     for (size_t s = 0; s < prior.count; s++) {
         double own = 1;
-        KG_TRY(kg_areas_ratio(context, j->areas, &prior.each[s], &own));
+        KG_TRY(
+            KG_PART(context, NULL, 0.1, kg_areas_ratio(context, j->areas, &prior.each[s], &own)));
         t->area_ratio = fabs(own - 1) <= fabs(t->area_ratio - 1) ? t->area_ratio : own;
     }
     const bool in_vain = !(fabs(t->area_ratio - 1) <= AIM) && can_improve(j, t);
@@ -247,10 +250,11 @@ krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
     KG_TRY(krigo_simulate_admit(context,
                                 posterior->problem.system.points.count + targets->points.count));
     job j = {.posterior = posterior, .targets = targets, .count = draws->count, .draws = draws};
-    KG_TRY(take_sample(context, scratch, &j));
+    KG_TRY(KG_PART(context, NULL, 0.03, take_sample(context, scratch, &j)));
     const kg_points parts[] = {posterior->problem.system.points, j.sample.points, targets->points};
     KG_TRY(kg_points_join(context, scratch, KG_COUNT(parts), parts, &j.points));
-    KG_TRY(kg_conditioner_new(context, scratch, posterior, &j.conditioner));
+    KG_TRY(KG_PART(context, NULL, 0.03,
+                   kg_conditioner_new(context, scratch, posterior, &j.conditioner)));
     kg_points places = targets->points;
     places.dimensions -= posterior->model->variables != NULL;
     KG_TRY(
@@ -258,7 +262,8 @@ krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
     for (size_t neighbors = KG_DEFAULT_NEIGHBORS;; neighbors *= 2) {
         trial t = {.neighbors = neighbors};
         kg_arena arena = {0};
-        const krigo_status status = try_neighbors(context, &arena, &j, &t);
+        const krigo_status status =
+            KG_PART(context, NULL, 0.8, try_neighbors(context, &arena, &j, &t));
         kg_arena_free(&arena);
         KG_TRY(status);
         if (!is_off(&t, AIM) || !can_improve(&j, &t)) {

@@ -111,10 +111,10 @@ krigo_status kg_corrections_add(krigo_context *context, kg_arena *scratch,
     const kg_kriged kriged = {KG_NEW(scratch, double, (tile * corrections->z.width)), NULL};
     KG_TRY(kg_allocated(context, scratch));
     for (size_t first = 0; first < t; first += tile) {
-        KG_TRY(kg_progress(context, "conditioning the draws", (double)first / (double)t));
         const kg_points points = kg_points_slice(&targets->points, first, kg_min(tile, t - first));
-        KG_TRY(corrections->conditioner->engine->predict(context, corrections->solution, &points,
-                                                         &kriged));
+        KG_TRY(KG_PART(context, "conditioning the draws", kg_next(tile, t - first),
+                       corrections->conditioner->engine->predict(context, corrections->solution,
+                                                                 &points, &kriged)));
         add_tile(corrections, targets, first, points.count, kriged.columns, field, ld);
     }
     return KRIGO_OK;

@@ -100,14 +100,16 @@ static krigo_status simulate(krigo_context *context, kg_arena *arena, job *j) {
     j->stretched = j->of_reading || kg_includes_noise(model, false) || posterior->spread ||
                    model->estimate.freedom > 0 || model->estimate.joint;
     if (j->stretched) {
-        KG_TRY(kg_mixture_moments(context, posterior, j->sites, NULL, &j->all, &tally));
+        KG_TRY(KG_PART(context, NULL, 0.2,
+                       kg_mixture_moments(context, posterior, j->sites, NULL, &j->all, &tally)));
         kg_tally_strange_values(&posterior->reach, &j->all, &tally);
         tally.exploded = 0; /* no mean is given */
     }
     tally.targets = j->sites->count;
     for (size_t k = 0; k < model->member_count; k++) {
         kg_arena scratch = {0};
-        const krigo_status status = draw_member(context, &scratch, j, k);
+        const krigo_status status = KG_PART(context, NULL, kg_next(1, model->member_count - k),
+                                            draw_member(context, &scratch, j, k));
         kg_arena_free(&scratch);
         KG_TRY(status);
     }
@@ -134,7 +136,9 @@ krigo_status krigo_simulate_of(krigo_context *context, const krigo_posterior *po
     kg_note(context, "draw_count", "%zu draw%s at %zu target%s.", count, kg_plural(count),
             targets->count, kg_plural(targets->count));
     kg_arena arena = {0};
-    const krigo_status status = targets->count && count ? simulate(context, &arena, &j) : KRIGO_OK;
+    const krigo_status status = targets->count && count
+                                    ? KG_PART(context, "drawing", 1, simulate(context, &arena, &j))
+                                    : KRIGO_OK;
     kg_arena_free(&arena);
     return status;
 }

@@ -204,8 +204,8 @@ static krigo_status refit_pending(const kg_validation *v, size_t count, bool pla
         if (!v->pending[t]) {
             continue;
         }
-        KG_TRY(kg_progress(v->context, "validating", (double)done++ / (double)count));
-        KG_TRY(kg_refit(v, t, tally));
+        KG_TRY(
+            KG_PART(v->context, "validating", kg_next(1, count - done++), kg_refit(v, t, tally)));
         if (!affordable) {
             return refuse_refits(v, count);
         }
@@ -339,7 +339,8 @@ static krigo_status validate(kg_validation *v, kg_arena *arena) {
     const krigo_sites *sites = &v->readings->sites;
     const size_t n = sites->count;
     kg_posterior *posterior = NULL;
-    KG_TRY(kg_posterior_new(v->context, v->model, v->readings, &v->options, &posterior));
+    KG_TRY(KG_PART(v->context, NULL, 0.25,
+                   kg_posterior_new(v->context, v->model, v->readings, &v->options, &posterior)));
     v->posterior = posterior;
     KG_TRY(kg_holdouts_new(v->context, arena, &v->model->spec, sites, &v->holdout, &v->trials));
     KG_TRY(v->nearby ? find_spread(v, arena) : KRIGO_OK);
@@ -364,7 +365,7 @@ static krigo_status validate(kg_validation *v, kg_arena *arena) {
     if (!kg_validates_exactly(v)) {
         KG_TRY(look_for_successor(v, arena));
     }
-    KG_TRY(predict_trials(v, arena));
+    KG_TRY(KG_PART(v->context, NULL, 0.9, predict_trials(v, arena)));
     note_scheme(v);
     return v->model->variables ? KRIGO_OK : kg_note_distances(v);
 }

@@ -255,13 +255,13 @@ static krigo_status solve_trials(kg_arena *arena, const kg_engine *engine, const
     work->columns = KG_NEW(arena, double, (n * width));
     KG_TRY(kg_allocated(v->context, arena));
     for (size_t t = 0; t < v->trials.count; t++) {
-        KG_TRY(kg_progress(v->context, "validating", (double)t / (double)v->trials.count));
         kg_trial_set(&v->trials, t, &trial);
         memset(hidden, 0, n * sizeof *hidden);
         for (size_t k = 0; k < trial.hidden_count; k++) {
             hidden[v->point_of[trial.hidden[k]]] = true;
         }
-        KG_TRY(engine->without(v->context, solution, hidden, all));
+        KG_TRY(KG_PART(v->context, "validating", kg_next(1, v->trials.count - t),
+                       engine->without(v->context, solution, hidden, all)));
         for (size_t k = 0; k < trial.scored_count * width; k++) {
             const size_t at = v->point_of[trial.scored[k / width]] + k % width * n;
             work->columns[at] = all[at];
@@ -283,7 +283,7 @@ static krigo_status estimate_trend(kg_arena *arena, kg_nearby *work) {
         const void *solution = NULL;
         KG_TRY(by->method->factor(context, arena, by->state, &factor));
         KG_TRY(by->engine->solve(context, arena, factor, &work->data.z, &solution, gram));
-        KG_TRY(solve_trials(arena, by->engine, solution, work));
+        KG_TRY(KG_PART(context, NULL, 0.7, solve_trials(arena, by->engine, solution, work)));
     }
     for (size_t j = 0; j < p; j++) {
         kg_trend_orthonormalise(&work->problem->trend, j, n, j, work->basis);

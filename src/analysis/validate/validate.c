@@ -32,7 +32,9 @@ static krigo_status add_alternatives(kg_validation job, kg_arena *scratch,
         job.out.mean = all->members[k].mean;
         job.out.variance = all->members[k].variance;
         job.context->hushed = true;
-        const krigo_status status = kg_validate_member(job, &(krigo_engine){0});
+        const krigo_status status =
+            KG_PART(job.context, NULL, kg_next(1, all->model->member_count - k),
+                    kg_validate_member(job, &(krigo_engine){0}));
         job.context->hushed = false;
         KG_TRY(status);
         kg_widen_bounds(all->count, &job.out, all->members);
@@ -59,7 +61,8 @@ static krigo_status validate(kg_validation job, kg_arena *scratch, const krigo_p
     kg_discrepancy propagation = {0};
     job.propagation = &propagation;
     KG_TRY(kg_allocated(job.context, scratch));
-    KG_TRY(kg_validate_member(job, engine));
+    KG_TRY(KG_PART(job.context, NULL, kg_next(1, model->member_count),
+                   kg_validate_member(job, engine)));
     job.tally->propagation = model->variables ? job.tally->propagation : (kg_discrepancy){0};
     if (propagation.checked && !model->variables) {
         kg_tally_propagation(job.tally, model->observation, propagation, n, &job.out);
@@ -93,7 +96,8 @@ krigo_status krigo_validate(krigo_context *context, const krigo_model *model,
                                .tally = &own};
     krigo_engine taken = job.options.engine;
     kg_arena scratch = {0};
-    const krigo_status status = validate(job, &scratch, out, &taken);
+    const krigo_status status =
+        KG_PART(context, "validating", 1, validate(job, &scratch, out, &taken));
     kg_arena_free(&scratch);
     if (tally) {
         *tally = kg_tally_shown(&own);

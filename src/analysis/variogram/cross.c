@@ -144,7 +144,8 @@ static krigo_status estimate(crossing *c, krigo_variogram **plus, krigo_variogra
         return KRIGO_OK;
     }
     const double a = spread_of(c, 0), b = spread_of(c, 1), scale = a * b / 4;
-    KG_TRY(variogram_of_sum(c, some, (double[]){1 / a, 1 / b}, plus));
+    KG_TRY(
+        KG_PART(c->context, NULL, 0.5, variogram_of_sum(c, some, (double[]){1 / a, 1 / b}, plus)));
     KG_TRY(variogram_of_sum(c, some, (double[]){1 / a, -1 / b}, minus));
     krigo_lag *lags = (krigo_lag *)(*plus)->lags;
     for (size_t k = 0; k < kg_min((*plus)->count, (*minus)->count); k++) {
@@ -174,7 +175,7 @@ krigo_status krigo_cross_variogram_new(krigo_context *context, const krigo_model
                   .variables = {first, second}};
     krigo_variogram *minus = NULL;
     kg_mute(context);
-    const krigo_status status = estimate(&c, variogram, &minus);
+    const krigo_status status = KG_PART(context, NULL, 1, estimate(&c, variogram, &minus));
     kg_unmute(context);
     krigo_variogram_free(minus);
     kg_arena_free(&scratch);

@@ -361,8 +361,10 @@ krigo_status krigo_variogram_new(krigo_context *context, const krigo_model *mode
     KG_TRY(kg_model_require_single(context, model, "krigo_variogram_new()"));
     owned_variogram *result = KG_NEW(&arena, owned_variogram, 1);
     KG_TRY(kg_allocated(context, &arena));
-    const krigo_status status = estimate(context, &scratch, model, readings,
-                                         options ? options : &defaults, &arena, &result->variogram);
+    const krigo_status status =
+        KG_PART(context, NULL, 1,
+                estimate(context, &scratch, model, readings, options ? options : &defaults, &arena,
+                         &result->variogram));
     kg_arena_free(&scratch);
     if (status != KRIGO_OK) {
         kg_arena_free(&arena);

@@ -242,9 +242,9 @@ static krigo_status iterate(krigo_context *context, const kg_cavity_source *sour
                             sweep *s) {
     kg_propagated *p = s->p;
     for (bool settled = false; !settled;) {
-        KG_TRY(kg_progress(context, "propagating", (double)p->sweeps / ((double)p->sweeps + 5)));
         const double before = s->sum.energy;
-        KG_TRY(run_sweep(context, source, s));
+        KG_TRY(KG_PART(context, "propagating", 1 / (6 + (double)p->sweeps),
+                       run_sweep(context, source, s)));
         const double energy = s->sum.energy * (source->pattern ? LEFT_IN_ORDER : 1);
         const double to_move = sqrt(energy / fmax(s->sum.freedom, 1));
         const bool last = ++p->sweeps == MOST_SWEEPS;

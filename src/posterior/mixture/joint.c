@@ -89,7 +89,8 @@ static krigo_status predict_joint(krigo_context *context, kg_arena *scratch,
     memset(mean, 0, t * sizeof *mean);
     memset(covariance, 0, t * t * sizeof *covariance);
     for (size_t k = kg_first_member(model); k < model->member_count; k++) {
-        KG_TRY(take_member(context, posterior, k, &j, mean, own));
+        KG_TRY(KG_PART(context, NULL, kg_next(1, model->member_count - k),
+                       take_member(context, posterior, k, &j, mean, own)));
         for (size_t at = 0; averaged && at < t * t; at++) {
             covariance[at] += model->members[k].weight * own[at];
         }
@@ -111,8 +112,10 @@ krigo_status krigo_predict_joint(krigo_context *context, const krigo_posterior *
     KG_TRY(kg_model_require_single(context, posterior->model, "A joint covariance"));
     kg_arena scratch = {0};
     const krigo_status status =
-        targets->count ? predict_joint(context, &scratch, posterior, targets, mean, covariance)
-                       : KRIGO_OK;
+        targets->count
+            ? KG_PART(context, "predicting", 1,
+                      predict_joint(context, &scratch, posterior, targets, mean, covariance))
+            : KRIGO_OK;
     kg_arena_free(&scratch);
     return status;
 }

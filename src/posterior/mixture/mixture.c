@@ -38,11 +38,14 @@ static krigo_status stay_flat(krigo_context *context, const krigo_readings *read
 static krigo_status condition(krigo_context *context, const krigo_readings *readings,
                               const krigo_engine_options *options, krigo_posterior *posterior) {
     const krigo_model *model = posterior->model;
-    KG_TRY(kg_posterior_new(context, model, readings, options, &posterior->members[0]));
+    KG_TRY(KG_PART(context, NULL, kg_next(1, model->member_count),
+                   kg_posterior_new(context, model, readings, options, &posterior->members[0])));
     for (size_t k = 1; k < model->member_count; k++) {
         context->hushed = true;
-        const krigo_status status = kg_posterior_new(context, model->members[k].model, readings,
-                                                     options, &posterior->members[k]);
+        const krigo_status status =
+            KG_PART(context, NULL, kg_next(1, model->member_count - k),
+                    kg_posterior_new(context, model->members[k].model, readings, options,
+                                     &posterior->members[k]));
         context->hushed = false;
         KG_TRY(status);
     }
@@ -74,7 +77,8 @@ krigo_status krigo_posterior_new(krigo_context *context, const krigo_model *mode
     KG_TRY(kg_allocated(context, &arena));
     built->arena = arena;
     const krigo_status status =
-        build(context, model, readings, options ? options : &defaults, built);
+        KG_PART(context, "conditioning", 1,
+                build(context, model, readings, options ? options : &defaults, built));
     if (status != KRIGO_OK) {
         krigo_posterior_free(built);
         return status;
@@ -198,14 +202,16 @@ krigo_status kg_mixture_moments(krigo_context *context, const krigo_posterior *p
                                 const krigo_sites *sites, const double *block,
                                 const kg_forecasts *all, kg_tally *tally) {
     const kg_tally before = *tally;
-    const size_t first = kg_first_member(posterior->model);
-    KG_TRY(kg_posterior_moments(context, posterior->members[first], sites, block,
-                                &all->members[first], tally));
-    for (size_t k = first + 1; k < posterior->model->member_count; k++) {
+    const size_t first = kg_first_member(posterior->model), count = posterior->model->member_count;
+    KG_TRY(KG_PART(context, NULL, kg_next(1, count - first),
+                   kg_posterior_moments(context, posterior->members[first], sites, block,
+                                        &all->members[first], tally)));
+    for (size_t k = first + 1; k < count; k++) {
         kg_tally own = before;
         kg_arena scratch = {0};
-        const krigo_status status = further_member(context, &scratch, posterior->members[k], sites,
-                                                   block, &all->members[k], &own);
+        const krigo_status status = KG_PART(context, NULL, kg_next(1, count - k),
+                                            further_member(context, &scratch, posterior->members[k],
+                                                           sites, block, &all->members[k], &own));
         kg_arena_free(&scratch);
         KG_TRY(status);
         kg_tally_widen(tally, &own);

@@ -63,7 +63,9 @@ krigo_status krigo_weights_new(krigo_context *context, const krigo_posterior *po
     if (member && member->conditioned.method == &kg_certified_method && targets->count > 0 &&
         krigo_model_is_normal(posterior->model) && problem->trend.count == 0 && !problem->data &&
         !problem->unmerged && !posterior->model->variables) {
-        KG_TRY(kg_certified_solution(context, member->conditioned.state, KG_DOUBLE, &solution));
+        KG_TRY(KG_PART(
+            context, NULL, 1,
+            kg_certified_solution(context, member->conditioned.state, KG_DOUBLE, &solution)));
     }
     if (!solution) {
         return KRIGO_OK;

@@ -56,7 +56,7 @@ static size_t sample_size(const kg_targets *targets, const kg_tally *before) {
 static krigo_status predict(krigo_context *context, kg_arena *scratch, const kg_ladder *shared,
                             const kg_targets *targets, const kg_moments *out,
                             const kg_tally *before, kg_discrepancy *discrepancy) {
-    KG_TRY(kg_ladder_answer(context, shared, targets, out));
+    KG_TRY(KG_PART(context, NULL, 0.8, kg_ladder_answer(context, shared, targets, out)));
     kg_probes sample;
     const size_t *indices = NULL;
     KG_TRY(kg_probes_among(context, scratch, shared->problem, targets, out->variance,
