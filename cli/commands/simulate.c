@@ -1,7 +1,7 @@
 /* krigo simulate: joint draws of the field at points or on a grid. */
 #include "base/part.h"
 #include "frame/command.h"
-#include "input/targets.h"
+#include "input/grid_count.h"
 #include "result/by_group.h"
 #include "result/picture.h"
 #include "result/result.h"
@@ -26,18 +26,24 @@ static krigo_status admit(cli_job *job, const simulation *s, size_t targets) {
                            "up to %zu draws in each of several runs, each with its own --seed.",
                            s->count, sites, MOST_NUMBERS, MOST_NUMBERS / sites);
     }
-    return krigo_simulate_admit(job->context, sites);
+    return krigo_simulate_admit(job->context, s->model.model, sites, s->count);
 }
 
-static krigo_status read_targets(cli_job *job, simulation *s) {
+/* A table may be shared out among groups, so read_targets() judges that. */
+static krigo_status admit_grid(cli_job *job, const simulation *s) {
     if (s->targets.span > MOST_TARGETS) {
         return CLI_INVALID(job,
                            "There are %zu targets, and draws can be made at up to %d. Use larger "
                            "cells or a smaller area.",
                            s->targets.span, MOST_TARGETS);
     }
-    /* A mask or a raster's gaps may leave far fewer targets than cells. */
-    const bool all_count = !s->targets.mask && !s->model.spec.covariate_count;
+    size_t count = 0;
+    CLI_TRY(cli_count_grid_sites(job, &s->targets, &count));
+    return admit(job, s, count);
+}
+
+static krigo_status read_targets(cli_job *job, simulation *s) {
+    const bool all_count = s->targets.table && !s->model.spec.covariate_count;
     CLI_TRY(all_count ? admit(job, s, s->targets.span) : KRIGO_OK);
     CLI_TRY(cli_targets_all(job, &s->targets));
     return admit(job, s, s->targets.batch.sites.count);
@@ -132,6 +138,7 @@ static krigo_status run(cli_job *job) {
                                                        .readings = &s->readings,
                                                        .grid = &s->targets.grid,
                                                        .draws = true}));
+    CLI_TRY(admit_grid(job, s));
     if (cli_given(job, "--by")) {
         return cli_run_groups(
             job, &(cli_grouped){.model = &s->model,

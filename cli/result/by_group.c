@@ -53,14 +53,15 @@ static krigo_status read_targets(cli_job *job, gathering *all) {
             "numbers, and there are %zu targets. Use fewer, or a call for each group.",
             MOST_NUMBERS, targets->span);
     }
-    CLI_TRY(cli_targets_all(job, targets));
     all->table = targets->table;
     all->batch = &targets->batch;
     all->grid = targets->grid;
     if (!all->table) {
         all->grid.stacks[CLI_GROUPS] = *all->labels;
-        return cli_require_grid_size(job, &all->grid);
+        CLI_TRY(cli_require_grid_size(job, &all->grid));
+        return cli_targets_all(job, targets);
     }
+    CLI_TRY(cli_targets_all(job, targets));
     if (cli_group_column(job, all->table, all->labels->name) == CLI_NO_COLUMN) {
         return KRIGO_OK;
     }

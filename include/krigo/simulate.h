@@ -15,9 +15,11 @@ KRIGO_API krigo_status krigo_simulate_of(krigo_context *context, const krigo_pos
 KRIGO_API krigo_status krigo_simulate(krigo_context *context, const krigo_posterior *posterior,
                                       const krigo_sites *targets, size_t count, double *draws);
 
-/* Refuses so many targets if no draw at them could keep to the context's memory limit. It costs
- * nothing, so a caller can ask before laying them out. */
-KRIGO_API krigo_status krigo_simulate_admit(krigo_context *context, size_t targets);
+/* Refuses `count` draws at so many targets if they are past the model's limit, or cannot keep to
+ * the context's memory limit. It costs nothing, so a caller can ask before a fit, and before laying
+ * the targets out. */
+KRIGO_API krigo_status krigo_simulate_admit(krigo_context *context, const krigo_model *model,
+                                            size_t targets, size_t count);
 
 /* As krigo_simulate_of(), for averages over the `block` or the `regions` of krigo_predictions; with
  * neither, at points. Under a transform, their correlations are those of the averages on the

@@ -241,6 +241,30 @@ static bool has_models(const krigo_network *given) {
     return given->model_count > 0 && !given->models != !given->covariances;
 }
 
+krigo_status krigo_place_admit(krigo_context *context, size_t added, size_t existing,
+                               size_t droppable) {
+    if (droppable > KRIGO_MAX_NEW_SENSORS) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "Sensors are dropped from among at most %d, and there are %zu. Keep the "
+                         "others, or take one district at a time.",
+                         KRIGO_MAX_NEW_SENSORS, droppable);
+    }
+    if (added > KRIGO_MAX_NEW_SENSORS) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "A design may have at most %d new sensors, and this one could have %zu. "
+                         "Place them in stages, with the earlier ones as existing sites.",
+                         KRIGO_MAX_NEW_SENSORS, added);
+    }
+    if (existing > KRIGO_MAX_EXISTING_SENSORS) {
+        return KG_REFUSE(
+            context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+            "There are %zu existing sensors, and at most %d are allowed. Keep those in "
+            "and around the candidates' area.",
+            existing, KRIGO_MAX_EXISTING_SENSORS);
+    }
+    return KRIGO_OK;
+}
+
 krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo_network *given,
                             const krigo_place_options *options, kg_network *network) {
     if (!has_models(given)) {
@@ -265,13 +289,7 @@ krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo
     network->of_reading = options->criterion == KRIGO_DOUBT && given->models &&
                           krigo_describes_reading(given->models[0], options->of);
     KG_TRY(sort_by_role(context, arena, options->drop > 0, network));
-    if (network->existing > KRIGO_MAX_EXISTING_SENSORS) {
-        return KG_REFUSE(
-            context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-            "There are %zu existing sensors, and at most %d are allowed. Keep those in "
-            "and around the candidates' area.",
-            network->existing, KRIGO_MAX_EXISTING_SENSORS);
-    }
+    KG_TRY(krigo_place_admit(context, 0, network->existing, 0));
     if (given->costs) {
         KG_TRY(take_costs(context, arena, network));
     }

@@ -106,12 +106,7 @@ static krigo_status choose_size_left(krigo_context *context, kg_job *job) {
                          "%zu of the %zu sensor%s that may go cannot be dropped%s. Ask for fewer.",
                          drop, n, kg_plural(n), drop > n ? "" : ": one must stay");
     }
-    if (n > KRIGO_MAX_NEW_SENSORS) {
-        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                         "Sensors are dropped from among at most %d, and there are %zu. Keep the "
-                         "others, or take one district at a time.",
-                         KRIGO_MAX_NEW_SENSORS, n);
-    }
+    KG_TRY(krigo_place_admit(context, 0, 0, n));
     job->size = n - kg_min(drop, most);
     return KRIGO_OK;
 }
@@ -137,13 +132,7 @@ static krigo_status choose_size(krigo_context *context, kg_arena *arena, kg_job 
                          "candidates.",
                          job->size, n, kg_plural(n));
     }
-    if (job->size > KRIGO_MAX_NEW_SENSORS) {
-        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                         "A design may have at most %d new sensors, and this one could have %zu. "
-                         "Place them in stages, with the earlier ones as existing sites.",
-                         KRIGO_MAX_NEW_SENSORS, job->size);
-    }
-    return KRIGO_OK;
+    return krigo_place_admit(context, job->size, 0, 0);
 }
 
 static krigo_status choose_engine(krigo_context *context, const krigo_engine_options *asked,

@@ -236,9 +236,60 @@ def test_work_that_memory_cannot_hold_is_refused_with_its_size(words):
 
 
 @pytest.mark.skipif(SANITIZED, reason="the memory cannot be capped")
-def test_a_grid_of_draws_is_refused_before_it_is_laid_out():
-    words = ["simulate", *OBS, *MODEL, "--grid", "7000x7000"]  # its sites alone would pass the cap
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["simulate", "--grid", "7000x7000"],  # its sites alone would pass the cap
+        ["simulate", "--grid", "7000x7000", "--by", "x"],
+        ["simulate", "--grid", "1000x1000", "-n", 900],
+        ["predict", "--grid", "1200x1200", "--cutoffs", 2],
+    ],
+    ids=["grid", "groups", "draws", "cutoffs"],
+)
+def test_a_grid_of_draws_is_refused_before_it_takes_the_memory(options):
+    words = [options[0], *OBS, *MODEL, *options[1:]]
     assert "GB of memory, and the limit is 1.07 GB" in capped(words, code=2).message
+
+
+@pytest.mark.parametrize(
+    ("count", "options", "limit"),
+    [(20_001, ["--candidates", "at.csv", "-k", 1], 20_000), (2001, ["--drop", 1], 2000)],
+)
+def test_too_many_sensors_are_refused_before_the_fit(count, options, limit):
+    """Their values are all the same, which the fit would refuse."""
+    write_points("obs.csv", [[i % 99, i // 99] for i in range(count)], v=[1] * count)
+    words = ["place", "--existing", *OBS, *options]
+    assert f"at most {limit}" in capped(words, code=2).message
+
+
+def masked(cells):
+    region(1000)
+    return ["simulate", *OBS, *MODEL, "--mask", "area.geojson", "--grid", cells]
+
+
+def grouped(cells):
+    write_points("obs.csv", [[i, i % 7] for i in range(300)], v=range(300), g=range(300))
+    return [*PREDICT, "--by", "g", "--grid", cells]
+
+
+# Each has more sites than the cap could hold.
+TOO_LARGE_TO_LAY_OUT = {
+    "drawn by groups": (
+        lambda: ["simulate", *OBS, *MODEL, "--by", "x", "--grid", "7100x7100"],
+        "50000000",
+    ),
+    "learned draws": (lambda: ["simulate", *OBS, *LEARNED, "--grid", "7000x7000"], "15000"),
+    "masked draws": (lambda: [*masked("6000x6000"), "-n", 28], "36000000 targets"),
+    "cells of groups": (lambda: grouped("7000x7000"), "1e+10"),
+    "new sensors": (lambda: [*region(9000)[:-1], 2001], "2000"),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", TOO_LARGE_TO_LAY_OUT)
+def test_a_limit_is_met_before_the_grid_is_laid_out(name):
+    words, figure = TOO_LARGE_TO_LAY_OUT[name]
+    assert figure in capped(words(), code=2).message
 
 
 @pytest.mark.skipif(SANITIZED, reason="the memory cannot be capped")

@@ -265,6 +265,15 @@ static void gather_covariates(cli_job *job, const cli_model *model, cli_model *a
     all->covariates = covariates;
 }
 
+/* Each reading is a sensor's, so too many can be refused before the fit. Which of them --keep names
+ * is not known yet. */
+static krigo_status admit_readings(cli_job *job, size_t count) {
+    const bool dropping = cli_given(job, "--drop");
+    return cli_given(job, "--existing") && !cli_given(job, "--keep")
+               ? krigo_place_admit(job->context, 0, dropping ? 0 : count, dropping ? count : 0)
+               : KRIGO_OK;
+}
+
 /* What the options leave open is fitted to the existing sensors' readings, if there are any. */
 static krigo_status read_models(cli_job *job, const cli_table *table, cli_network *network) {
     const size_t count = cli_max(1, times_given(job, "--model") + times_given(job, "--kernel"));
@@ -278,6 +287,7 @@ static krigo_status read_models(cli_job *job, const cli_table *table, cli_networ
             cli_text(job, cli_given(job, "--existing") ? "--existing" : "--candidates");
         CLI_TRY(path ? cli_readings_read_more(job, path, &network->model, &network->readings)
                      : cli_require(job, "--existing", "the readings to fit the model to"));
+        CLI_TRY(admit_readings(job, readings->sites.count));
     } else if (!cli_given(job, "--model")) {
         CLI_TRY(cli_require(job, "--kernel",
                             "the field's covariance. Or give --model, or --value to fit one to "

@@ -85,6 +85,7 @@ krigo_status cli_run_cutoffs(cli_job *job, cli_model *model, const krigo_reading
     const size_t numbers =
         sites->count * (targets->block || targets->zones ? NUMBERS_AN_AVERAGE : 1);
     const size_t draws = cli_min(cli_max(NUMBERS / numbers, FEWEST_DRAWS), MOST_DRAWS);
+    CLI_TRY(krigo_simulate_admit(job->context, model->model, sites->count, draws));
     double *sizes = CLI_NEW(job, double, sites->count);
     CLI_TRY(cli_target_sizes(job, targets, sizes));
 

@@ -239,16 +239,16 @@ static krigo_status judge(krigo_context *context, const job *j, const trial *t) 
     return KRIGO_OK;
 }
 
-krigo_status krigo_simulate_admit(krigo_context *context, size_t targets) {
-    return kg_require_memory(context, BYTES_A_POINT * (double)targets, "Drawing at so many targets",
-                             "Use fewer targets.");
+krigo_status kg_require_room_to_draw(krigo_context *context, size_t points, double numbers) {
+    return kg_require_memory(context, BYTES_A_POINT * (double)points + sizeof(double) * numbers,
+                             "Drawing at so many targets", "Use fewer targets.");
 }
 
 krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
                                   const kg_posterior *posterior, const kg_targets *targets,
                                   const kg_draws *draws) {
-    KG_TRY(krigo_simulate_admit(context,
-                                posterior->problem.system.points.count + targets->points.count));
+    KG_TRY(kg_require_room_to_draw(
+        context, posterior->problem.system.points.count + targets->points.count, 0));
     job j = {.posterior = posterior, .targets = targets, .count = draws->count, .draws = draws};
     KG_TRY(KG_PART(context, NULL, 0.03, take_sample(context, scratch, &j)));
     const kg_points parts[] = {posterior->problem.system.points, j.sample.points, targets->points};

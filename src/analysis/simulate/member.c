@@ -1,6 +1,8 @@
 /* Draws from one member of a model, by the way that suits it. */
 #include "analysis/simulate/simulate.h"
+
 #include "base/text.h"
+#include "krigo/simulate.h"
 
 #include <string.h>
 
@@ -112,17 +114,29 @@ static void copy_in(void *data, size_t first, size_t width, const double *field,
     }
 }
 
+static krigo_status check_count(krigo_context *context, const krigo_model *model, size_t targets) {
+    if (model->covariance && !model->covariance->ops->by_pairs &&
+        targets > KG_MAX_LEARNED_TARGETS) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "A learned covariance can be drawn from at up to %d targets, and there "
+                         "are %zu. Use fewer targets, or learn a stationary model.",
+                         KG_MAX_LEARNED_TARGETS, targets);
+    }
+    return KRIGO_OK;
+}
+
+krigo_status krigo_simulate_admit(krigo_context *context, const krigo_model *model, size_t targets,
+                                  size_t count) {
+    KG_TRY(check_count(context, model, targets));
+    return kg_require_room_to_draw(context, targets, (double)targets * (double)count);
+}
+
 krigo_status kg_simulate_member(krigo_context *context, kg_arena *scratch,
                                 const krigo_posterior *mixture, size_t member,
                                 const krigo_sites *sites, size_t count, double *draws) {
     const kg_posterior *posterior = mixture->members[member];
     const krigo_model *model = posterior->model;
-    if (!model->covariance->ops->by_pairs && sites->count > KG_MAX_LEARNED_TARGETS) {
-        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-                         "A learned covariance can be drawn from at up to %d targets, and there "
-                         "are %zu. Use fewer targets, or learn a stationary model.",
-                         KG_MAX_LEARNED_TARGETS, sites->count);
-    }
+    KG_TRY(check_count(context, model, sites->count));
     kg_targets targets;
     KG_TRY(kg_targets_new(context, scratch, model, &posterior->problem, sites, &targets));
     const kg_draws wanted = {count, 0, copy_in, &(table){sites->count, count, draws}};

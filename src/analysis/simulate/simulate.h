@@ -45,6 +45,9 @@ krigo_status kg_simulate_jointly(krigo_context *context, kg_arena *scratch,
                                  const kg_posterior *posterior, const kg_targets *targets,
                                  const kg_draws *draws);
 
+/* Refuses unless memory can hold that way of drawing at so many points, and `numbers` besides. */
+krigo_status kg_require_room_to_draw(krigo_context *context, size_t points, double numbers);
+
 /* By kriging, from any engine, for stationary kernels. */
 krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
                                   const kg_posterior *posterior, const kg_targets *targets,
