@@ -6,28 +6,30 @@
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static const double FIRST_AFTER = 0.5; /* seconds */
-static const double EVERY = 0.1;
 
 typedef struct cli_progress {
     double due;
-    bool shown;
+    char shown[64]; /* empty if nothing is */
 } cli_progress;
 
 /* Rounded down, as 100% would say that the job is done. */
 static bool show(void *data, const char *stage, double fraction) {
     cli_progress *progress = data;
-    const double now = omp_get_wtime();
-    if (now < progress->due) {
+    if (omp_get_wtime() < progress->due) {
         return true;
     }
-    fprintf(stderr, "\r%c%.50s %2.0f%%\033[K", toupper((unsigned char)*stage), stage + 1,
-            fmin(floor(100 * fraction), 99));
-    fflush(stderr);
-    progress->due = now + EVERY;
-    progress->shown = true;
+    char line[sizeof progress->shown] = "";
+    snprintf(line, sizeof line, "%c%.50s %2d%%", toupper((unsigned char)*stage), stage + 1,
+             (int)fmin(100 * fraction, 99));
+    if (strcmp(line, progress->shown) != 0) {
+        fprintf(stderr, "\r%s\033[K", line);
+        fflush(stderr);
+        memcpy(progress->shown, line, sizeof line);
+    }
     return true;
 }
 
@@ -41,9 +43,9 @@ void cli_progress_start(cli_job *job, krigo_settings *settings) {
 }
 
 void cli_progress_clear(cli_job *job) {
-    if (job->progress && job->progress->shown) {
+    if (job->progress && *job->progress->shown) {
         fputs("\r\033[K", stderr);
         fflush(stderr);
-        job->progress->shown = false;
+        *job->progress->shown = '\0';
     }
 }

@@ -361,10 +361,16 @@ krigo_status cli_model_complete(cli_job *job, cli_model *model, const krigo_read
     return KRIGO_OK;
 }
 
-/* In targets predicted, a fit costs about 100,000, and conditioning 5 for each reading. */
+/* For progress: about how many points could be predicted in the time that each takes. */
+static double fit_work(const cli_model *model) {
+    return krigo_model_is_complete(model->model) ? 0 : 1e5;
+}
+static double conditioning_work(const krigo_readings *readings) {
+    return 1 + 5 * (double)readings->sites.count;
+}
+
 double cli_posterior_share(const cli_model *model, const krigo_readings *readings, double targets) {
-    const double own =
-        (krigo_model_is_complete(model->model) ? 1 : 1e5) + 5 * (double)readings->sites.count;
+    const double own = fit_work(model) + conditioning_work(readings);
     return own / (own + targets);
 }
 
@@ -374,8 +380,9 @@ krigo_status cli_posterior_new(cli_job *job, cli_model *model, const krigo_readi
     if (may_be_flat && krigo_readings_are_flat(model->model, readings)) {
         cli_say_model(job, model->model);
     } else {
+        const double share = fit_work(model) / (fit_work(model) + conditioning_work(readings));
         CLI_TRY(
-            CLI_PART(job->context, NULL, 0.85, cli_model_complete(job, model, readings, engine)));
+            CLI_PART(job->context, NULL, share, cli_model_complete(job, model, readings, engine)));
     }
     krigo_posterior *own = NULL;
     CLI_TRY(krigo_posterior_new(job->context, model->model, readings, engine, &own));

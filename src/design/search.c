@@ -185,6 +185,7 @@ static krigo_status run(search *s, double effort) {
         clear(s);
     }
     const double before = s->work;
+    kg_weigh_loop(s->context, effort > 0 ? 0.1 : 0.9);
     KG_TRY(fill(s, budgeted, "choosing sites"));
     consider(s, has_rival);
     if (effort == 0 || (!budgeted && s->objective->size == s->objective->n)) {
@@ -192,6 +193,7 @@ static krigo_status run(search *s, double effort) {
     }
     const double greedy_work = s->work - before;
     s->limit = s->work + effort;
+    kg_weigh_loop(s->context, 0.9);
     KG_TRY(descend(s, budgeted));
     consider(s, true);
     kg_random random = kg_random_new(s->objective->seed, UINT64_MAX);

@@ -181,12 +181,13 @@ krigo_status kg_enter(krigo_context *context, kg_contest *contest, kg_form form,
     }
     made->form = form;
     made->log_weight = -INFINITY;
-    KG_TRY(kg_scale_at(context, contest->scales, kg_power_of(form), &made->scale));
+    KG_TRY(KG_PART(context, NULL, 0.01,
+                   kg_scale_at(context, contest->scales, kg_power_of(form), &made->scale)));
     const kg_survey *survey = &made->scale->survey;
     made->survey =
         form.option[KG_SHAPE] == KG_ROTATED_SQUARED ? kg_survey_squared(survey) : *survey;
-    KG_TRY(find_excess(context, contest, known, made));
-    KG_TRY(KG_PART(context, NULL, 1 / (4 + (double)contest->count),
+    KG_TRY(KG_PART(context, NULL, 0.01, find_excess(context, contest, known, made)));
+    KG_TRY(KG_PART(context, NULL, 1 / (12 + (double)contest->count),
                    fit_candidate(context, contest, known, made)));
     if (!contest->best || made->log_weight > contest->best->log_weight) {
         contest->best = made;

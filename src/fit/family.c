@@ -137,7 +137,7 @@ static krigo_status fit_open(const kg_fit_call *call, kg_arena *scratch, const k
     spec.family = may_choose ? KRIGO_FAMILY_GAUSSIAN : spec.family;
     const kg_audit *before = may_choose ? kg_save_audit(call->context, scratch) : NULL;
     KG_TRY(kg_allocated(call->context, scratch));
-    KG_TRY(KG_PART(call->context, NULL, may_choose ? 0.8 : 1,
+    KG_TRY(KG_PART(call->context, NULL, may_choose ? 0.9 : 1,
                    fit_spec(call, &spec, &chosen, fitted, outcome)));
     return may_choose && is_student_worth_a_fit(n, c, *fitted, &outcome->wildness)
                ? try_student(call, scratch, before, spec, chosen, fitted, outcome)

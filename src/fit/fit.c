@@ -216,7 +216,9 @@ static krigo_status hold_contest(fitter *f) {
         sites->dimensions == model->spec.dimensions) {
         kg_points probes;
         KG_TRY(kg_points_embed(f->context, f->arena, model->spec.geometry, sites, &probes));
-        KG_TRY(kg_gap_trials(f->context, f->arena, &f->whole, &f->tree, &probes, &contest->gaps));
+        KG_TRY(KG_PART(
+            f->context, NULL, 0.02,
+            kg_gap_trials(f->context, f->arena, &f->whole, &f->tree, &probes, &contest->gaps)));
     }
     return kg_hold_contest(f->context, contest);
 }
@@ -291,7 +293,7 @@ static void restore_variance(fitter *f, kg_fitted *fit) {
 }
 
 static krigo_status maximise(fitter *f, kg_fitted *fit) {
-    KG_TRY(KG_PART(f->context, NULL, 0.6, hold_contest(f)));
+    KG_TRY(KG_PART(f->context, NULL, 0.75, hold_contest(f)));
     const kg_candidate *best = f->contest.best;
     f->problem = best->scale->problem;
     f->whole = kg_candidate_task(best);

@@ -37,7 +37,9 @@ static krigo_status take_best(krigo_context *context, const kg_engine *const *en
     for (; *engines && least > 1; engines++) {
         kg_conditioned made = {.problem = best->problem};
         kg_discrepancy left = {0};
-        const krigo_status status = attempt(context, engines, neighbors, wanted, &made, &left);
+        const krigo_status status =
+            KG_PART(context, NULL, engines[1] ? 0.8 : 1,
+                    attempt(context, engines, neighbors, wanted, &made, &left));
         if (status == KRIGO_OK && excess_of(left) <= least) {
             least = excess_of(left);
             kg_conditioned_free(best);

@@ -115,10 +115,14 @@ static void threads_that_share_a_posterior_get_the_same_numbers(void **state) {
 }
 
 static int child_status = -1;
+static const kg_gauge *gauge;
 
 /* The call that reports is left half done in the child, as another thread's would be. */
 static bool fork_and_predict(void *data, const char *stage, double fraction) {
-    if (child_status == -1 && strstr(stage, "factoring in extended") && fraction > 0.5) {
+    (void)stage, (void)fraction; /* which are those of the whole call */
+    const kg_gauge_part *part = &gauge->parts[gauge->depth - 1];
+    if (child_status == -1 && strstr(part->loop.stage, "factoring in extended") &&
+        part->loop.fraction > 0.5) {
         batch *b = data;
         if (fork() == 0) {
             alarm(30);
@@ -138,6 +142,7 @@ static void a_child_forked_amid_the_extended_factor_builds_its_own(void **state)
     child.posterior = posterior;
     krigo_context *context =
         krigo_context_new(&(krigo_settings){.progress = fork_and_predict, .progress_data = &child});
+    gauge = context->gauge;
     const krigo_sites targets = {.count = 100, .dimensions = 2, .coordinates = places};
     assert_ok(context, krigo_predict(context, posterior, &targets,
                                      &(krigo_predictions){.mean = mean, .sd = sd}, NULL));

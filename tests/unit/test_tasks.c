@@ -59,7 +59,10 @@ static void cancelling_stops_only_tasks_that_report(void **state) {
                       .data = &(size_t){COUNT}};
     for (tasks.round = 0; tasks.round <= 10; tasks.round += 10) {
         finished = 0;
+        krigo_progress_begin(context, NULL, 1);
+        kg_weigh_loop(context, 1);
         assert_int_equal(kg_tasks_run(context, &tasks), KRIGO_CANCELLED);
+        krigo_progress_end(context);
         assert_int_equal(finished, COUNT / 2);
     }
     tasks.stage = NULL;

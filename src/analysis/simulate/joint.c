@@ -105,6 +105,7 @@ krigo_status kg_simulate_jointly(krigo_context *context, kg_arena *scratch,
                           : KRIGO_OK);
     kg_root root;
     KG_TRY(kg_root_new(context, scratch, t, covariance, &root));
+    kg_weigh_loop(context, 1);
     for (size_t first = 0; first < count; first += DRAWS_AT_ONCE) {
         KG_TRY(kg_progress(context, "drawing", (double)first / (double)count));
         const size_t width = kg_min(DRAWS_AT_ONCE, count - first);

@@ -255,6 +255,7 @@ static krigo_status find_bands(residual_model *m, kg_arena *arena, size_t count,
         overall += is_overall(&lags[k]);
     }
     KG_TRY(m->terms ? fit_trend(m, arena) : KRIGO_OK);
+    kg_weigh_loop(m->context, 1);
     for (size_t k = 0; k < count; k++) {
         KG_TRY(kg_progress(m->context, "the variogram's band", (double)k / (double)count));
         const size_t sharers = is_overall(&lags[k]) ? overall : 2 * (count - overall);

@@ -215,6 +215,8 @@ static krigo_status iterate(krigo_context *context, const equations *e, iteratio
     for (size_t c = 0; c < count; c++) {
         start(e, &its[c]);
     }
+    double reached = 0;
+    kg_weigh_loop(context, 0.8);
     for (size_t steps = 0;; steps++) {
         bool done = true;
         bool failed = steps == e->most_steps;
@@ -233,7 +235,8 @@ static krigo_status iterate(krigo_context *context, const equations *e, iteratio
                              "too smooth for so little noise. State a larger noise, choose a "
                              "rougher kernel, or use the exact or the hilbert engine.");
         }
-        KG_TRY(kg_progress(context, "solving", 1 - fmin(left, 1)));
+        reached = fmax(reached, 1 - left);
+        KG_TRY(kg_progress(context, "solving", reached));
 #pragma omp parallel for num_threads((int)count)
         for (size_t c = 0; c < count; c++) {
             if (!is_done(&its[c])) {

@@ -185,15 +185,16 @@ krigo_status kg_ladder_climb(krigo_context *context, kg_arena *arena, kg_ladder 
         const bool apart = ladder->engine->refine != NULL;
         const int before = ladder->effort.level + ladder->variance_level;
         if (ladder->means_can_rise && (apart ? excess.mean : kg_larger_error(excess)) > 1) {
-            KG_TRY(raise_means(context, arena, ladder));
+            KG_TRY(KG_PART(context, NULL, 0.6, raise_means(context, arena, ladder)));
         }
         if (ladder->variances_can_rise && apart && excess.sd > 1) {
-            KG_TRY(raise_variances(context, arena, ladder));
+            KG_TRY(KG_PART(context, NULL, 0.1, raise_variances(context, arena, ladder)));
         }
         if (ladder->effort.level + ladder->variance_level == before) {
             return KRIGO_OK;
         }
-        KG_TRY(kg_ladder_answer(context, ladder, targets, answer));
-        KG_TRY(kg_ladder_check(context, ladder, targets, fair, answer, discrepancy));
+        KG_TRY(KG_PART(context, NULL, 0.05, kg_ladder_answer(context, ladder, targets, answer)));
+        KG_TRY(KG_PART(context, NULL, 0.05,
+                       kg_ladder_check(context, ladder, targets, fair, answer, discrepancy)));
     }
 }

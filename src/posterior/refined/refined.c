@@ -15,8 +15,9 @@ enum { SAMPLE = 1000, SPARSELY = 128 };
 static krigo_status refine_at(krigo_context *context, kg_arena *arena, kg_ladder *ladder,
                               const kg_targets *targets, size_t fair, const kg_moments *answer,
                               kg_discrepancy *discrepancy) {
-    KG_TRY(kg_ladder_answer(context, ladder, targets, answer));
-    KG_TRY(kg_ladder_check(context, ladder, targets, fair, answer, discrepancy));
+    KG_TRY(KG_PART(context, NULL, 0.05, kg_ladder_answer(context, ladder, targets, answer)));
+    KG_TRY(KG_PART(context, NULL, 0.05,
+                   kg_ladder_check(context, ladder, targets, fair, answer, discrepancy)));
     return kg_ladder_climb(context, arena, ladder, targets, fair, answer, discrepancy);
 }
 
@@ -32,7 +33,8 @@ static krigo_status open_state(krigo_context *context, kg_arena *arena, const kg
     KG_TRY(kg_allocated(context, arena));
     effort.probes = &probes->targets.points;
     *state = ladder;
-    KG_TRY(kg_ladder_new(context, arena, engine, problem, &effort, ladder));
+    KG_TRY(KG_PART(context, NULL, 0.2,
+                   kg_ladder_new(context, arena, engine, problem, &effort, ladder)));
     return refine_at(context, arena, ladder, &probes->targets, probes->fair, &answer, left);
 }
 
