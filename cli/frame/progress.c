@@ -2,35 +2,34 @@
 
 #include "frame/options.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <omp.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static const double FIRST_AFTER = 0.5; /* seconds */
-static const double EVERY = 0.1;
 
 typedef struct cli_progress {
     double due;
-    bool shown;
-    const char *stage;
-    double from;
-    double to;
+    char shown[64]; /* empty if nothing is */
 } cli_progress;
 
+/* Rounded down, as 100% would say that the job is done. */
 static bool show(void *data, const char *stage, double fraction) {
     cli_progress *progress = data;
-    const double now = omp_get_wtime();
-    if (now < progress->due) {
+    if (omp_get_wtime() < progress->due) {
         return true;
     }
-    if (progress->stage) {
-        stage = progress->stage;
-        fraction = progress->from + fraction * (progress->to - progress->from);
+    char line[sizeof progress->shown] = "";
+    snprintf(line, sizeof line, "%c%.50s %2d%%", toupper((unsigned char)*stage), stage + 1,
+             (int)fmin(100 * fraction, 99));
+    if (strcmp(line, progress->shown) != 0) {
+        fprintf(stderr, "\r%s\033[K", line);
+        fflush(stderr);
+        memcpy(progress->shown, line, sizeof line);
     }
-    fprintf(stderr, "\r%.50s %3.0f%%\033[K", stage, 100 * fraction);
-    fflush(stderr);
-    progress->due = now + EVERY;
-    progress->shown = true;
     return true;
 }
 
@@ -43,20 +42,10 @@ void cli_progress_start(cli_job *job, krigo_settings *settings) {
     }
 }
 
-void cli_progress_span(cli_job *job, const char *stage, double from, double to) {
-    cli_progress *progress = job->progress;
-    if (progress) {
-        *progress = (cli_progress){progress->due, progress->shown, stage, from, to};
-    }
-    if (progress && stage) {
-        show(progress, stage, 0);
-    }
-}
-
 void cli_progress_clear(cli_job *job) {
-    if (job->progress && job->progress->shown) {
+    if (job->progress && *job->progress->shown) {
         fputs("\r\033[K", stderr);
         fflush(stderr);
-        job->progress->shown = false;
+        *job->progress->shown = '\0';
     }
 }

@@ -1,6 +1,5 @@
 #include "result/by_group.h"
 
-#include "frame/progress.h"
 #include "input/coordinates.h"
 #include "input/probes.h"
 #include "result/group_summary.h"
@@ -54,14 +53,15 @@ static krigo_status read_targets(cli_job *job, gathering *all) {
             "numbers, and there are %zu targets. Use fewer, or a call for each group.",
             MOST_NUMBERS, targets->span);
     }
-    CLI_TRY(cli_targets_all(job, targets));
     all->table = targets->table;
     all->batch = &targets->batch;
     all->grid = targets->grid;
     if (!all->table) {
         all->grid.stacks[CLI_GROUPS] = *all->labels;
-        return cli_require_grid_size(job, &all->grid);
+        CLI_TRY(cli_require_grid_size(job, &all->grid));
+        return cli_targets_all(job, targets);
     }
+    CLI_TRY(cli_targets_all(job, targets));
     if (cli_group_column(job, all->table, all->labels->name) == CLI_NO_COLUMN) {
         return KRIGO_OK;
     }
@@ -286,7 +286,8 @@ static krigo_status run_waves(cli_job *job, gathering *all) {
     krigo_status status = KRIGO_OK;
     for (size_t done = 0; done < count && status == KRIGO_OK; done += most) {
         const size_t size = cli_min(most, count - done);
-        cli_progress_span(job, "Working on the groups", (double)done / (double)count, 1);
+        krigo_progress_begin(job->context, "working on the groups",
+                             (double)size / (double)(count - done));
         for (size_t k = 0; k < size; k++) {
             const size_t g = order[done + k];
             const krigo_settings settings = {.threads = job->threads / threads,
@@ -300,9 +301,13 @@ static krigo_status run_waves(cli_job *job, gathering *all) {
                                         .job = cli_job_part(job, &settings),
                                         .repeated = repeated && !first},
                               .first = first};
+            if (threads == 1) {
+                krigo_progress_join(wave[k]->group.job.context, job->context);
+            }
             first = !repeated ? NULL : first ? first : wave[k];
         }
         run_wave(all, wave, size, threads);
+        krigo_progress_end(job->context);
         for (size_t k = 0; k < size; k++) {
             turn *t = wave[k];
             status = status == KRIGO_OK ? gather(job, all, t->index, &t->group, t->status) : status;
@@ -314,7 +319,6 @@ static krigo_status run_waves(cli_job *job, gathering *all) {
         }
     }
     end_turn(job, kept);
-    cli_progress_span(job, NULL, 0, 0);
     return status;
 }
 
