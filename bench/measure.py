@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from peers import Array
+from peers import Array, turns
 
 BENCH = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("KRIGO_BUILD", BENCH.parent / "build")).resolve()
@@ -22,6 +22,7 @@ class Run:
     seconds: float
     megabytes: float
     answer: dict[str, Any]
+    sampled: bool = False
 
 
 def run_process(*call: object) -> Run:
@@ -36,17 +37,18 @@ def run_process(*call: object) -> Run:
 def run_krigo(*words: object, out: str = "out.csv", repeats: int = 3) -> Run:
     """The fastest of a few whole runs; its answer is the JSON summary."""
     call = [BUILD / "krigo", *words, "-o", out, "--json", "summary.json", "--quiet"]
-    best = min((run_process(*call) for _ in range(repeats)), key=lambda run: run.seconds)
+    best = min((run_process(*call) for _ in turns(repeats)), key=lambda run: run.seconds)
     best.answer = json.loads(Path("summary.json").read_text())
     return best
 
 
-def run_peer(name: str, x: Array, y: Array, at: Array, scale: float = 1) -> Run:
+def run_peer(name: str, scale: float = 1, **arguments: Any) -> Run:
     """`scale` multiplies the time that grows with the targets, if `at` is a sample of them."""
-    np.savez("job.npz", x=x, y=y, at=at)
+    np.savez("job.npz", **arguments)
     run = run_process(sys.executable, BENCH / "peers.py", name)
     answer = dict(np.load("answer.npz"))
-    return Run(float(answer["setup"] + scale * answer["seconds"]), run.megabytes, answer)
+    seconds = float(answer["setup"] + scale * answer["seconds"])
+    return Run(seconds, run.megabytes, answer, sampled=scale > 1)
 
 
 def write_points(name: str, xy: Array, **columns: Array) -> str:

@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ Answer = dict[str, Any]
 
 LENGTH = 0.1
 NOISE_VARIANCE = 0.01
+UNIT_SIDE = 4000  # a unit of time is one product of two such square matrices
+UNIT_FLOPS = 2 * UNIT_SIDE**3
 
 
 class Stopwatch:
@@ -30,6 +32,20 @@ class Stopwatch:
     def lap(self) -> float:
         before, self.start = self.start, time.perf_counter()
         return self.start - before
+
+
+def turns(most: int = 3) -> Iterator[int]:
+    """The turns at a timed job, for krigo and peers alike. None starts after five seconds."""
+    start = time.perf_counter()
+    for turn in range(most):
+        yield turn
+        if time.perf_counter() - start > 5:
+            return
+
+
+def known_blas() -> dict[str, str]:
+    """For a peer whose OpenBLAS may be too old to know this CPU: the kernels that krigo uses."""
+    return {"OPENBLAS_CORETYPE": os.environ["BENCH_BLAS"]}
 
 
 def matern32(distance: Array) -> Array:
@@ -46,7 +62,8 @@ def scikit_learn(x: Array, y: Array, at: Array) -> Answer:
     model = GaussianProcessRegressor(Matern(LENGTH, nu=1.5), alpha=NOISE_VARIANCE, optimizer=None)
     model.fit(x, y)
     setup = watch.lap()
-    mean, sd = model.predict(at, return_std=True)
+    chunks = np.array_split(at, -(-len(at) // 2000))  # faster than all at once
+    mean, sd = np.hstack([model.predict(chunk, return_std=True) for chunk in chunks])
     return {"setup": setup, "seconds": watch.lap(), "mean": mean, "sd": sd}
 
 
@@ -95,19 +112,26 @@ def pykrige(x: Array, y: Array, at: Array) -> Answer:
     return {"setup": building + inverting, "seconds": seconds, "mean": np.asarray(mean), "sd": sd}
 
 
-def gstat(x: Array, y: Array, at: Array) -> Answer:
+def gstat(x: Array, y: Array, at: Array, job: str = "simple") -> Answer:
     np.savetxt("gstat_readings.txt", np.c_[x, y])
     np.savetxt("gstat_targets.txt", at)
     script = Path(__file__).with_name("gstat.R")
-    # R uses the system's OpenBLAS, which may not know this CPU: give it the kernels that krigo has.
-    env = os.environ | {"OPENBLAS_CORETYPE": os.environ["GSTAT_BLAS"]}
-    call = ["Rscript", str(script), str(LENGTH), str(NOISE_VARIANCE)]
+    env = os.environ | known_blas() | {"OPENBLAS_NUM_THREADS": "1"}  # it has a process a core
+    call = ["Rscript", str(script), job, str(LENGTH), str(NOISE_VARIANCE)]
     setup, seconds = map(float, subprocess.check_output(call, text=True, env=env).split())
-    mean, variance = np.loadtxt("gstat_answer.txt").T
+    mean, variance = np.hsplit(np.loadtxt("gstat_answer.txt"), 2)
     return {"setup": setup, "seconds": seconds, "mean": mean, "sd": np.sqrt(variance)}
 
 
-def scikit_learn_fit(x: Array, y: Array, _: Array) -> Answer:
+def gstat_cokriging(x: Array, y: Array, at: Array) -> Answer:
+    return gstat(x, y, at, "cokriging")
+
+
+def gstat_space_time(x: Array, y: Array, at: Array) -> Answer:
+    return gstat(x, y, at, "space_time")
+
+
+def scikit_learn_fit(x: Array, y: Array) -> Answer:
     from sklearn.gaussian_process import GaussianProcessRegressor
     from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
@@ -116,7 +140,17 @@ def scikit_learn_fit(x: Array, y: Array, _: Array) -> Answer:
     return {"seconds": watch.lap(), "value": model.log_marginal_likelihood_value_}
 
 
-def numpy_placement(x: Array, _: Array, __: Array) -> Answer:
+def libkriging_fit(x: Array, y: Array) -> Answer:
+    """By default it fits a constant mean and a length for each axis, by maximum likelihood."""
+    os.environ.update(known_blas())
+    import pylibkriging  # type: ignore[import-not-found]
+
+    watch = Stopwatch()
+    model = pylibkriging.Kriging(y, x, "matern3_2", noise="nugget")
+    return {"seconds": watch.lap(), "value": model.logLikelihood()}
+
+
+def numpy_placement(x: Array) -> Answer:
     """Greedy mutual information as two partial Cholesky factorisations, of Σ and its inverse."""
     from scipy.linalg import lapack
     from scipy.spatial.distance import cdist
@@ -139,16 +173,13 @@ def numpy_placement(x: Array, _: Array, __: Array) -> Answer:
     return {"seconds": watch.lap(), "value": value}
 
 
-def gpboost_model(x: Array, likelihood: str = "gaussian") -> Any:
+def gpboost_model(x: Array, **options: object) -> Any:
+    """By default it has a Matérn 3/2 kernel and 20 neighbours, and predicts from 40."""
     import gpboost
 
+    threads = os.cpu_count()
     return gpboost.GPModel(
-        gp_coords=x,
-        cov_function="matern",
-        cov_fct_shape=0.5,
-        gp_approx="vecchia",
-        num_neighbors=30,
-        likelihood=likelihood,
+        gp_coords=x, gp_approx="vecchia", num_parallel_threads=threads, **options
     )
 
 
@@ -156,7 +187,7 @@ def gpboost_fit(x: Array, y: Array, at: Array, likelihood: str = "gaussian") -> 
     import gpboost  # noqa: F401  (loading it is not timed)
 
     watch = Stopwatch()
-    model = gpboost_model(x, likelihood)
+    model = gpboost_model(x, likelihood=likelihood)
     model.fit(y=y, X=np.ones((len(x), 1)))
     predicted = model.predict(gp_coords_pred=at, X_pred=np.ones((len(at), 1)), predict_var=True)
     return {"seconds": watch.lap(), "mean": predicted["mu"]}
@@ -166,26 +197,24 @@ def gpboost_presence(x: Array, y: Array, at: Array) -> Answer:
     return gpboost_fit(x, y, at, "bernoulli_logit")
 
 
-def gpboost_likelihood(x: Array, y: Array, _: Array) -> Answer:
+def gpboost_likelihood(x: Array, y: Array) -> Answer:
     """Without a gradient, for which it has no call."""
-    model = gpboost_model(x)
+    model = gpboost_model(x, cov_fct_shape=0.5, num_neighbors=30)
     model.neg_log_likelihood(cov_pars=np.array([0.02, 2, 1.0]), y=y)
     watch = Stopwatch()
     value = -model.neg_log_likelihood(cov_pars=np.array([NOISE_VARIANCE, 1, LENGTH]), y=y)
     return {"seconds": watch.lap(), "value": value}
 
 
-def dgemm(*_: Array) -> Answer:
-    a = np.random.default_rng(0).random((3000, 3000))
-    times = []
-    for _repeat in range(4):
-        watch = Stopwatch()
-        np.dot(a, a)
-        times.append(watch.lap())
-    return {"seconds": min(times), "value": 2 * len(a) ** 3 / min(times)}
+def dgemm() -> Answer:
+    a = np.random.default_rng(0).random((UNIT_SIDE, UNIT_SIDE))
+    watch = Stopwatch()
+    np.dot(a, a)
+    return {"seconds": watch.lap()}
 
 
 if __name__ == "__main__":
-    job = np.load("job.npz")
-    peer: Callable[[Array, Array, Array], Answer] = globals()[sys.argv[1]]
-    np.savez("answer.npz", **{"setup": 0.0, **peer(job["x"], job["y"], job["at"])})
+    job = dict(np.load("job.npz"))
+    peer: Callable[..., Answer] = globals()[sys.argv[1]]
+    answers = [{"setup": 0.0, **peer(**job)} for _ in turns()]
+    np.savez("answer.npz", **min(answers, key=lambda answer: answer["setup"] + answer["seconds"]))
