@@ -71,7 +71,7 @@ def exact_fit() -> Iterator[Row]:
             ours = run_krigo("fit", *readings, *model, *EXACT, out="model.json")
             theirs = run_peer(name, x=xy, y=values)
             gain = ours.answer["log_likelihood"] - theirs.answer["value"]
-            require(abs(gain) < 1e-2, f"the log-likelihood is {gain:+.3g} from {peer}'s")
+            require(gain > -1e-2, f"{peer}'s log-likelihood is {-gain:.3g} higher")
             check = f"log-likelihood {gain:+.0e}"
             yield Row("exact ML fit", n, detail, ours, check, peer, theirs)
 

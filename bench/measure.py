@@ -47,6 +47,8 @@ def run_peer(name: str, scale: float = 1, **arguments: Any) -> Run:
     np.savez("job.npz", **arguments)
     run = run_process(sys.executable, BENCH / "peers.py", name)
     answer = dict(np.load("answer.npz"))
+    if answer["seconds"] <= 0:  # for some peers it is the difference of two calls
+        raise RuntimeError(f"{name}'s time is lost in the noise: run it again on a quiet machine")
     seconds = float(answer["setup"] + scale * answer["seconds"])
     return Run(seconds, run.megabytes, answer, sampled=scale > 1)
 

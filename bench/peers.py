@@ -62,7 +62,8 @@ def scikit_learn(x: Array, y: Array, at: Array) -> Answer:
     model = GaussianProcessRegressor(Matern(LENGTH, nu=1.5), alpha=NOISE_VARIANCE, optimizer=None)
     model.fit(x, y)
     setup = watch.lap()
-    chunks = np.array_split(at, -(-len(at) // 2000))  # faster than all at once
+    size = max(500, len(x) // 2)  # chunks are much faster than one call for all targets
+    chunks = np.split(at, range(size, len(at), size))
     mean, sd = np.hstack([model.predict(chunk, return_std=True) for chunk in chunks])
     return {"setup": setup, "seconds": watch.lap(), "mean": mean, "sd": sd}
 
