@@ -1,5 +1,6 @@
 #include "result/columns.h"
 
+#include "base/part.h"
 #include "input/variables.h"
 #include "io/csv_writer.h"
 
@@ -161,7 +162,9 @@ krigo_status cli_column_set_predict(cli_job *job, cli_column_set *set,
         own->predictions.block = all->block;
         own->predictions.regions = cli_regions_at(job, all, &targets);
         CLI_TRY(targets.count
-                    ? krigo_predict(job->context, posterior, &targets, &own->predictions, tally)
+                    ? CLI_PART(job->context, NULL, 1 / (double)(cli_max(set->variables, 1) - v),
+                               krigo_predict(job->context, posterior, &targets, &own->predictions,
+                                             tally))
                     : KRIGO_OK);
         fill_for_zones(all->zones, &targets, own);
     }

@@ -16,8 +16,9 @@ typedef struct {
 } ball;
 
 /* Counts advance by a comparison's value, as a branch on it could not be foreseen. */
-static inline __attribute__((always_inline)) void
-gather(const kg_tree *tree, size_t d, const double *query, size_t below, const bool *hidden, ball *b) {
+static inline __attribute__((always_inline)) void gather(const kg_tree *tree, size_t d,
+                                                         const double *query, size_t below,
+                                                         const bool *hidden, ball *b) {
     size_t stack[MAX_DEPTH] = {1};
     size_t depth = 1, count = 0;
     const double bound = b->square;
@@ -66,7 +67,8 @@ static void take_nearest(const ball *b, kg_nearest *nearest) {
         labels[at] = b->labels[i];
         squares[at] = b->squares[i];
     }
-    kg_nearest list = {.wanted = nearest->wanted, .labels = nearest->labels, .squares = nearest->squares};
+    kg_nearest list = {
+        .wanted = nearest->wanted, .labels = nearest->labels, .squares = nearest->squares};
     for (size_t i = 0; i < b->count; i++) {
         if (kg_nearest_accepts(&list, squares[i])) {
             kg_nearest_insert(&list, squares[i], labels[i]);

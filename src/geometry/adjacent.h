@@ -6,8 +6,8 @@
 
 #include "geometry/tree.h"
 
-/* As kg_tree_nearest() about the point at `position`. *sparseness carries the radius from one call to
- * the next, and starts at 0. It sways only the choice among points that are equally far. */
+/* As kg_tree_nearest() about the point at `position`. *sparseness carries the radius from one call
+ * to the next, and starts at 0. It sways only the choice among points that are equally far. */
 void kg_tree_adjacent(const kg_tree *tree, size_t position, size_t below, double *sparseness,
                       kg_nearest *nearest);
 

@@ -1,12 +1,14 @@
 /* The errors with which a system predicts its own readings, in closed form and from neighbours. */
 #include "support/check.h"
 #include "support/drawn.h"
+#include "support/kernels.h"
 
 #include "base/random.h"
 #include "engine/residuals.h"
 #include "krigo/predict.h"
 
 #define KERNEL "matern32(variance=1, length=0.15)"
+#define SHARED "exponential(variance=0.1, length=0.3)"
 #define NOISE 0.1
 
 static const size_t COUNTS[] = {600, 1200}; /* each side of the closed forms' limit */
@@ -115,6 +117,38 @@ static void neighbours_leave_a_site_out_nearly_as_well(void **state) {
     kg_arena_free(&arena);
 }
 
+static void a_noise_matrix_counts_as_the_same_term_in_the_kernel(void **state) {
+    enum { N = 1001 };
+    kg_arena arena = {0};
+    const drawn data = draw_readings(*state, &arena, KERNEL, 2, N, NOISE, 1);
+    const char *const kernels[] = {KERNEL " + " SHARED, KERNEL, SHARED};
+    kg_system systems[3];
+    for (size_t k = 0; k < 3; k++) {
+        systems[k] =
+            (kg_system){.covariance = covariance_from(*state, &arena, kernels[k], KRIGO_PLANE, 2),
+                        .noise.sd = NOISE};
+        systems[k].points = points_from(*state, &arena, systems[k].covariance, N, data.coordinates);
+    }
+    double *matrix = KG_NEW(&arena, double, (size_t)N *N);
+    kg_covariance_block(systems[2].covariance, &systems[2].points, &systems[2].points, matrix, NULL,
+                        N);
+    for (size_t i = 0; i < N; i++) {
+        matrix[i * (N + 1)] += NOISE * NOISE;
+    }
+    systems[1].noise = (kg_noise){.matrix = matrix, .order = N};
+    kg_detrended y;
+    kg_residuals found[2];
+    assert_ok(*state, kg_detrend(*state, &arena, N, &(kg_columns){1, data.values, NULL}, &y));
+    for (size_t k = 0; k < 2; k++) {
+        assert_ok(*state, kg_residuals_left_out(*state, &arena, &systems[k], &y, &found[k]));
+    }
+    for (size_t i = 0; i < N; i++) {
+        assert_near(found[1].errors[i], found[0].errors[i], 1e-10);
+        assert_near(found[1].sds[i], found[0].sds[i], 1e-10);
+    }
+    kg_arena_free(&arena);
+}
+
 /* In standard errors, of the standardised residuals at sites less than about a spacing apart. */
 static double correlation_nearby(const drawn *data, const kg_residuals *r) {
     const double *x = data->coordinates;
@@ -178,6 +212,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(leaving_a_site_out_equals_doing_it),
         test_with_context(neighbours_leave_a_site_out_nearly_as_well),
+        test_with_context(a_noise_matrix_counts_as_the_same_term_in_the_kernel),
         test_with_context(innovations_are_white_and_errors_left_out_are_not),
         test_with_context(the_order_of_the_rows_does_not_matter)};
     return cmocka_run_group_tests(tests, NULL, NULL);

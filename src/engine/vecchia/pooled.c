@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* More neighbours saved fewer steps than they cost, on 100,000 readings of a matern52 field in pools
- * of 8 to 40. With smaller pools than LEAST_POOL the plain factor does as well. */
+/* More neighbours saved fewer steps than they cost, on 100,000 readings of a matern52 field in
+ * pools of 8 to 40. With smaller pools than LEAST_POOL the plain factor does as well. */
 enum { POOL_NEIGHBORS = 40, SITE_NEIGHBORS = 12, LEAST_POOL = 3 };
 
 /* The pools' records, and then the sites'. A pool lies at its centre of precision. */
@@ -81,7 +81,8 @@ static krigo_status build(krigo_context *context, kg_arena *arena, kg_arena *scr
     return kg_pattern_regress(context, arena, &pattern, covariance, &pools.records, &p->factor);
 }
 
-/* Across a jump or a period, or where no one distance tells what is near, a centre means nothing. */
+/* Across a jump or a period, or where no one distance tells what is near, a centre means nothing.
+ */
 static bool can_pool(const kg_ranked *sites) {
     return !sites->selector && !sites->metric->discrete && sites->metric->period == 0;
 }
