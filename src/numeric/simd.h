@@ -8,6 +8,9 @@
 /* The most lags a call takes; its work then stays in the first-level cache. */
 enum { KG_CHUNK = 256 };
 
+/* The vectors whose exponentials are taken together. */
+enum { KG_IN_STEP = 4 };
+
 /* exp(−s) is taken as 0 from here on, where it is 1e-150. A product of two such values is then
  * never subnormal, which would slow both this code and the factorisations. */
 #define KG_LAST_DECAY 345.0

@@ -6,7 +6,6 @@ typedef double vec __attribute__((vector_size(32)));
 #define LANE_NUMBERS                                                                               \
     { 0, 1, 2, 3 }
 #define VEC_FMA _mm256_fmadd_pd
-#define VEC_EXP decay_exp
 #define VEC_SINPI Sleef_sinpid4_u05avx2
 #define VEC_COSPI Sleef_cospid4_u05avx2
 #define VEC_SQRT _mm256_sqrt_pd

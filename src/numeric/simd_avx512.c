@@ -6,7 +6,6 @@ typedef double vec __attribute__((vector_size(64)));
 #define LANE_NUMBERS                                                                               \
     { 0, 1, 2, 3, 4, 5, 6, 7 }
 #define VEC_FMA _mm512_fmadd_pd
-#define VEC_EXP decay_exp
 #define VEC_SINPI Sleef_sinpid8_u05avx512f
 #define VEC_COSPI Sleef_cospid8_u05avx512f
 #define VEC_SQRT _mm512_sqrt_pd

@@ -1,6 +1,6 @@
 /* The body of each vector width. The file that includes this one first defines
  *     LANES, the type `vec` of that many doubles, LANE_NUMBERS (0, 1, … in braces),
- *     VEC_EXP, VEC_SINPI, VEC_COSPI, VEC_SQRT and VEC_MIN,
+ *     VEC_SINPI, VEC_COSPI, VEC_SQRT, VEC_MIN, and decays_of() as in simd_exp.h,
  * and then publishes `evaluate`. But for exp, every width does the same operations in the same
  * order. */
 #include "numeric/simd.h"
@@ -202,13 +202,18 @@ INLINE vec argument(kg_profile profile, vec q) {
 INLINE void closed_form(kg_profile profile, double height, size_t count, const vec *q,
                         double *restrict values, vec *restrict slope) {
     const size_t vectors = (count + LANES - 1) / LANES;
-    vec arguments[VECTORS], decays[VECTORS];
-    /* Short loops, so that the processor overlaps the long chains of successive vectors. */
-    for (size_t v = 0; v < vectors; v++) {
-        arguments[v] = argument(profile, q[v]);
+    vec arguments[VECTORS + KG_IN_STEP], decays[VECTORS];
+    for (size_t v = 0; v < KG_IN_STEP; v++) {
+        arguments[v] = argument(profile, q[v < vectors ? v : 0]);
     }
-    for (size_t v = 0; profile != KG_PROFILE_SPHERICAL && v < vectors; v++) {
-        decays[v] = VEC_EXP(-arguments[v]);
+    for (size_t first = 0; first < vectors; first += KG_IN_STEP) {
+        for (size_t k = 0; k < KG_IN_STEP; k++) { /* the roots run ahead, beside the exponentials */
+            const size_t v = first + KG_IN_STEP + k;
+            arguments[v] = argument(profile, q[v < vectors ? v : 0]);
+        }
+        if (profile != KG_PROFILE_SPHERICAL) {
+            decays_of(arguments + first, decays + first);
+        }
     }
     for (size_t v = 0; v < vectors; v++) {
         const vec s = arguments[v];

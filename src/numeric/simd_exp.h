@@ -1,11 +1,12 @@
-/* exp(x) for −KG_LAST_DECAY ≤ x ≤ 0, within 2u, for the widths that have a fused multiply-add. On
- * that range it needs no special cases, and inlined it saves a third of a kernel's time. The file
- * that includes this one first defines `vec` and VEC_FMA. docs/kernel-error.md counts the
- * roundings.
- */
+/* exp(−s) for 0 ≤ s ≤ KG_LAST_DECAY, within 2u, for the widths that have a fused multiply-add. On
+ * that range it needs no special cases, and inlined it halves a kernel's time. The file that
+ * includes this one first defines `vec` and VEC_FMA. docs/kernel-error.md counts the roundings. */
+#include "numeric/simd.h"
+
 #include <stdint.h>
 
-static inline __attribute__((always_inline)) vec decay_exp(vec x) {
+/* The vectors go in step, since one alone would wait on each of its own operations. */
+static inline __attribute__((always_inline)) void decays_of(const vec *s, vec *out) {
     typedef uint64_t bits __attribute__((vector_size(sizeof(vec))));
     static const double taylor[] = {1.0 / 479001600,
                                     1.0 / 39916800,
@@ -21,16 +22,22 @@ static inline __attribute__((always_inline)) vec decay_exp(vec x) {
                                     1,
                                     1};
     const vec zero = {0};
-
-    /* x = k·log 2 + r. The sum leaves the whole number k in the last bits of `shifted`. */
-    const vec shifted = VEC_FMA(x, 0x1.71547652b82fep0 - zero, 0x1.8p52 - zero);
-    const vec k = shifted - 0x1.8p52;
-    const vec r =
-        VEC_FMA(k, -0x1.abc9e3b39803fp-56 - zero, VEC_FMA(k, -0x1.62e42fefa39efp-1 - zero, x));
-    vec sum = 1.0 / 6227020800 - zero;
+    vec shifted[KG_IN_STEP], r[KG_IN_STEP], sum[KG_IN_STEP];
+    for (int v = 0; v < KG_IN_STEP; v++) {
+        /* −s = k·log 2 + r. The sum leaves the whole number k in the last bits of `shifted`. */
+        shifted[v] = VEC_FMA(s[v], -0x1.71547652b82fep0 - zero, 0x1.8p52 - zero);
+        const vec k = shifted[v] - 0x1.8p52;
+        r[v] = VEC_FMA(k, -0x1.abc9e3b39803fp-56 - zero,
+                       VEC_FMA(k, -0x1.62e42fefa39efp-1 - zero, -s[v]));
+        sum[v] = 1.0 / 6227020800 - zero;
+    }
 #pragma GCC unroll 13
     for (int power = 0; power < 13; power++) {
-        sum = VEC_FMA(sum, r, taylor[power] - zero);
+        for (int v = 0; v < KG_IN_STEP; v++) {
+            sum[v] = VEC_FMA(sum[v], r[v], taylor[power] - zero);
+        }
     }
-    return (vec)((bits)sum + ((bits)shifted << 52));
+    for (int v = 0; v < KG_IN_STEP; v++) {
+        out[v] = (vec)((bits)sum[v] + ((bits)shifted[v] << 52));
+    }
 }

@@ -1,4 +1,6 @@
 /* Two lanes, which the compiler maps to whatever every CPU of the architecture has. */
+#include "numeric/simd.h"
+
 #include <math.h>
 #include <sleef.h>
 
@@ -27,6 +29,12 @@ LANE_BY_LANE(each_exp, Sleef_exp_u10)
 #define VEC_COSPI each_cospi
 #define VEC_SQRT each_sqrt
 #define VEC_MIN smaller
+
+static inline void decays_of(const vec *s, vec *out) {
+    for (int v = 0; v < KG_IN_STEP; v++) {
+        out[v] = VEC_EXP(-s[v]);
+    }
+}
 
 #include "numeric/simd_body.h"
 
