@@ -22,7 +22,9 @@ typedef struct {
      * `last` gets each lane's last pivot Lⱼⱼ², or 0 if that one was taken out. */
     void (*cholesky)(size_t size, double *a, double *last);
 
-    void (*forward)(size_t size, const double *l, double *x);                  /* x = L⁻¹x */
+    /* x = L⁻¹x, for `count` vectors that lie `stride` doubles apart. */
+    void (*forward)(size_t size, const double *l, size_t count, double *x, size_t stride);
+
     void (*backward)(size_t size, const double *l, double *x);                 /* x = L⁻ᵀx */
     void (*product)(size_t size, const double *a, const double *x, double *y); /* y = Ax */
     void (*dot)(size_t size, const double *x, const double *y, double *sums);  /* one a lane */

@@ -92,7 +92,11 @@ static void cholesky(size_t size, double *matrix, double *last) {
         for (; i + ROWS <= size; i += ROWS) {
             eliminate(a, i, ROWS, j, true);
         }
-        for (; i < size; i++) {
+        if (size - i == 3) {
+            eliminate(a, i, 3, j, true);
+        } else if (size - i == 2) {
+            eliminate(a, i, 2, j, true);
+        } else if (size - i == 1) {
             eliminate(a, i, 1, j, true);
         }
     }
@@ -113,40 +117,92 @@ static void dot(size_t size, const double *left, const double *right, double *su
     *(lanes *)sums = even + odd;
 }
 
-static void forward(size_t size, const double *l, double *vector) {
-    lanes *x = (lanes *)vector;
-    for (size_t i = 0; i < size; i++) {
-        const lanes *row = (const lanes *)l + kg_packed(i);
-        lanes sum;
-        dot(i, (const double *)row, vector, (double *)&sum);
-        x[i] = (x[i] - sum) * row[i];
+/* Rows i and i + 1 (if `pair`) of `count` vectors. */
+static inline __attribute__((always_inline)) void substitute(const lanes *l, size_t i, bool pair,
+                                                             size_t count, lanes *x, size_t step) {
+    const lanes *first = l + kg_packed(i);
+    const lanes *second = l + kg_packed(i + 1);
+    lanes sums[ROWS][2] = {{{0}}};
+    for (size_t k = 0; k < i; k++) {
+#pragma GCC unroll 4
+        for (size_t c = 0; c < count; c++) {
+            const lanes own = x[c * step + k];
+            sums[c][0] = MULTIPLY_ADD(own, first[k], sums[c][0]);
+            if (pair) {
+                sums[c][1] = MULTIPLY_ADD(own, second[k], sums[c][1]);
+            }
+        }
+    }
+#pragma GCC unroll 4
+    for (size_t c = 0; c < count; c++) {
+        lanes *own = x + c * step + i;
+        own[0] = (own[0] - sums[c][0]) * first[i];
+        if (pair) {
+            own[1] = (own[1] - MULTIPLY_ADD(own[0], second[i], sums[c][1])) * second[i + 1];
+        }
     }
 }
 
+static inline __attribute__((always_inline)) void
+substitute_all(size_t size, const lanes *l, size_t count, lanes *x, size_t step) {
+    for (size_t i = 0; i + 1 < size; i += 2) {
+        substitute(l, i, true, count, x, step);
+    }
+    if (size % 2) {
+        substitute(l, size - 1, false, count, x, step);
+    }
+}
+
+static void forward(size_t size, const double *l, size_t count, double *vectors, size_t stride) {
+    const size_t step = stride / KG_LANES;
+    lanes *x = (lanes *)vectors;
+    for (; count >= ROWS; count -= ROWS, x += ROWS * step) {
+        substitute_all(size, (const lanes *)l, ROWS, x, step);
+    }
+    for (; count >= 2; count -= 2, x += 2 * step) {
+        substitute_all(size, (const lanes *)l, 2, x, step);
+    }
+    if (count > 0) {
+        substitute_all(size, (const lanes *)l, 1, x, step);
+    }
+}
+
+/* This and the product take two rows at a time, which halves their stores. */
 static void backward(size_t size, const double *l, double *vector) {
     lanes *x = (lanes *)vector;
-    for (size_t i = size; i-- > 0;) {
-        const lanes *row = (const lanes *)l + kg_packed(i);
-        x[i] *= row[i];
-        const lanes negated = -x[i];
-        for (size_t k = 0; k < i; k++) {
-            x[k] = MULTIPLY_ADD(row[k], negated, x[k]);
+    size_t i = size;
+    for (; i >= 2; i -= 2) {
+        const lanes *upper = (const lanes *)l + kg_packed(i - 2), *lower = upper + i - 1;
+        const lanes last = -(x[i - 1] *= lower[i - 1]);
+        const lanes before =
+            -(x[i - 2] = MULTIPLY_ADD(lower[i - 2], last, x[i - 2]) * upper[i - 2]);
+        for (size_t k = i - 2; k-- > 0;) {
+            x[k] = MULTIPLY_ADD(upper[k], before, MULTIPLY_ADD(lower[k], last, x[k]));
         }
+    }
+    if (i > 0) {
+        x[0] *= *(const lanes *)l;
     }
 }
 
 static void product(size_t size, const double *a, const double *vector, double *result) {
     const lanes *x = (const lanes *)vector;
     lanes *y = (lanes *)result;
-    for (size_t i = 0; i < size; i++) {
-        const lanes *row = (const lanes *)a + kg_packed(i);
-        const lanes own = x[i];
-        lanes sum = row[i] * own;
+    if (size % 2) {
+        y[0] = *(const lanes *)a * x[0];
+    }
+    for (size_t i = size % 2; i < size; i += 2) {
+        const lanes *upper = (const lanes *)a + kg_packed(i), *lower = upper + i + 1;
+        const lanes first = x[i], second = x[i + 1];
+        lanes sums[2] = {MULTIPLY_ADD(lower[i], second, upper[i] * first),
+                         MULTIPLY_ADD(lower[i + 1], second, lower[i] * first)};
         for (size_t k = 0; k < i; k++) {
-            sum = MULTIPLY_ADD(row[k], x[k], sum);
-            y[k] = MULTIPLY_ADD(row[k], own, y[k]);
+            sums[0] = MULTIPLY_ADD(upper[k], x[k], sums[0]);
+            sums[1] = MULTIPLY_ADD(lower[k], x[k], sums[1]);
+            y[k] = MULTIPLY_ADD(lower[k], second, MULTIPLY_ADD(upper[k], first, y[k]));
         }
-        y[i] = sum;
+        y[i] = sums[0];
+        y[i + 1] = sums[1];
     }
 }
 

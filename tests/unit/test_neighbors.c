@@ -125,10 +125,10 @@ static void order_and_neighbors_equal_brute_force(void **state) {
     }
 }
 
-enum { SIZE = 15, ENTRIES = SIZE * (SIZE + 1) / 2 };
+enum { SIZE = 15, ENTRIES = SIZE * (SIZE + 1) / 2, STRIDE = SIZE * KG_LANES, VECTORS = 7 };
 
 static void check_batch(const kg_batch_ops *ops, size_t n, kg_random *random) {
-    _Alignas(32) double a[ENTRIES * KG_LANES], x[SIZE * KG_LANES], y[SIZE * KG_LANES];
+    _Alignas(32) double a[ENTRIES * KG_LANES], x[SIZE * KG_LANES], y[VECTORS * STRIDE];
     double dense[KG_LANES][SIZE * SIZE], last[KG_LANES];
     for (size_t lane = 0; lane < KG_LANES; lane++) {
         for (size_t i = 0; i < n; i++) {
@@ -139,9 +139,14 @@ static void check_batch(const kg_batch_ops *ops, size_t n, kg_random *random) {
             }
         }
     }
-    ops->product(n, a, x, y);
+    for (size_t c = 0; c < VECTORS; c++) {
+        ops->product(n, a, x, y + c * STRIDE);
+    }
     ops->cholesky(n, a, last);
-    ops->forward(n, a, y);
+    ops->forward(n, a, VECTORS, y, STRIDE);
+    for (size_t c = 1; c < VECTORS; c++) {
+        assert_memory_equal(y, y + c * STRIDE, n * KG_LANES * sizeof *y);
+    }
     ops->backward(n, a, y);
     for (size_t lane = 0; lane < KG_LANES; lane++) {
         assert_int_equal(kg_cholesky(1, n, dense[lane], n), n);

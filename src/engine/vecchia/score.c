@@ -1,6 +1,6 @@
 /* After Guinness (2021). Let LLᵀ be the covariance of a point's neighbours and, last, itself, Z
  * their columns, and v the last column of L⁻ᵀ. The point adds log d = log L²ₗₐₛₜ to log det C and
- * eeᵀ to the Gram matrix, where e = Zᵀv. For a parameter let u = L⁻¹·∂C·v and g = ZᵀL⁻ᵀu. Then
+ * eeᵀ to the Gram matrix, where e = Zᵀv. For a parameter let u = L⁻¹·∂C·v and g = (L⁻¹Z)ᵀu. Then
  *
  *     ∂ log d = uₗₐₛₜ,    ∂(eeᵀ) = uₗₐₛₜ·eeᵀ − geᵀ − egᵀ,    information = uᵀu′ − ½uₗₐₛₜu′ₗₐₛₜ. */
 #include "engine/vecchia/score.h"
@@ -39,18 +39,19 @@ static vectors vectors_in(const scoring *s, const kg_local *local) {
     return w;
 }
 
-/* Idle lanes and slots keep stale values, which meet only zeros. */
+/* Idle lanes repeat the last row, as in kg_pattern_load(). Idle slots keep stale values, which meet
+ * only zeros. */
 static void load_columns(const scoring *s, const kg_local *local, const vectors *w, size_t first,
                          size_t lanes) {
-    for (size_t lane = 0; lane < lanes; lane++) {
-        const size_t *row = s->pattern->starts + first + lane;
+    for (size_t lane = 0; lane < KG_LANES; lane++) {
+        const size_t rank = first + kg_min(lane, lanes - 1), *row = s->pattern->starts + rank;
         const kg_index *neighbors = s->pattern->neighbors + row[0];
         for (size_t c = 0; c < s->width; c++) {
             double *column = w->z + c * w->stride + lane;
             for (size_t i = 0; i < row[1] - row[0]; i++) {
                 column[i * KG_LANES] = s->z[neighbors[i] * s->width + c];
             }
-            column[(local->size - 1) * KG_LANES] = s->z[(first + lane) * s->width + c];
+            column[(local->size - 1) * KG_LANES] = s->z[rank * s->width + c];
         }
     }
 }
@@ -103,8 +104,9 @@ static void add_derivatives(const scoring *s, const kg_local *local, const vecto
                 u[i] = s->noise_slope * w->v[i];
             }
         }
-        local->ops->forward(size, local->matrix, u);
     }
+    local->ops->forward(size, local->matrix, s->parameters ? s->width + s->parameters : 0, w->z,
+                        w->stride); /* u follows Z */
     add_information(s, local, w, sum->information);
     for (size_t j = 0; j < s->parameters; j++) {
         double *u = w->u + j * w->stride;
@@ -113,7 +115,6 @@ static void add_derivatives(const scoring *s, const kg_local *local, const vecto
             sum->d_log_det[j] += last[lane];
             last[lane] /= 2; /* takes ½uₗₐₛₜ·e from g, which leaves ∂(eeᵀ) = −geᵀ − egᵀ */
         }
-        local->ops->backward(size, local->matrix, u);
         project(s, local, w, u, w->g);
         for (size_t i = 0; i < s->width * KG_LANES; i++) {
             w->g[i] = -w->g[i];
