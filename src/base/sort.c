@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { KEYS_A_BUCKET = 4 };
+
 static int compare(double a, double b) { return (a > b || isnan(a)) - (a < b || isnan(b)); }
 
 static int by_value(const void *left, const void *right) {
@@ -24,17 +26,49 @@ static int by_key(const void *left, const void *right) {
     return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
+/* Keys are first dealt into buckets of equal width, which leaves qsort() short runs. */
+typedef struct {
+    double lowest, scale;
+    size_t last;
+} buckets;
+
+static buckets buckets_for(const double *keys, size_t count) {
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        lowest = isfinite(keys[i]) && keys[i] < lowest ? keys[i] : lowest;
+        highest = isfinite(keys[i]) && keys[i] > highest ? keys[i] : highest;
+    }
+    const size_t last = count / KEYS_A_BUCKET;
+    const double scale = (double)last / (highest - lowest);
+    return (buckets){lowest, scale, scale > 0 && isfinite(scale) ? last : 0};
+}
+
+static size_t bucket_of(buckets b, double key) {
+    const double place = (key - b.lowest) * b.scale;
+    return place < 0 ? 0 : place < (double)b.last ? (size_t)place : b.last;
+}
+
 size_t *kg_rising_order_by(kg_arena *arena, const double *keys, const double *second,
                            size_t count) {
     kg_arena scratch = {0};
     entry *entries = KG_NEW(&scratch, entry, count);
-    size_t *order = entries ? KG_NEW(arena, size_t, count) : NULL;
-    arena->exhausted |= !entries;
+    size_t *ends = KG_NEW(&scratch, size_t, count / KEYS_A_BUCKET + 2);
+    size_t *order = scratch.exhausted ? NULL : KG_NEW(arena, size_t, count);
+    arena->exhausted |= scratch.exhausted;
     if (order) {
+        const buckets b = buckets_for(keys, count);
         for (size_t i = 0; i < count; i++) {
-            entries[i] = (entry){keys[i], second ? second[i] : 0, i};
+            ends[bucket_of(b, keys[i]) + 1]++;
         }
-        qsort(entries, count, sizeof *entries, by_key);
+        for (size_t k = 0; k < b.last; k++) { /* for now the starts; dealing moves them on */
+            ends[k + 1] += ends[k];
+        }
+        for (size_t i = 0; i < count; i++) {
+            entries[ends[bucket_of(b, keys[i])]++] = (entry){keys[i], second ? second[i] : 0, i};
+        }
+        for (size_t k = 0, start = 0; k <= b.last; start = ends[k++]) {
+            qsort(entries + start, ends[k] - start, sizeof *entries, by_key);
+        }
         for (size_t i = 0; i < count; i++) {
             order[i] = entries[i].index;
         }

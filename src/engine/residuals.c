@@ -202,7 +202,8 @@ static krigo_status plant(krigo_context *context, kg_arena *scratch, job *j) {
     KG_TRY(kg_allocated(context, scratch));
     kg_covariance_metric(j->system->covariance, &j->system->points, metric);
     const double *y = j->data->z.values + (j->data->z.width - 1) * j->data->count;
-    return kg_metric_tree_by_place(context, scratch, metric, &j->system->points, y, 16, &j->tree);
+    return kg_metric_tree_by_place(context, scratch, metric, &j->system->points, y, KG_SEARCH_LEAF,
+                                   &j->tree);
 }
 
 static krigo_status from_neighbors(krigo_context *context, kg_arena *scratch, job *j) {

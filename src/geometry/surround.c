@@ -4,6 +4,9 @@
 
 enum { MAX_DEPTH = 64 };
 
+/* Over the last rank of the search before, which was mostly for a place close by. */
+#define MARGIN 1.4
+
 static kg_handicap lesser(kg_handicap a, kg_handicap b) {
     return (kg_handicap){fmin(a.crowding, b.crowding), fmin(a.floor, b.floor)};
 }
@@ -41,8 +44,8 @@ typedef struct {
 } pending;
 
 /* Inlined for the usual places, so that the loops over axes unroll. */
-static inline __attribute__((always_inline)) void search(const kg_surround *surround, size_t d,
-                                                         kg_place place, kg_nearest *nearest) {
+static inline __attribute__((always_inline)) void
+search(const kg_surround *surround, size_t d, kg_place place, double limit, kg_nearest *nearest) {
     const kg_tree *tree = surround->tree;
     pending stack[MAX_DEPTH];
     size_t depth = 0;
@@ -50,7 +53,7 @@ static inline __attribute__((always_inline)) void search(const kg_surround *surr
     stack[depth++] = (pending){1, 0};
     while (depth > 0 && (seen < tree->patience || nearest->count < nearest->wanted)) {
         const pending next = stack[--depth];
-        if (!kg_nearest_accepts(nearest, next.rank)) {
+        if (next.rank > limit || !kg_nearest_accepts(nearest, next.rank)) {
             continue;
         }
         if (next.id < tree->first_leaf) {
@@ -71,23 +74,35 @@ static inline __attribute__((always_inline)) void search(const kg_surround *surr
             const double *x = tree->x + i * d;
             const double rank =
                 rank_of(&place, kg_square_distance(d, x, place.centre), surround->of_point[i]);
-            if (kg_nearest_accepts(nearest, rank)) {
+            if (!(rank > limit) && kg_nearest_accepts(nearest, rank)) {
                 kg_nearest_insert(nearest, rank, tree->labels[i]);
             }
         }
     }
 }
 
-void kg_surround_find(const kg_surround *surround, const kg_place *place, kg_nearest *nearest) {
+static void find_within(const kg_surround *surround, const kg_place *place, double limit,
+                        kg_nearest *nearest) {
     const size_t d = surround->tree->dimensions;
     kg_nearest found = *nearest;
     found.count = 0;
     if (d == 2) {
-        search(surround, 2, *place, &found);
+        search(surround, 2, *place, limit, &found);
     } else if (d == 3) {
-        search(surround, 3, *place, &found);
+        search(surround, 3, *place, limit, &found);
     } else {
-        search(surround, d, *place, &found);
+        search(surround, d, *place, limit, &found);
     }
     nearest->count = found.count;
+}
+
+/* A limit only passes over what a full list would not have kept. */
+void kg_surround_find(const kg_surround *surround, const kg_place *place, kg_nearest *nearest) {
+    const bool foreseen = nearest->count == nearest->wanted && surround->tree->patience == SIZE_MAX;
+    if (foreseen) {
+        find_within(surround, place, MARGIN * nearest->squares[nearest->count - 1], nearest);
+    }
+    if (!foreseen || nearest->count < nearest->wanted) {
+        find_within(surround, place, INFINITY, nearest);
+    }
 }

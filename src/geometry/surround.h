@@ -28,7 +28,8 @@ typedef struct {
     double square_near; /* points under this s bear no handicap */
 } kg_place;
 
-/* Like kg_tree_nearest(), with the ranks in place of the squared distances. */
+/* Like kg_tree_nearest(), with the ranks in place of the squared distances. A list that is still
+ * full from a place close by speeds the search, and does not sway it. */
 void kg_surround_find(const kg_surround *surround, const kg_place *place, kg_nearest *nearest);
 
 #endif
