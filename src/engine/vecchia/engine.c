@@ -14,6 +14,9 @@ enum { MOST_NEIGHBORS = 240 };
 /* Conjugate-gradient steps to reckon with, when costing direct sums before they are tried. */
 enum { USUAL_STEPS = 25 };
 
+/* Direct sums may then take so many times as long as the next level's neighbours. */
+#define DIRECT_WORTH 3.0
+
 /* If the next level has half the error, the two errors are partly independent in the means, and
  * have the same sign in the sds. */
 #define IF_HALVED ((kg_extrapolation){1.4, 2})
@@ -21,6 +24,7 @@ enum { USUAL_STEPS = 25 };
 
 typedef struct {
     size_t neighbors;
+    bool open; /* whether their number is the engine's to choose */
     kg_metric metric;
     kg_pattern pattern; /* for scoring; empty in a plan that is for predicting */
 } plan;
@@ -67,6 +71,7 @@ static krigo_status make_plan(krigo_context *context, kg_arena *arena, const kg_
     for (int level = 0; level < effort->level; level++) {
         made->neighbors = one_level_up(made->neighbors);
     }
+    made->open = effort->neighbors == 0 && effort->level == 0;
     *result = made;
     kg_covariance_metric(system->covariance, &system->points, &made->metric);
     return effort->probes && !effort->columns
@@ -96,15 +101,6 @@ static krigo_status score(krigo_context *context, const void *planned, const kg_
     return status;
 }
 
-static krigo_status factor(krigo_context *context, kg_arena *arena, const void *planned,
-                           const kg_system *system, const void **result) {
-    const plan *p = planned;
-    const kg_layout *layout = NULL;
-    KG_TRY(kg_layout_new(context, arena, system, p->neighbors, &layout));
-    *result = layout;
-    return KRIGO_OK;
-}
-
 static krigo_status solve(krigo_context *context, kg_arena *arena, const void *factored,
                           const kg_columns *z, const void **result, double *gram) {
     const kg_layout *layout = factored;
@@ -127,8 +123,25 @@ static double field_seconds(const kg_layout *layout, size_t neighbors) {
 
 static bool is_affordable(const krigo_context *context, const kg_layout *layout, size_t neighbors) {
     const double bytes = field_entries(layout, neighbors) * (sizeof(kg_index) + sizeof(double));
-    return field_seconds(layout, neighbors) <= MOST_SECONDS &&
+    return neighbors <= MOST_NEIGHBORS && field_seconds(layout, neighbors) <= MOST_SECONDS &&
            bytes <= fmin(MOST_BYTES, (double)context->settings.memory_limit / 2);
+}
+
+/* Dense readings of a very smooth field need more than the first level, which is then skipped. */
+static krigo_status factor(krigo_context *context, kg_arena *arena, const void *planned,
+                           const kg_system *system, const void **result) {
+    const plan *p = planned;
+    const kg_layout *layout = NULL;
+    KG_TRY(kg_layout_new(context, arena, system, p->neighbors, &layout));
+    *result = layout;
+    if (p->open && layout->pooled && system->covariance->traits.very_smooth &&
+        4 * p->neighbors < layout->sites.count &&
+        is_affordable(context, layout, 4 * p->neighbors)) {
+        kg_layout raised = *layout;
+        raised.neighbors *= 2;
+        *result = KG_COPY(arena, kg_layout, &raised, 1);
+    }
+    return kg_allocated(context, arena);
 }
 
 static krigo_status refuse_cost(krigo_context *context, size_t neighbors) {
@@ -137,13 +150,16 @@ static krigo_status refuse_cost(krigo_context *context, size_t neighbors) {
 }
 
 /* The steps that direct sums may take, or 0 if they are not worth trying. They are where they are
- * affordable, and neighbours are no use, have failed once already, or would cost more. */
-static size_t direct_steps(const solution *s, bool first) {
+ * affordable, and neighbours are no use or would cost more. Once neighbours have fallen short, a
+ * reference with no error of its own is worth more. */
+static size_t direct_steps(const krigo_context *context, const solution *s, bool first) {
     const kg_layout *layout = s->field.layout;
     const double each =
         (double)s->field.z.width * kg_direct_seconds(layout->sites.count, layout->metric.axes);
-    const bool wanted = !layout->covariance->traits.screens || !first ||
-                        USUAL_STEPS * each < field_seconds(layout, s->neighbors);
+    const bool wanted =
+        !layout->covariance->traits.screens || s->field.direct.count ||
+        s->neighbors >= MOST_NEIGHBORS || !is_affordable(context, layout, s->neighbors) ||
+        USUAL_STEPS * each < (first ? 1 : DIRECT_WORTH) * field_seconds(layout, s->neighbors);
     const bool possible = !s->direct_failed && USUAL_STEPS * each <= MOST_SECONDS &&
                           s->neighbors < layout->knots.tree.count;
     return wanted && possible ? (size_t)fmin(MOST_SECONDS / each, KG_MOST_STEPS) : 0;
@@ -152,7 +168,7 @@ static size_t direct_steps(const solution *s, bool first) {
 static krigo_status refine_columns(krigo_context *context, kg_arena *arena, bool first, solution *s,
                                    double *gram) {
     const kg_layout *layout = s->field.layout;
-    const size_t steps = direct_steps(s, first);
+    const size_t steps = direct_steps(context, s, first);
     s->field.neighbors = s->neighbors;
     if (layout->table) {
         return kg_knot_field_solve(context, arena, KG_MOST_STEPS, &s->field, gram);
@@ -176,9 +192,11 @@ static krigo_status refine(krigo_context *context, kg_arena *arena, const void *
     solution *made = KG_COPY(arena, solution, solved, 1);
     KG_TRY(kg_allocated(context, arena));
     const bool first = made->neighbors == made->field.layout->neighbors;
+    /* The last level with direct sums is measured by one more, which only iterates further. */
+    const bool iterates = columns && made->field.direct.count && made->neighbors <= MOST_NEIGHBORS;
     made->neighbors = one_level_up(made->neighbors);
     *finer = made;
-    if (!first && made->neighbors > MOST_NEIGHBORS) {
+    if (!first && !iterates && made->neighbors > MOST_NEIGHBORS) {
         return refuse_cost(context, made->neighbors);
     }
     return columns ? refine_columns(context, arena, first, made, gram) : KRIGO_OK;

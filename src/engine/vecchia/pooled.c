@@ -3,8 +3,11 @@
 #include <string.h>
 
 /* More neighbours saved fewer steps than they cost, on 100,000 readings of a matern52 field in
- * pools of 8 to 40. With smaller pools than LEAST_POOL the plain factor does as well. */
-enum { POOL_NEIGHBORS = 40, SITE_NEIGHBORS = 12, LEAST_POOL = 3 };
+ * pools of 8 to 40. */
+enum { POOL_NEIGHBORS = 40, SITE_NEIGHBORS = 12 };
+
+/* With more pools for each site, the steps saved did not repay the set-up. */
+#define MOST_POOLS 0.75
 
 /* The pools' records, and then the sites'. A pool lies at its centre of precision. */
 static void fill_records(const kg_pooled *p, const kg_records *sites, double *shares,
@@ -95,7 +98,7 @@ krigo_status kg_pooled_new(krigo_context *context, kg_arena *arena, const kg_cov
         made.pools += resolutions[s].head == s;
     }
     *pooled = NULL;
-    if (made.pools * LEAST_POOL > made.sites || !can_pool(sites)) {
+    if ((double)made.pools > MOST_POOLS * (double)made.sites || !can_pool(sites)) {
         return KRIGO_OK;
     }
     kg_arena scratch = {0};
