@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { MAX_PLANS = 12, MAX_RETREATS = 12, PATIENT_STEPS = 4, MAX_STARTS = 128, FEW_READINGS = 500 };
+enum { MANY_READINGS = 1500 };
 
 /* In log-likelihood, where starts are only ranked. */
 #define SCREENING_TOLERANCE 5.0
@@ -49,14 +50,16 @@ static krigo_status plan(searcher *s) {
 }
 
 /* The likelihood varies by about ½ a parameter from one sample to the next. An exact fit stops far
- * inside that; an approximate one, inside the engine's own error or that of propagation. */
+ * inside that; an approximate one, inside the engine's own error or that of propagation. So does
+ * one of a chosen kernel where exact steps are dear: its form was chosen no more finely. */
 static double tolerance(const kg_fit_task *task) {
     const double n = (double)task->data.count;
     if (task->tolerance > 0) {
         return task->tolerance;
     }
-    return task->engine->exact ? fmax(task->readings ? 1e-3 : 1e-6, 1e-10 * n * n)
-                               : fmin(0.01 + 1e-5 * n, 2);
+    return task->engine->exact && !(task->with_prior && n > MANY_READINGS)
+               ? fmax(task->readings ? 1e-3 : 1e-6, 1e-10 * n * n)
+               : fmin(0.01 + 1e-5 * n, 2);
 }
 
 /* Where cavities are approximate, or a pseudo-reading's variance is capped, the gradient is not
