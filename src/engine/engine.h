@@ -14,6 +14,7 @@ typedef struct {
     size_t neighbors; /* as the user asked; 0: the engine's choice */
     int level;        /* 0 is good enough for fitting; each step up is finer and costs more */
     double seconds;   /* if not 0, a level that would take longer on one core is not worth it */
+    double allowance; /* if not 0, the exact engine waits to take over: no step may take longer */
     const kg_points *probes; /* where predictions will be wanted, or NULL */
 
     /* Set when the plan is for `score`: the very Z that it will be given, to be taken in once. */

@@ -150,14 +150,30 @@ static bool iterates_slowly(const kg_system *system) {
     return system->covariance->traits.periodic && !system->covariance->traits.timed;
 }
 
+static bool exact_is_possible(const krigo_context *context, size_t n) {
+    return n <= LAST_RESORT_READINGS && fits_in_memory(context, n);
+}
+
+/* An engine that falls short takes two or three dear steps to find that out. With this share of the
+ * exact engine's time for each, the whole job takes under twice as long as that one alone. */
+#define SHARE_A_STEP 0.25
+
+double kg_engine_allowance(const krigo_context *context, const kg_system *system,
+                           const krigo_engine_options *options, bool delicate) {
+    const size_t n = system->points.count;
+    return is_automatic(options) && exact_is_possible(context, n) && !delicate
+               ? SHARE_A_STEP *
+                     kg_exact_engine.cost(system, NODES_A_SOLID_BLOCK * options->averages)
+               : 0;
+}
+
 krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
                             const krigo_engine_options *options, bool delicate,
                             const kg_engine *engines[KG_ENGINE_LIST]) {
     KG_TRY(kg_engine_choose(context, system, options, &engines[0]));
     size_t count = 1;
     const size_t n = system->points.count;
-    const bool exact_is_possible = n <= LAST_RESORT_READINGS && fits_in_memory(context, n);
-    if (is_automatic(options) && exact_is_possible && iterates_slowly(system)) {
+    if (is_automatic(options) && exact_is_possible(context, n) && iterates_slowly(system)) {
         engines[0] = &kg_exact_engine;
     }
     if (is_automatic(options) && n > EXTENDED_READINGS && engines[0]->exact &&
@@ -168,10 +184,11 @@ krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
     if (is_automatic(options) && engines[0] != &kg_exact_engine) {
         const kg_engine *other =
             engines[0] == &kg_vecchia_engine ? &kg_hilbert_engine : &kg_vecchia_engine;
-        if (!other->objection(system)) {
+        const double allowance = kg_engine_allowance(context, system, options, delicate);
+        if (!other->objection(system) && (allowance == 0 || other->cost(system, 0) <= allowance)) {
             engines[count++] = other;
         }
-        if (exact_is_possible) {
+        if (exact_is_possible(context, n)) {
             engines[count++] = &kg_exact_engine;
         }
     }

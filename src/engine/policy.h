@@ -26,6 +26,10 @@ krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
                             const krigo_engine_options *options, bool delicate,
                             const kg_engine *engines[KG_ENGINE_LIST]);
 
+/* The effort's `allowance` for the approximate engines on that list. */
+double kg_engine_allowance(const krigo_context *context, const kg_system *system,
+                           const krigo_engine_options *options, bool delicate);
+
 /* A fit searches widely on a sample, and takes its last steps on all the readings. */
 typedef struct {
     const kg_engine *whole;

@@ -15,14 +15,13 @@ void kg_conditioned_free(kg_conditioned *conditioned) {
 
 /* Conditions on engines[0]. Refining it is worth no more than the next one would cost. */
 static krigo_status attempt(krigo_context *context, const kg_engine *const *engines,
-                            size_t neighbors, const kg_targets *wanted, kg_conditioned *made,
+                            kg_effort effort, const kg_targets *wanted, kg_conditioned *made,
                             kg_discrepancy *left) {
     made->engine = engines[0];
     made->method = made->engine->exact ? &kg_certified_method : &kg_refined_method;
     const kg_system *system = &made->problem->system;
-    const kg_effort effort = {.neighbors = neighbors,
-                              .seconds =
-                                  engines[1] ? engines[1]->cost(system, system->points.count) : 0};
+    effort.seconds = engines[1] ? engines[1]->cost(system, system->points.count) : 0;
+    effort.seconds = effort.allowance > 0 ? fmin(effort.seconds, effort.allowance) : effort.seconds;
     return made->method->open(context, &made->arena, made->engine, made->problem, effort, wanted,
                               &made->state, left);
 }
@@ -32,14 +31,14 @@ static double excess_of(kg_discrepancy discrepancy) {
 }
 
 static krigo_status take_best(krigo_context *context, const kg_engine *const *engines,
-                              size_t neighbors, const kg_targets *wanted, kg_conditioned *best) {
+                              kg_effort effort, const kg_targets *wanted, kg_conditioned *best) {
     double least = INFINITY;
     for (; *engines && least > 1; engines++) {
         kg_conditioned made = {.problem = best->problem};
         kg_discrepancy left = {0};
         const krigo_status status =
             KG_PART(context, NULL, engines[1] ? 0.8 : 1,
-                    attempt(context, engines, neighbors, wanted, &made, &left));
+                    attempt(context, engines, effort, wanted, &made, &left));
         if (status == KRIGO_OK && excess_of(left) <= least) {
             least = excess_of(left);
             kg_conditioned_free(best);
@@ -71,12 +70,12 @@ static krigo_status refuse_for_all(krigo_context *context, const kg_engine *cons
 }
 
 krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *problem,
-                                const kg_engine *const *engines, size_t neighbors,
+                                const kg_engine *const *engines, kg_effort effort,
                                 const kg_targets *wanted, kg_conditioned *conditioned) {
     *conditioned = (kg_conditioned){.problem = problem};
     const bool several = engines[1] != NULL;
     context->muted += several;
-    const krigo_status status = take_best(context, engines, neighbors, wanted, conditioned);
+    const krigo_status status = take_best(context, engines, effort, wanted, conditioned);
     context->muted -= several;
     KG_TRY(several && status == KRIGO_UNRELIABLE ? refuse_for_all(context, engines) : status);
     if (conditioned->engine != engines[0]) {
@@ -113,8 +112,8 @@ static krigo_status hand_over(krigo_context *context, kg_arena *scratch, const k
     const size_t *indices = NULL;
     KG_TRY(kg_probes_among(context, scratch, from->problem, b->targets, b->moments.variance,
                            kg_min(t, SUCCESSOR_PROBES), 0, &sample, &indices));
-    KG_TRY(
-        kg_conditioned_new(context, from->problem, from->untried, 0, &sample.targets, successor));
+    KG_TRY(kg_conditioned_new(context, from->problem, from->untried, (kg_effort){0},
+                              &sample.targets, successor));
     KG_TRY(answer(context, successor, &again));
     if (excess_of(again.of_engine) <= excess) {
         memcpy(b->moments.mean, again.moments.mean, t * sizeof(double));

@@ -15,11 +15,12 @@ typedef struct {
     const kg_engine *untried[KG_ENGINE_LIST];
 } kg_conditioned;
 
-/* Tries the `engines` in turn, and keeps the nearest if none is near enough. Borrows the problem;
+/* Tries the `engines` in turn, and keeps the nearest if none is near enough. Of `effort` only the
+ * neighbours and the allowance count. Borrows the problem;
  * `wanted` is a sample of the targets, or NULL. Notes the checks "validity" and "output". Call
  * kg_conditioned_free() whatever the status. */
 krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *problem,
-                                const kg_engine *const *engines, size_t neighbors,
+                                const kg_engine *const *engines, kg_effort effort,
                                 const kg_targets *wanted, kg_conditioned *conditioned);
 void kg_conditioned_free(kg_conditioned *conditioned);
 

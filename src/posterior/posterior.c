@@ -35,8 +35,10 @@ static krigo_status condition(krigo_context *context, const krigo_readings *read
         }
         KG_TRY(kg_targets_new(context, &posterior->arena, model, problem, &sites, &located));
     }
-    return kg_conditioned_new(context, problem, engines, options->neighbors, probes,
-                              &posterior->conditioned);
+    const kg_effort effort = {.neighbors = options->neighbors,
+                              .allowance =
+                                  kg_engine_allowance(context, &problem->system, &asked, delicate)};
+    return kg_conditioned_new(context, problem, engines, effort, probes, &posterior->conditioned);
 }
 
 krigo_status kg_posterior_new(krigo_context *context, const krigo_model *model,

@@ -8,6 +8,7 @@ typedef struct {
     krigo_model *model;
     kg_problem problem;
     kg_conditioned conditioned;
+    kg_effort effort;
 } job;
 
 static void set_up(krigo_context *context, job *j, size_t dimensions, size_t count,
@@ -32,8 +33,8 @@ static krigo_status condition(krigo_context *context, job *j, const kg_engine *f
                               const kg_engine *second) {
     kg_conditioned_free(&j->conditioned);
     krigo_context_clear(context);
-    return kg_conditioned_new(context, &j->problem, (const kg_engine *[]){first, second, NULL}, 0,
-                              NULL, &j->conditioned);
+    return kg_conditioned_new(context, &j->problem, (const kg_engine *[]){first, second, NULL},
+                              j->effort, NULL, &j->conditioned);
 }
 
 static void tear_down(job *j) {
@@ -62,6 +63,18 @@ static void an_engine_that_refuses_gives_way(void **state) {
 static void an_engine_that_stays_far_from_exact_gives_way(void **state) {
     job j;
     set_up(*state, &j, 6, 700, "gaussian(variance=1, length=1)", 0.01);
+    assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, &kg_exact_engine));
+    assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_EXACT);
+    tear_down(&j);
+}
+
+static void refining_stops_at_the_allowance(void **state) {
+    job j;
+    set_up(*state, &j, 2, 700, "matern52(variance=1, length=0.5)", 0.01);
+    ((double *)j.problem.z.values)[700 + 350] += 0.5; /* a misfit, which magnifies the error */
+    assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, &kg_exact_engine));
+    assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_VECCHIA);
+    j.effort.allowance = 1e-6;
     assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, &kg_exact_engine));
     assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_EXACT);
     tear_down(&j);
@@ -105,6 +118,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(an_engine_that_refuses_gives_way),
         test_with_context(an_engine_that_stays_far_from_exact_gives_way),
+        test_with_context(refining_stops_at_the_allowance),
         test_with_context(a_batch_that_one_engine_cannot_do_goes_to_the_next)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -352,6 +352,22 @@ static void auto_stays_exact_for_longer_under_a_period(void **state) {
     kg_arena_free(&s.arena);
 }
 
+static void only_an_engine_that_the_exact_one_can_relieve_has_an_allowance(void **state) {
+    krigo_context *context = *state;
+    scene s;
+    set_up(context, &s, false);
+    context->settings.memory_limit = (size_t)1 << 40;
+    const krigo_engine_options open = {0}, named = {.engine = KRIGO_ENGINE_VECCHIA};
+    s.system.points.count = 20000;
+    const double allowance = kg_engine_allowance(context, &s.system, &open, false);
+    assert_true(allowance > 0 && allowance < kg_exact_engine.cost(&s.system, 0) / 2);
+    assert_true(kg_engine_allowance(context, &s.system, &named, false) == 0);
+    assert_true(kg_engine_allowance(context, &s.system, &open, true) == 0);
+    s.system.points.count++;
+    assert_true(kg_engine_allowance(context, &s.system, &open, false) == 0);
+    kg_arena_free(&s.arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(points_are_kriged_whatever_their_company),
@@ -361,6 +377,7 @@ int main(void) {
         test_with_context(the_scatter_of_one_replicate_scores_as_it_does),
         test_with_context(vecchia_with_every_neighbor_has_the_exact_information),
         test_with_context(auto_is_exact_where_it_can_afford_to_be_or_must),
+        test_with_context(only_an_engine_that_the_exact_one_can_relieve_has_an_allowance),
         test_with_context(auto_stays_exact_for_longer_under_a_period),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -53,7 +53,7 @@ static void set_up(krigo_context *context, const kg_engine *engine, scene *s) {
     assert_ok(context,
               kg_targets_new(context, &s->arena, s->model, &s->problem, &targets, &s->targets));
     assert_ok(context, kg_conditioned_new(context, &s->problem, (const kg_engine *[]){engine, NULL},
-                                          0, &s->targets, &s->by));
+                                          (kg_effort){0}, &s->targets, &s->by));
 }
 
 static void tear_down(scene *s) {

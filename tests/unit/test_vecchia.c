@@ -242,7 +242,7 @@ static void pools_shorten_the_iteration(void **state) {
     kg_system system = {.covariance = covariance_from(*state, &arena, kernel, KRIGO_PLANE, 2),
                         .noise.sd = 0.3};
     system.points = points_from(*state, &arena, system.covariance, N, x);
-    const kg_layout *layout = NULL;
+    kg_layout *layout = NULL;
     kg_knot_field field;
     assert_ok(*state, kg_layout_new(*state, &arena, &system, 15, &layout));
     kg_layout plain = *layout;

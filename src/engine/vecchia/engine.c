@@ -25,6 +25,7 @@ enum { USUAL_STEPS = 25 };
 typedef struct {
     size_t neighbors;
     bool open; /* whether their number is the engine's to choose */
+    double most_seconds;
     kg_metric metric;
     kg_pattern pattern; /* for scoring; empty in a plan that is for predicting */
 } plan;
@@ -72,6 +73,8 @@ static krigo_status make_plan(krigo_context *context, kg_arena *arena, const kg_
         made->neighbors = one_level_up(made->neighbors);
     }
     made->open = effort->neighbors == 0 && effort->level == 0;
+    made->most_seconds =
+        effort->allowance > 0 ? fmin(effort->allowance, MOST_SECONDS) : MOST_SECONDS;
     *result = made;
     kg_covariance_metric(system->covariance, &system->points, &made->metric);
     return effort->probes && !effort->columns
@@ -123,7 +126,8 @@ static double field_seconds(const kg_layout *layout, size_t neighbors) {
 
 static bool is_affordable(const krigo_context *context, const kg_layout *layout, size_t neighbors) {
     const double bytes = field_entries(layout, neighbors) * (sizeof(kg_index) + sizeof(double));
-    return neighbors <= MOST_NEIGHBORS && field_seconds(layout, neighbors) <= MOST_SECONDS &&
+    return neighbors <= MOST_NEIGHBORS &&
+           field_seconds(layout, neighbors) <= layout->most_seconds &&
            bytes <= fmin(MOST_BYTES, (double)context->settings.memory_limit / 2);
 }
 
@@ -131,17 +135,16 @@ static bool is_affordable(const krigo_context *context, const kg_layout *layout,
 static krigo_status factor(krigo_context *context, kg_arena *arena, const void *planned,
                            const kg_system *system, const void **result) {
     const plan *p = planned;
-    const kg_layout *layout = NULL;
+    kg_layout *layout = NULL;
     KG_TRY(kg_layout_new(context, arena, system, p->neighbors, &layout));
+    layout->most_seconds = p->most_seconds;
     *result = layout;
     if (p->open && layout->pooled && system->covariance->traits.very_smooth &&
         4 * p->neighbors < layout->sites.count &&
         is_affordable(context, layout, 4 * p->neighbors)) {
-        kg_layout raised = *layout;
-        raised.neighbors *= 2;
-        *result = KG_COPY(arena, kg_layout, &raised, 1);
+        layout->neighbors *= 2;
     }
-    return kg_allocated(context, arena);
+    return KRIGO_OK;
 }
 
 static krigo_status refuse_cost(krigo_context *context, size_t neighbors) {
@@ -155,14 +158,14 @@ static krigo_status refuse_cost(krigo_context *context, size_t neighbors) {
 static size_t direct_steps(const krigo_context *context, const solution *s, bool first) {
     const kg_layout *layout = s->field.layout;
     const double each =
-        (double)s->field.z.width * kg_direct_seconds(layout->sites.count, layout->metric.axes);
+        kg_direct_seconds(layout->sites.count, layout->metric.axes, s->field.z.width);
     const bool wanted =
         !layout->covariance->traits.screens || s->field.direct.count ||
         s->neighbors >= MOST_NEIGHBORS || !is_affordable(context, layout, s->neighbors) ||
         USUAL_STEPS * each < (first ? 1 : DIRECT_WORTH) * field_seconds(layout, s->neighbors);
     const bool possible = !s->direct_failed && USUAL_STEPS * each <= MOST_SECONDS &&
                           s->neighbors < layout->knots.tree.count;
-    return wanted && possible ? (size_t)fmin(MOST_SECONDS / each, KG_MOST_STEPS) : 0;
+    return wanted && possible ? (size_t)fmin(layout->most_seconds / each, KG_MOST_STEPS) : 0;
 }
 
 static krigo_status refine_columns(krigo_context *context, kg_arena *arena, bool first, solution *s,

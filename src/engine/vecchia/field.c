@@ -28,6 +28,8 @@ enum { EXTRA_STEPS = 20 };
 #define DIRECT_REDUCTION 64
 #define NEGLIGIBLE 1e-10
 
+enum { DIRECT_COLUMNS = 16 }; /* at a time */
+
 typedef struct {
     const kg_layout *layout;
     const kg_points *direct; /* if set, K itself takes the place of K̂ */
@@ -118,7 +120,7 @@ static void leave_out(const equations *e, double *x) {
     }
 }
 
-/* it->product = Cx, by way of it->values = K̂x. */
+/* it->product = Cx, by way of it->values = K̂x; sum_directly() has written those that it can. */
 static void apply(const equations *e, const double *x, iteration *it) {
     const kg_layout *layout = e->layout;
     if (layout->table) {
@@ -126,11 +128,9 @@ static void apply(const equations *e, const double *x, iteration *it) {
         for (size_t s = 0; layout->next_in_sample && s < layout->sites.count; s++) {
             it->values[s] += shared_by(layout, s, x);
         }
-    } else if (e->direct) {
-        kg_direct_multiply(layout->covariance, e->direct, x, it->values);
     } else if (has_summands(e)) {
         add_summands(e, x, it->values, it->work);
-    } else {
+    } else if (!e->direct) {
         field_of(e, x, it->values);
     }
     const bool by_site = e->direct || has_summands(e);
@@ -212,10 +212,30 @@ static void step(const equations *e, iteration *it) {
     judge(e, it);
 }
 
+static bool sums_directly(const equations *e) { return e->direct && !e->layout->table; }
+
+/* Direct sums share the kernel's entries among columns: here among the directions of those that go
+ * on, or else among all the solutions. */
+static krigo_status sum_directly(krigo_context *context, const equations *e, const iteration *its,
+                                 size_t count, bool directions) {
+    const double *x[DIRECT_COLUMNS];
+    double *y[DIRECT_COLUMNS];
+    size_t taken = 0;
+    for (size_t c = 0; sums_directly(e) && c < count; c++) {
+        x[taken] = directions ? its[c].direction : its[c].solved;
+        y[taken] = its[c].values;
+        taken += !directions || !is_done(&its[c]);
+    }
+    return taken ? kg_direct_multiply(context, e->layout->covariance, e->direct, taken, x, y)
+                 : KRIGO_OK;
+}
+
 /* Takes `count` columns to the end, one to a thread. */
 static krigo_status iterate(krigo_context *context, const equations *e, iteration *its,
                             size_t count) {
-#pragma omp parallel for num_threads((int)count)
+    const int threads = (int)kg_min(count, kg_threads(context));
+    KG_TRY(sum_directly(context, e, its, count, false));
+#pragma omp parallel for num_threads(threads)
     for (size_t c = 0; c < count; c++) {
         start(e, &its[c]);
     }
@@ -241,14 +261,16 @@ static krigo_status iterate(krigo_context *context, const equations *e, iteratio
         }
         reached = fmax(reached, 1 - left);
         KG_TRY(kg_progress(context, "solving", reached));
-#pragma omp parallel for num_threads((int)count)
+        KG_TRY(sum_directly(context, e, its, count, true));
+#pragma omp parallel for num_threads(threads)
         for (size_t c = 0; c < count; c++) {
             if (!is_done(&its[c])) {
                 step(e, &its[c]);
             }
         }
     }
-#pragma omp parallel for num_threads((int)count)
+    KG_TRY(sum_directly(context, e, its, count, false));
+#pragma omp parallel for num_threads(threads)
     for (size_t c = 0; c < count; c++) {
         take_residual(e, &its[c]);
     }
@@ -338,10 +360,11 @@ static krigo_status solve(krigo_context *context, kg_arena *arena, kg_arena *scr
     const size_t n = field->layout->sites.count;
     const size_t knots = field->layout->knots.tree.count;
     const size_t width = field->z.width;
-    const size_t team = kg_min(width, kg_threads(context));
     equations e;
     KG_TRY(set_up(context, scratch, field, &e));
     e.most_steps = most_steps;
+    const size_t team =
+        kg_min(width, sums_directly(&e) ? DIRECT_COLUMNS : (size_t)kg_threads(context));
     double *solved = field->solved ? KG_COPY(arena, double, field->solved, n *width)
                                    : KG_NEW(arena, double, n *width);
     double *values = KG_NEW(arena, double, knots *width);

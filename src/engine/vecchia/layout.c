@@ -239,7 +239,7 @@ static krigo_status arrange(krigo_context *context, kg_arena *arena, kg_arena *s
 }
 
 krigo_status kg_layout_new(krigo_context *context, kg_arena *arena, const kg_system *system,
-                           size_t neighbors, const kg_layout **layout) {
+                           size_t neighbors, kg_layout **layout) {
     kg_layout *made = KG_NEW(arena, kg_layout, 1);
     KG_TRY(kg_allocated(context, arena));
     made->neighbors = neighbors;

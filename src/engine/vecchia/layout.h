@@ -13,6 +13,7 @@
 
 typedef struct kg_layout {
     size_t neighbors;
+    double most_seconds;             /* for a refinement; the engine sets it */
     const kg_covariance *covariance; /* without the nugget */
     double nugget;
     kg_metric metric;
@@ -36,7 +37,7 @@ typedef struct kg_layout {
     /* Otherwise in space and time each product of the kernel has knots of its own, since no one
      * metric screens them all. Its readings are these sites, along the axes that it sees. */
     size_t summand_count;
-    const struct kg_layout *summands[KG_MAX_TERMS];
+    struct kg_layout *summands[KG_MAX_TERMS];
 
     /* So has each structure of several variables, whose matrix then acts exactly, as their shared
      * noise does. By site: the next of its sample, in a ring. */
@@ -61,6 +62,6 @@ static inline double kg_site_weight(const kg_layout *layout, size_t p, size_t fi
 }
 
 krigo_status kg_layout_new(krigo_context *context, kg_arena *arena, const kg_system *system,
-                           size_t neighbors, const kg_layout **layout);
+                           size_t neighbors, kg_layout **layout);
 
 #endif

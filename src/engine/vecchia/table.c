@@ -110,7 +110,7 @@ static krigo_status build(krigo_context *context, kg_arena *arena, kg_arena *scr
     const double s = (double)made->stations.points.count, t = (double)made->times.points.count;
     const double bytes = 8 * ((double)made->products * (s * s + t * t) +
                               (double)kg_table_work(made) * kg_threads(context));
-    if (kg_table_seconds(made) > kg_direct_seconds(sites->count, sites->dimensions) ||
+    if (kg_table_seconds(made) > kg_direct_seconds(sites->count, sites->dimensions, 1) ||
         bytes > fmin(MOST_BYTES, (double)context->settings.memory_limit / 4)) {
         return KRIGO_OK;
     }

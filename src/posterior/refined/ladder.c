@@ -8,6 +8,9 @@ enum { HIGHEST_LEVEL = 10 };
 enum { FAR_CHECKS = 20000 };
 #define FAR_SHARE 0.75
 
+/* An sd that is so many times too far off is seldom brought in by the levels that are left. */
+#define HOPELESS 6.0
+
 static krigo_status solve_level(krigo_context *context, kg_arena *arena, const kg_ladder *ladder,
                                 int number, const kg_level *below, kg_level *level) {
     const kg_engine *engine = ladder->engine;
@@ -182,6 +185,9 @@ krigo_status kg_ladder_climb(krigo_context *context, kg_arena *arena, kg_ladder 
                              kg_discrepancy *discrepancy) {
     for (;;) {
         const kg_errors excess = kg_discrepancy_excess_of_sample(*discrepancy);
+        if (ladder->effort.allowance > 0 && excess.sd > HOPELESS) {
+            return KRIGO_OK;
+        }
         const bool apart = ladder->engine->refine != NULL;
         const int before = ladder->effort.level + ladder->variance_level;
         if (ladder->means_can_rise && (apart ? excess.mean : kg_larger_error(excess)) > 1) {
