@@ -144,7 +144,7 @@ def scikit_learn_fit(x: Array, y: Array) -> Answer:
 def libkriging_fit(x: Array, y: Array) -> Answer:
     """By default it fits a constant mean and a length for each axis, by maximum likelihood."""
     os.environ.update(known_blas())
-    import pylibkriging  # type: ignore[import-not-found]
+    import pylibkriging
 
     watch = Stopwatch()
     model = pylibkriging.Kriging(y, x, "matern3_2", noise="nugget")

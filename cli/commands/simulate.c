@@ -155,7 +155,8 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(read_targets(job, s));
     CLI_TRY(cli_is_picture(job) ? KRIGO_OK : open_result(job, s));
 
-    const krigo_engine_options engine = cli_engine_for(job, &s->targets);
+    krigo_engine_options engine = cli_engine_for(job, &s->targets);
+    engine.averages_drawn = true;
     const krigo_posterior *posterior = NULL;
     /* For progress: laying out the draws takes as long as 20 maps, and each draw a tenth of one. */
     const double work = (double)s->targets.span * (20 + (double)s->count / 10);

@@ -20,9 +20,11 @@ typedef struct {
      * engine refines itself. NULL: places spread over the readings' extent. */
     const krigo_sites *probes;
 
-    /* How many blocks or zones are to be averaged over. Under a transform each costs many points,
-     * so for very many KRIGO_ENGINE_AUTO leaves the exact engine sooner. */
+    /* How many blocks or zones are to be averaged over, and whether the averages are to be drawn.
+     * Then, or under a transform, each costs many points, so for very many KRIGO_ENGINE_AUTO leaves
+     * the exact engine sooner. */
     size_t averages;
+    bool averages_drawn;
 } krigo_engine_options;
 
 /* A static string: "auto", "exact", "vecchia" or "hilbert". */

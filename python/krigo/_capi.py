@@ -126,6 +126,7 @@ EngineOptions = _struct(
     (size, "neighbors"),
     (POINTER(Sites), "probes"),
     (size, "averages"),
+    (bool_, "averages_drawn"),
 )
 FitSummary = _struct(
     "krigo_fit_summary",

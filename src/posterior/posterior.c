@@ -14,8 +14,8 @@ static krigo_status condition(krigo_context *context, const krigo_readings *read
                                  model->spec.noise == KRIGO_NOISE_SD)) &&
         kg_is_below_doubles(&model->table, model->noise_fitted, problem->system.points.count,
                             &kg_exact_engine);
-    krigo_engine_options asked = *options; /* unless it is bent, a block is one target */
-    asked.averages = kg_is_bent(model->observation) ? asked.averages : 0;
+    krigo_engine_options asked = *options; /* unless it is bent or drawn, a block is one target */
+    asked.averages = kg_is_bent(model->observation) || asked.averages_drawn ? asked.averages : 0;
     KG_TRY(kg_engine_list(context, &problem->system, &asked, delicate, engines));
     KG_TRY(problem->data ? KG_PART(context, NULL, 0.7,
                                    kg_settle(context, &posterior->arena, model, engines, options,

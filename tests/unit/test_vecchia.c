@@ -216,6 +216,23 @@ static void a_singular_model_is_refused(void **state) {
     kg_arena_free(&s.arena);
 }
 
+static void auto_takes_it_for_many_solid_blocks_only_if_they_are_drawn(void **state) {
+    survey s = new_survey(*state, "exponential(variance=1, length=0.3)", 3, 1500, 0.1);
+    krigo_model *model = NULL;
+    assert_ok(*state, krigo_model_new(*state, &s.spec, &model));
+    for (int draws = 0; draws < 2; draws++) {
+        const krigo_engine_options options = {.averages = 1000000, .averages_drawn = draws};
+        krigo_posterior *posterior = NULL;
+        assert_ok(*state,
+                  krigo_posterior_new(*state, model, &s.data.readings, &options, &posterior));
+        assert_int_equal(krigo_posterior_engine(posterior),
+                         draws ? KRIGO_ENGINE_VECCHIA : KRIGO_ENGINE_EXACT);
+        krigo_posterior_free(posterior);
+    }
+    krigo_model_free(model);
+    kg_arena_free(&s.arena);
+}
+
 static void threads_change_no_bit(void **state) {
     krigo_context *context = *state;
     survey s = new_survey(context, "matern32(variance=1, length=0.2)", 2, MOST, 0.3);
@@ -295,6 +312,7 @@ int main(void) {
         test_with_context(the_globe_has_no_edge),
         test_with_context(degenerate_surveys_are_answered),
         test_with_context(a_singular_model_is_refused),
+        test_with_context(auto_takes_it_for_many_solid_blocks_only_if_they_are_drawn),
         test_with_context(threads_change_no_bit),
         test_with_context(pools_shorten_the_iteration),
         test_with_context(the_sparse_factor_is_consistent),

@@ -89,7 +89,8 @@ krigo_status cli_run_cutoffs(cli_job *job, cli_model *model, const krigo_reading
     double *sizes = CLI_NEW(job, double, sites->count);
     CLI_TRY(cli_target_sizes(job, targets, sizes));
 
-    const krigo_engine_options engine = cli_engine_for(job, targets);
+    krigo_engine_options engine = cli_engine_for(job, targets);
+    engine.averages_drawn = true;
     const krigo_posterior *posterior = NULL;
     CLI_TRY(CLI_PART(job->context, NULL, 0.1,
                      cli_posterior_new(job, model, readings, &engine, false, &posterior)));
