@@ -362,7 +362,8 @@ krigo_status cli_targets_open(cli_job *job, cli_model *model, const cli_readings
 
 krigo_engine_options cli_engine_for(const cli_job *job, const cli_targets *targets) {
     krigo_engine_options options = cli_engine(job, &targets->probes);
-    options.averages = targets->zones || targets->block ? targets->span - targets->empty : 0;
+    options.targets = targets->span - targets->empty;
+    options.averages = targets->zones || targets->block ? options.targets : 0;
     return options;
 }
 

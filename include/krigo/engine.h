@@ -20,6 +20,10 @@ typedef struct {
      * engine refines itself. NULL: places spread over the readings' extent. */
     const krigo_sites *probes;
 
+    /* How many places are to be predicted in all, which tells KRIGO_ENGINE_AUTO what the exact
+     * engine would cost. 0: about as many as there are readings. */
+    size_t targets;
+
     /* How many blocks or zones are to be averaged over, and whether the averages are to be drawn.
      * Then, or under a transform, each costs many points, so for very many KRIGO_ENGINE_AUTO leaves
      * the exact engine sooner. */

@@ -125,7 +125,7 @@ EngineOptions = _struct(
     (int_, "engine"),
     (size, "neighbors"),
     (POINTER(Sites), "probes"),
-    (size, "averages"),
+    (size, "targets averages"),
     (bool_, "averages_drawn"),
 )
 FitSummary = _struct(

@@ -44,6 +44,7 @@ typedef struct {
 /* A level's error, as a multiple of its difference from the next. */
 typedef struct {
     double means, sds;
+    bool superseded; /* the next level's means are exact, and no dearer to predict from */
 } kg_extrapolation;
 
 typedef struct {

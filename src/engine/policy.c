@@ -155,15 +155,16 @@ static bool exact_is_possible(const krigo_context *context, size_t n) {
 }
 
 /* An engine that falls short takes two or three dear steps to find that out. With this share of the
- * exact engine's time for each, the whole job takes under twice as long as that one alone. */
+ * exact engine's time for each, the whole job takes about twice as long as that one alone. */
 #define SHARE_A_STEP 0.25
 
 double kg_engine_allowance(const krigo_context *context, const kg_system *system,
                            const krigo_engine_options *options, bool delicate) {
     const size_t n = system->points.count;
+    const size_t points =
+        kg_max(options->targets ? options->targets : n, NODES_A_SOLID_BLOCK * options->averages);
     return is_automatic(options) && exact_is_possible(context, n) && !delicate
-               ? SHARE_A_STEP *
-                     kg_exact_engine.cost(system, NODES_A_SOLID_BLOCK * options->averages)
+               ? SHARE_A_STEP * kg_exact_engine.cost(system, points)
                : 0;
 }
 
@@ -184,8 +185,7 @@ krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
     if (is_automatic(options) && engines[0] != &kg_exact_engine) {
         const kg_engine *other =
             engines[0] == &kg_vecchia_engine ? &kg_hilbert_engine : &kg_vecchia_engine;
-        const double allowance = kg_engine_allowance(context, system, options, delicate);
-        if (!other->objection(system) && (allowance == 0 || other->cost(system, 0) <= allowance)) {
+        if (!other->objection(system)) {
             engines[count++] = other;
         }
         if (exact_is_possible(context, n)) {

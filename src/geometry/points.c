@@ -1,13 +1,11 @@
 #include "geometry/points.h"
 
-#include "base/random.h"
-#include <string.h>
-
 #include "base/gather.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "numeric/dd.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #define LARGEST_COORDINATE 1e150
 #define LARGEST_LONGITUDE 720.0

@@ -30,17 +30,24 @@ static double excess_of(kg_discrepancy discrepancy) {
     return kg_larger_error(kg_discrepancy_excess(discrepancy));
 }
 
+/* Keeps what is nearer than *least. Under an allowance, an engine that could not even start within
+ * it is passed over. */
 static krigo_status take_best(krigo_context *context, const kg_engine *const *engines,
-                              kg_effort effort, const kg_targets *wanted, kg_conditioned *best) {
-    double least = INFINITY;
-    for (; *engines && least > 1; engines++) {
+                              kg_effort effort, const kg_targets *wanted, double *least,
+                              kg_conditioned *best) {
+    const kg_engine *const first = *engines;
+    for (; *engines && *least > 1; engines++) {
+        if (*engines != first && !engines[0]->exact && effort.allowance > 0 &&
+            engines[0]->cost(&best->problem->system, 0) > effort.allowance) {
+            continue;
+        }
         kg_conditioned made = {.problem = best->problem};
         kg_discrepancy left = {0};
         const krigo_status status =
             KG_PART(context, NULL, engines[1] ? 0.8 : 1,
                     attempt(context, engines, effort, wanted, &made, &left));
-        if (status == KRIGO_OK && excess_of(left) <= least) {
-            least = excess_of(left);
+        if (status == KRIGO_OK && excess_of(left) <= *least) {
+            *least = excess_of(left);
             kg_conditioned_free(best);
             *best = made;
         } else {
@@ -50,6 +57,22 @@ static krigo_status take_best(krigo_context *context, const kg_engine *const *en
     }
     for (size_t i = 0; engines[i]; i++) {
         best->untried[i] = engines[i];
+    }
+    return KRIGO_OK;
+}
+
+/* Should the exact engine refuse after all, those that gave way to it get their full effort. */
+static krigo_status try_all(krigo_context *context, const kg_engine *const *engines,
+                            kg_effort effort, const kg_targets *wanted, kg_conditioned *best) {
+    double least = INFINITY;
+    KG_TRY(take_best(context, engines, effort, wanted, &least, best));
+    if (best->engine && least > 1 && effort.allowance > 0) {
+        const kg_engine *others[KG_ENGINE_LIST] = {0};
+        for (size_t i = 0; engines[i] && !engines[i]->exact; i++) {
+            others[i] = engines[i];
+        }
+        effort.allowance = 0;
+        KG_TRY(take_best(context, others, effort, wanted, &least, best));
     }
     return best->engine ? KRIGO_OK : KRIGO_UNRELIABLE;
 }
@@ -75,7 +98,7 @@ krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *proble
     *conditioned = (kg_conditioned){.problem = problem};
     const bool several = engines[1] != NULL;
     context->muted += several;
-    const krigo_status status = take_best(context, engines, effort, wanted, conditioned);
+    const krigo_status status = try_all(context, engines, effort, wanted, conditioned);
     context->muted -= several;
     KG_TRY(several && status == KRIGO_UNRELIABLE ? refuse_for_all(context, engines) : status);
     if (conditioned->engine != engines[0]) {

@@ -121,8 +121,8 @@ static const kg_gauge *gauge;
 static bool fork_and_predict(void *data, const char *stage, double fraction) {
     (void)stage, (void)fraction; /* which are those of the whole call */
     const kg_gauge_part *part = &gauge->parts[gauge->depth - 1];
-    if (child_status == -1 && strstr(part->loop.stage, "factoring in extended") &&
-        part->loop.fraction > 0.5) {
+    if (child_status == -1 && part->loop.stage &&
+        strstr(part->loop.stage, "factoring in extended") && part->loop.fraction > 0.5) {
         batch *b = data;
         if (fork() == 0) {
             alarm(30);

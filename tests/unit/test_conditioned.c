@@ -74,7 +74,10 @@ static void refining_stops_at_the_allowance(void **state) {
     ((double *)j.problem.z.values)[700 + 350] += 0.5; /* a misfit, which magnifies the error */
     assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, &kg_exact_engine));
     assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_VECCHIA);
+    const double misfit = j.conditioned.misfit;
     j.effort.allowance = 1e-6;
+    assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, NULL));
+    assert_true(j.conditioned.misfit == misfit); /* none took over, so it went as far as before */
     assert_ok(*state, condition(*state, &j, &kg_vecchia_engine, &kg_exact_engine));
     assert_int_equal(j.conditioned.engine->id, KRIGO_ENGINE_EXACT);
     tear_down(&j);

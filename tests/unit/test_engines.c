@@ -357,10 +357,12 @@ static void only_an_engine_that_the_exact_one_can_relieve_has_an_allowance(void 
     scene s;
     set_up(context, &s, false);
     context->settings.memory_limit = (size_t)1 << 40;
-    const krigo_engine_options open = {0}, named = {.engine = KRIGO_ENGINE_VECCHIA};
+    const krigo_engine_options open = {.targets = 1}, many = {.targets = 1000000},
+                               named = {.engine = KRIGO_ENGINE_VECCHIA};
     s.system.points.count = 20000;
     const double allowance = kg_engine_allowance(context, &s.system, &open, false);
     assert_true(allowance > 0 && allowance < kg_exact_engine.cost(&s.system, 0) / 2);
+    assert_true(kg_engine_allowance(context, &s.system, &many, false) > allowance);
     assert_true(kg_engine_allowance(context, &s.system, &named, false) == 0);
     assert_true(kg_engine_allowance(context, &s.system, &open, true) == 0);
     s.system.points.count++;

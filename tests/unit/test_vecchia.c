@@ -128,6 +128,32 @@ static void defaults_are_near_exact_across_a_gap_and_say_how_near(void **state) 
     }
 }
 
+static void a_few_exact_readings_among_noisy_ones_are_no_obstacle(void **state) {
+    survey s = new_survey(*state, "matern32(variance=1, length=1)", 2, MOST, 0.5);
+    double sds[MOST];
+    const drawn field = draw_readings(*state, &s.arena, s.spec.kernel, 2, MOST, 0, 5);
+    kg_random random = kg_random_new(8, 0);
+    for (size_t i = 0; i < MOST; i++) {
+        sds[i] = i % 50 ? 0.5 : 0;
+        field.values[i] += sds[i] * kg_random_normal(&random);
+    }
+    s.data = field;
+    s.data.readings.sites.noise_sd = sds;
+    s.spec.noise = KRIGO_NOISE_PER_SITE;
+    assert_int_equal(check_near_exact(*state, &s, 0, true, 0.1).verdict, KRIGO_PASS);
+    kg_arena_free(&s.arena);
+}
+
+static void means_that_neighbors_do_not_settle_end_exact(void **state) {
+    survey s = new_survey(*state, "matern52(variance=1, length=0.5)", 3, MOST, 0.01);
+    s.data.values[MOST / 2] += 1;
+    const answer exact = ask(*state, &s, KRIGO_ENGINE_EXACT, 0, true);
+    const answer got = ask(*state, &s, KRIGO_ENGINE_VECCHIA, 0, true);
+    assert_near(rms_apart(TARGETS, got.mean, exact.mean), 0,
+                5e-3 * rms_apart(TARGETS, exact.sd, NULL));
+    kg_arena_free(&s.arena);
+}
+
 static void too_few_neighbors_are_used_as_given_and_warned_of(void **state) {
     survey s = new_survey(*state, "matern32(variance=1, length=0.2)", 2, 400, 0.1);
     assert_int_equal(check_near_exact(*state, &s, 4, true, 2).verdict, KRIGO_WARN);
@@ -307,6 +333,8 @@ static void the_sparse_factor_is_consistent(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(defaults_are_near_exact_across_a_gap_and_say_how_near),
+        test_with_context(a_few_exact_readings_among_noisy_ones_are_no_obstacle),
+        test_with_context(means_that_neighbors_do_not_settle_end_exact),
         test_with_context(too_few_neighbors_are_used_as_given_and_warned_of),
         test_with_context(every_neighbor_gives_the_exact_answer),
         test_with_context(the_globe_has_no_edge),

@@ -87,7 +87,7 @@ static bool suits(const void *plan, const kg_system *system) {
 /* A level aims at a third of the error, but can keep half of it, and in the same shape. */
 static kg_extrapolation extrapolation(const void *solution) {
     (void)solution;
-    return (kg_extrapolation){2, 2};
+    return (kg_extrapolation){.means = 2, .sds = 2};
 }
 
 const kg_engine kg_hilbert_engine = {

@@ -19,8 +19,8 @@ enum { USUAL_STEPS = 25 };
 
 /* If the next level has half the error, the two errors are partly independent in the means, and
  * have the same sign in the sds. */
-#define IF_HALVED ((kg_extrapolation){1.4, 2})
-#define IF_UNSCREENED ((kg_extrapolation){3, 3})
+#define IF_HALVED ((kg_extrapolation){.means = 1.4, .sds = 2})
+#define IF_UNSCREENED ((kg_extrapolation){.means = 3, .sds = 3})
 
 typedef struct {
     size_t neighbors;
@@ -34,6 +34,7 @@ typedef struct {
     kg_knot_field field;
     size_t neighbors; /* for variances */
     bool direct_failed;
+    bool supersedes; /* direct sums took over from so many neighbours that they are no dearer */
 } solution;
 
 static size_t one_level_up(size_t neighbors) {
@@ -173,6 +174,7 @@ static krigo_status refine_columns(krigo_context *context, kg_arena *arena, bool
     const kg_layout *layout = s->field.layout;
     const size_t steps = direct_steps(context, s, first);
     s->field.neighbors = s->neighbors;
+    s->supersedes = !layout->table && !s->field.direct.count && s->neighbors >= MOST_NEIGHBORS;
     if (layout->table) {
         return kg_knot_field_solve(context, arena, KG_MOST_STEPS, &s->field, gram);
     }
@@ -213,6 +215,7 @@ static kg_extrapolation extrapolation(const void *solved) {
     kg_extrapolation factors =
         field->layout->covariance->traits.screens ? IF_HALVED : IF_UNSCREENED;
     factors.means = field->direct.count ? 1 : factors.means;
+    factors.superseded = field->direct.count && ((const solution *)solved)->supersedes;
     factors.sds = field->layout->ranked.selector ? IF_HALVED.sds : factors.sds;
     return factors;
 }

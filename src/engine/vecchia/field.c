@@ -188,7 +188,6 @@ static void start(const equations *e, iteration *it) {
     }
     it->z_energy = energy_of(e, it->z, it->direction, it->work);
     it->last_step = SIZE_MAX;
-    leave_out(e, it->solved);
     take_residual(e, it);
     it->energy = energy_of(e, it->residual, it->direction, it->work);
     judge(e, it);
@@ -234,6 +233,9 @@ static krigo_status sum_directly(krigo_context *context, const equations *e, con
 static krigo_status iterate(krigo_context *context, const equations *e, iteration *its,
                             size_t count) {
     const int threads = (int)kg_min(count, kg_threads(context));
+    for (size_t c = 0; c < count; c++) {
+        leave_out(e, its[c].solved);
+    }
     KG_TRY(sum_directly(context, e, its, count, false));
 #pragma omp parallel for num_threads(threads)
     for (size_t c = 0; c < count; c++) {
@@ -290,7 +292,7 @@ static krigo_status set_up(krigo_context *context, kg_arena *scratch, const kg_k
     KG_TRY(kg_allocated(context, scratch));
     for (size_t s = 0; s < layout->sites.count; s++) {
         const double own = kg_record(&layout->ranked.records, s)[d];
-        const double alike = own > 0 ? own / layout->pooled_noise[s] : 1;
+        const double alike = layout->pooled_noise[s] > 0 ? own / layout->pooled_noise[s] : 1;
         e->sharpness[s] = sqrt(alike / layout->preconditioner.variances[s]);
         e->own_sharpness[s] = fmax(
             e->sharpness[s], fmin(1 / sqrt(layout->sites.noise[s]), e->sharpness[s] / LEAST_SD));

@@ -157,6 +157,9 @@ static krigo_status link_samples(krigo_context *context, kg_arena *arena, kg_are
     return KRIGO_OK;
 }
 
+static krigo_status new_layout(krigo_context *context, kg_arena *arena, const kg_system *system,
+                               size_t neighbors, bool summand, kg_layout **layout);
+
 /* Its readings are the sites along the axes that it sees, and `own` has its covariance and noise.
  */
 static krigo_status arrange_summand(krigo_context *context, kg_arena *arena, kg_arena *scratch,
@@ -164,7 +167,7 @@ static krigo_status arrange_summand(krigo_context *context, kg_arena *arena, kg_
                                     kg_layout *layout) {
     KG_TRY(kg_points_project(context, scratch, sites, kg_product_axes(own.covariance->kernel, 0),
                              &own.points));
-    return kg_layout_new(context, arena, &own, layout->neighbors, &layout->summands[p]);
+    return new_layout(context, arena, &own, layout->neighbors, true, &layout->summands[p]);
 }
 
 static krigo_status arrange_structures(krigo_context *context, kg_arena *arena, kg_arena *scratch,
@@ -216,7 +219,7 @@ static krigo_status arrange_sums(krigo_context *context, kg_arena *arena, kg_are
 }
 
 static krigo_status arrange(krigo_context *context, kg_arena *arena, kg_arena *scratch,
-                            const kg_system *system, kg_layout *layout) {
+                            const kg_system *system, bool summand, kg_layout *layout) {
     const kg_covariance *whole = system->covariance;
     draft knots;
     layout->nugget = whole->traits.nugget;
@@ -231,21 +234,26 @@ static krigo_status arrange(krigo_context *context, kg_arena *arena, kg_arena *s
     KG_TRY(kg_stand_ins_new(context, arena, layout->covariance, &layout->ranked,
                             &layout->preconditioner.pattern, &layout->stand_ins, resolutions));
     KG_TRY(weigh_knots(context, arena, &knots, resolutions, layout));
-    KG_TRY(layout->neighbors < layout->sites.count
+    KG_TRY(!summand && layout->neighbors < layout->sites.count /* a summand solves nothing */
                ? kg_pooled_new(context, arena, layout->covariance, &layout->ranked, resolutions,
                                &layout->pooled)
                : KRIGO_OK);
     return surround_with_knots(context, arena, scratch, &knots, layout);
 }
 
-krigo_status kg_layout_new(krigo_context *context, kg_arena *arena, const kg_system *system,
-                           size_t neighbors, kg_layout **layout) {
+static krigo_status new_layout(krigo_context *context, kg_arena *arena, const kg_system *system,
+                               size_t neighbors, bool summand, kg_layout **layout) {
     kg_layout *made = KG_NEW(arena, kg_layout, 1);
     KG_TRY(kg_allocated(context, arena));
     made->neighbors = neighbors;
     *layout = made;
     kg_arena scratch = {0};
-    const krigo_status status = arrange(context, arena, &scratch, system, made);
+    const krigo_status status = arrange(context, arena, &scratch, system, summand, made);
     kg_arena_free(&scratch);
     return status;
+}
+
+krigo_status kg_layout_new(krigo_context *context, kg_arena *arena, const kg_system *system,
+                           size_t neighbors, kg_layout **layout) {
+    return new_layout(context, arena, system, neighbors, false, layout);
 }

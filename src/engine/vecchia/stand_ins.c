@@ -145,8 +145,8 @@ static void resolve(const kg_ranked *sites, const kg_pattern *pattern, const bra
     for (size_t site = 1; site < pattern->count; site++) {
         kg_resolution *own = &resolutions[site];
         *own = resolutions[b->resolved[site] ? site : parent_of(pattern, site)];
-        own->head =
-            b->spacing[site] < POOLED_BELOW * own->width && !b->resolved[site] ? own->head : site;
+        const bool fine = !b->resolved[site] && b->spacing[site] < POOLED_BELOW * own->width;
+        own->head = fine && kg_record(&sites->records, own->head)[d] > 0 ? own->head : site;
     }
 }
 

@@ -190,7 +190,9 @@ krigo_status kg_ladder_climb(krigo_context *context, kg_arena *arena, kg_ladder 
         }
         const bool apart = ladder->engine->refine != NULL;
         const int before = ladder->effort.level + ladder->variance_level;
-        if (ladder->means_can_rise && (apart ? excess.mean : kg_larger_error(excess)) > 1) {
+        const bool superseded = ladder->engine->extrapolation(ladder->means[1].solution).superseded;
+        if (ladder->means_can_rise &&
+            (superseded || (apart ? excess.mean : kg_larger_error(excess)) > 1)) {
             KG_TRY(KG_PART(context, NULL, 0.6, raise_means(context, arena, ladder)));
         }
         if (ladder->variances_can_rise && apart && excess.sd > 1) {
