@@ -37,12 +37,13 @@ static bool on_sphere(const cli_targets *targets) {
 }
 
 static krigo_status next_rows(cli_job *job, cli_targets *targets, size_t most) {
-    if (targets->zones) { /* their one batch is ready */
+    if (targets->zones || (targets->held && targets->batch.span > 0)) { /* the one batch is ready */
         targets->done = targets->span;
         return KRIGO_OK;
     }
     cli_batch_release(job, &targets->batch);
     CLI_TRY(targets->held ? KRIGO_OK : cli_table_load(job, targets->table, most));
+    targets->held |= targets->table->whole;
     targets->done += targets->table->rows;
     return cli_sites_read(job, targets->model, targets->table, NULL, &targets->batch);
 }
@@ -123,7 +124,9 @@ static krigo_status survey(cli_job *job, cli_targets *source, cli_targets *targe
         cli_probes_add(job, &probes, &source->batch.sites);
     } while (source->table ? !source->held && source->table->rows > 0
                            : source->done < source->span);
-    cli_batch_release(job, &source->batch);
+    if (!source->held) {
+        cli_batch_release(job, &source->batch);
+    }
     targets->probes = probes.sites;
     *count = probes.seen;
     return KRIGO_OK;
@@ -153,7 +156,7 @@ static krigo_status open_table(cli_job *job, cli_table *gaps, cli_targets *targe
     CLI_TRY(survey(job, targets, targets, &count));
     targets->span = targets->done;
     targets->done = 0;
-    if (!gaps) {
+    if (!targets->held) {
         cli_table_rewind(targets->table);
     }
     if (count == 0) {

@@ -4,6 +4,7 @@
 #include "io/rounding.h"
 
 #include <csv.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,25 @@ static bool is_formula(const char *text) {
     return *text && strchr("=+-@\t\r\n", *text) && text[1] && !cli_parse_plain(text, &value);
 }
 
+bool cli_line_rounds(const cli_line *line) { return line->on_terminal; }
+
+bool cli_line_numeral(cli_line *line, const char *text) {
+    const size_t sign = *text == '-';
+    size_t length = sign;
+    size_t points = 0;
+    for (; (text[length] >= '0' && text[length] <= '9') || text[length] == '.'; length++) {
+        points += text[length] == '.';
+    }
+    if (text[length] || points > 1 || length == sign + points) {
+        return false;
+    }
+    char *at = room(line, length + 1);
+    if (at) {
+        end_cell(line, mempcpy(at, text, length));
+    }
+    return true;
+}
+
 void cli_line_text(cli_line *line, const char *text) {
     const size_t length = strlen(text);
     const size_t size = 2 * length + 4;
@@ -105,6 +125,9 @@ krigo_status cli_write_lines(cli_job *job, size_t count, size_t cells, cli_line_
 #pragma omp ordered
             if (line.length > 0) {
                 fwrite(line.text, 1, line.length, stream);
+            }
+            if (job->result->destination && count > part) { /* so that the final sync is short */
+                (void)sync_file_range(fileno(stream), 0, 0, SYNC_FILE_RANGE_WRITE);
             }
         }
         exhausted = line.exhausted;

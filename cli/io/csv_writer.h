@@ -13,6 +13,12 @@ void cli_line_number(cli_line *line, double value);
  * to a terminal is it rounded, by cli_shown(). */
 void cli_line_estimate(cli_line *line, double value, double error);
 
+/* Whether cli_line_estimate() has any use for the error. */
+bool cli_line_rounds(const cli_line *line);
+
+/* Adds the text if it is only digits, with perhaps a minus sign and a point; else returns false. */
+bool cli_line_numeral(cli_line *line, const char *text);
+
 /* Quoted if need be. Text that a spreadsheet would run as a formula gets a leading '. */
 void cli_line_text(cli_line *line, const char *text);
 

@@ -10,7 +10,7 @@
 
 __extension__ typedef unsigned __int128 wide;
 
-enum { MOST_FIVES = 27, MOST_DIGITS = 19, FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };
+enum { MOST_FIVES = 27, FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };
 
 #define FOUR_POWERS(first) (first), 5 * (first), 25 * (first), 125 * (first)
 static const uint64_t powers_of_five[MOST_FIVES + 1] = {FOUR_POWERS(1ULL),
@@ -56,51 +56,50 @@ static bool shortest(double value, decimal *out) {
     return out->digits <= highest;
 }
 
-static void drop_zeros(decimal *d) {
-    for (; d->digits % 10000 == 0; d->digits /= 10000) {
-        d->exponent += 4;
-    }
-    for (; d->digits % 10 == 0; d->digits /= 10) {
-        d->exponent++;
-    }
+#define TEN_PAIRS(tens)                                                                            \
+    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+static const char pairs[] = TEN_PAIRS("0") TEN_PAIRS("1") TEN_PAIRS("2") TEN_PAIRS("3")
+    TEN_PAIRS("4") TEN_PAIRS("5") TEN_PAIRS("6") TEN_PAIRS("7") TEN_PAIRS("8") TEN_PAIRS("9");
+
+static void spell_four(size_t digits, char *text) {
+    memcpy(text, pairs + 2 * (digits / 100), 2);
+    memcpy(text + 2, pairs + 2 * (digits % 100), 2);
 }
 
-/* Writes backwards from `end`, and returns the first digit. Pairs halve the chain of divisions. */
-static char *spell(uint64_t digits, char *end) {
-    for (; digits >= 10; digits /= 100) {
-        const unsigned pair = (unsigned)(digits % 100);
-        *--end = (char)('0' + pair % 10);
-        *--end = (char)('0' + pair / 10);
-    }
-    if (digits > 0) {
-        *--end = (char)('0' + digits);
-    }
-    return end;
+static void spell_eight(uint32_t digits, char *text) {
+    spell_four(digits / 10000, text);
+    spell_four(digits % 10000, text + 4);
 }
 
+/* The digits lie between 2⁵² and 10·2⁵³, so there are 16 or 17, and at most 16 before the point.
+ * Copies are of a fixed length, which is quicker, and so run past the end that is returned. */
 static char *lay_out(char *text, decimal d) {
-    char buffer[MOST_DIGITS + 1];
-    const char *digits = spell(d.digits, buffer + sizeof buffer);
-    const int count = (int)(buffer + sizeof buffer - digits);
+    enum { LONGEST = 17, EIGHT_DIGITS = 100000000 };
+    char buffer[2 * LONGEST] = "";
+    const uint32_t upper = (uint32_t)(d.digits / EIGHT_DIGITS);
+    buffer[0] = (char)('0' + upper / EIGHT_DIGITS);
+    spell_eight(upper % EIGHT_DIGITS, buffer + 1);
+    spell_eight((uint32_t)(d.digits % EIGHT_DIGITS), buffer + 9);
+    const char *digits = buffer + (upper < EIGHT_DIGITS);
+    int count = (int)(buffer + LONGEST - digits);
     const int point = count + d.exponent; /* the digits before the decimal point */
+    count -= d.digits % 10 == 0;
+    while (digits[count - 1] == '0') {
+        count--;
+    }
     const bool scientific = point < -3;
     const int whole = scientific ? 1 : point;
     if (whole <= 0) {
-        text = mempcpy(text, "0.000", (size_t)(2 - whole));
-        return mempcpy(text, digits, (size_t)count);
+        memcpy(text, "0.000", sizeof "0.000");
+        memcpy(text + 2 - whole, digits, LONGEST);
+        return text + 2 - whole + count;
     }
-    if (whole >= count) {
-        memset(text, '0', (size_t)whole);
-        memcpy(text, digits, (size_t)count);
-        text += whole;
-    } else {
-        text = mempcpy(text, digits, (size_t)whole);
-        *text++ = '.';
-        text = mempcpy(text, digits + whole, (size_t)(count - whole));
-    }
+    memcpy(text, digits, LONGEST);
+    text[whole] = '.';
+    memcpy(text + whole + 1, digits + whole, LONGEST - 1);
+    text += whole < count ? count + 1 : whole;
     if (scientific) {
-        text = (char *)mempcpy(text, "e-00", 4);
-        spell((uint64_t)(1 - point), text);
+        text = mempcpy(mempcpy(text, "e-", 2), pairs + 2 * (size_t)(1 - point), 2);
     }
     return text;
 }
@@ -108,7 +107,6 @@ static char *lay_out(char *text, decimal d) {
 char *cli_write_digits(char text[CLI_NUMBER_SIZE], double value) {
     decimal d;
     if (shortest(fabs(value), &d)) {
-        drop_zeros(&d);
         *text = '-';
         return lay_out(text + (value < 0), d);
     }
@@ -126,6 +124,9 @@ static double nearest_double(decimal d) {
     const uint64_t fives = powers_of_five[abs(d.exponent)];
     if (d.exponent >= 0) {
         return (double)((wide)d.digits * fives) * (double)(1U << d.exponent);
+    }
+    if (d.digits < 1ULL << 53 && fives < 1ULL << 53) { /* both are doubles, so one rounding */
+        return (double)d.digits / ((double)fives * (double)(1U << -d.exponent));
     }
     const int up = __builtin_clzll(d.digits);
     const int down = __builtin_clzll(fives);

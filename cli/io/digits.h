@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum { CLI_NUMBER_SIZE = 32 };
+enum { CLI_NUMBER_SIZE = 40 };
 
 /* Writes the fewest digits that read back to `value`, with no terminator, and returns their end. */
 char *cli_write_digits(char text[CLI_NUMBER_SIZE], double value);

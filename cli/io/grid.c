@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FEWEST_CELLS = 1 << 16, MOST_CELLS = 1 << 21, SQUARE_ROWS = 128, TILE_STEP = 16 };
+enum { FEWEST_CELLS = 1 << 18, MOST_CELLS = 1 << 21, SQUARE_ROWS = 128, TILE_STEP = 16 };
 
 size_t cli_band_rows(const cli_grid *grid) {
     size_t rows = SQUARE_ROWS;

@@ -82,6 +82,7 @@ krigo_status cli_table_open_bare(cli_job *job, const char *path, cli_table **tab
 void cli_table_rewind(cli_table *table) {
     cli_records_seek(table->source->records, table->source->first_row);
     table->source->rows_before = table->rows = 0;
+    table->whole = false;
 }
 
 /* A row may differ from the names only by empty cells at its end, and only as most rows do. */
@@ -170,10 +171,12 @@ krigo_status cli_table_load(cli_job *job, cli_table *table, size_t most) {
     size_t length = 0;
     source->rows_before += table->rows;
     table->rows = 0;
+    table->whole = false;
     while (table->rows < most && (most == SIZE_MAX || length < BATCH_BYTES)) {
         CLI_TRY(cli_records_next(source->records));
         if (record->count == 0) {
             CLI_TRY(refuse_totals(job, table));
+            table->whole = source->rows_before == 0;
             break;
         }
         if (!table->from_gis && cli_is_comment(record, source->usual)) {

@@ -19,6 +19,7 @@ typedef struct cli_table {
 
     /* The rows that are loaded. */
     size_t rows;
+    bool whole;    /* they are all that the file has */
     size_t *lines; /* each row's line in the file */
     char *text;
     size_t *row_starts;

@@ -53,10 +53,13 @@ static void name_columns(cli_job *job, cli_result *result) {
 static void pass_cell(const cli_table *table, size_t row, size_t column, bool coordinate,
                       cli_line *line) {
     const char *text = cli_cell(table, row, column);
+    const bool comma = cli_has_decimal_comma(table, column);
+    if (!comma && cli_line_numeral(line, text)) {
+        return;
+    }
     double value = 0;
     const bool respell =
-        coordinate ? text[strspn(text, "0123456789.-")] || cli_has_decimal_comma(table, column)
-                   : cli_has_decimal_comma(table, column) && strchr(text, ',');
+        coordinate ? comma || text[strspn(text, "0123456789.-")] : comma && strchr(text, ',');
     if (respell && cli_cell_value(table, row, column, &value) == CLI_CELL_NUMBER) {
         cli_line_number(line, value);
     } else {
@@ -132,7 +135,8 @@ static void make_row(const void *data, size_t row, cli_line *line) {
         }
     }
     for (size_t j = 0; j < result->layout.count; j++) {
-        cli_line_estimate(line, cli_row_number(rows, row, j), error_of(rows, row, j));
+        cli_line_estimate(line, cli_row_number(rows, row, j),
+                          cli_line_rounds(line) ? error_of(rows, row, j) : NAN);
     }
 }
 
