@@ -12,6 +12,9 @@ enum { PIECE_PRODUCTS = 1 << 18, PIECE_ENTRIES = 1 << 14 };
 /* Pieces start on a cache line, and at a whole number of the kernels' unrolled rows or columns. */
 enum { GRAIN = 8 };
 
+/* The columns of a triangle that one thread solves with before the others join in. */
+enum { SOLVE_BLOCK = 256 };
+
 typedef struct {
     size_t first;
     int count;
@@ -210,11 +213,32 @@ static void apply_triangle(int threads, bool solve, kg_side side, kg_op op, size
                     .across = left ? pieces : 1});
 }
 
+/* One column, a block of L's columns at a time, so that threads share the reading of L. */
+static void solve_column(int threads, kg_op op, size_t m, const double *l, size_t ldl, double *b) {
+    const size_t width = threads > 1 && m > 4 * SOLVE_BLOCK ? SOLVE_BLOCK : kg_max(m, 1);
+    const size_t blocks = (m + width - 1) / width;
+    for (size_t step = 0; step < blocks; step++) {
+        const size_t first = (op == KG_AS_IS ? step : blocks - 1 - step) * width;
+        const size_t count = kg_min(width, m - first);
+        const size_t below = m - first - count;
+        const double *corner = l + first + first * ldl;
+        if (op == KG_TRANSPOSED && below > 0) {
+            kg_gemv(threads, op, below, count, -1, corner + count, ldl, b + first + count, 1,
+                    b + first);
+        }
+        cblas_dtrsv(CblasColMajor, CblasLower, blas_op(op), CblasNonUnit, (int)count, corner,
+                    lead(ldl), b + first, 1);
+        if (op == KG_AS_IS && below > 0) {
+            kg_gemv(threads, op, below, count, -1, corner + count, ldl, b + first, 1,
+                    b + first + count);
+        }
+    }
+}
+
 void kg_trsm(int threads, kg_side side, kg_op op, size_t m, size_t n, const double *l, size_t ldl,
              double *b, size_t ldb) {
     if (side == KG_LEFT && n == 1) { /* dtrsm would copy all of L for the one column */
-        cblas_dtrsv(CblasColMajor, CblasLower, blas_op(op), CblasNonUnit, (int)m, l, lead(ldl), b,
-                    1);
+        solve_column(threads, op, m, l, ldl, b);
         return;
     }
     apply_triangle(threads, true, side, op, m, n, l, ldl, b, ldb);
@@ -234,6 +258,22 @@ void kg_mirror_lower(size_t n, double *a, size_t lda) {
             }
         }
     }
+}
+
+KG_WITH_FMA_IF_PRESENT static void add_row_products(size_t m, size_t n, const double *a,
+                                                    const double *b, size_t ld,
+                                                    double *restrict sums) {
+    for (size_t j = 0; j < n; j++) {
+#pragma omp simd
+        for (size_t i = 0; i < m; i++) {
+            sums[i] += a[i + j * ld] * b[i + j * ld];
+        }
+    }
+}
+
+void kg_add_row_products(size_t m, size_t n, const double *a, const double *b, size_t ld,
+                         double *sums) {
+    add_row_products(m, n, a, b, ld, sums);
 }
 
 double kg_dot(size_t n, const double *x, const double *y) { return cblas_ddot((int)n, x, 1, y, 1); }

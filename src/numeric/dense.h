@@ -6,6 +6,14 @@
 
 #include "base/memory.h"
 
+/* Also compiles a static function for CPUs with fma() as an instruction, whose vectors are wider.
+ * Both versions round the same way. */
+#ifdef __x86_64__
+#define KG_WITH_FMA_IF_PRESENT __attribute__((target_clones("fma", "default")))
+#else
+#define KG_WITH_FMA_IF_PRESENT
+#endif
+
 typedef enum { KG_AS_IS, KG_TRANSPOSED } kg_op;
 typedef enum { KG_LEFT, KG_RIGHT } kg_side;
 
@@ -59,6 +67,10 @@ krigo_status kg_eigen(krigo_context *context, size_t n, double *a, size_t lda, b
 
 /* Copies the lower triangle onto the upper. */
 void kg_mirror_lower(size_t n, double *a, size_t lda);
+
+/* sums += the sums along the rows of A∘B (m × n), which share a leading dimension. */
+void kg_add_row_products(size_t m, size_t n, const double *a, const double *b, size_t ld,
+                         double *sums);
 
 double kg_dot(size_t n, const double *x, const double *y);
 double kg_norm(size_t n, const double *x); /* Euclidean, safe from overflow */

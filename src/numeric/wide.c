@@ -2,14 +2,6 @@
 
 #include <string.h>
 
-/* The loops below vectorise once fma() is an instruction. It rounds the same way in both versions.
- */
-#ifdef __x86_64__
-#define WITH_FMA_IF_PRESENT __attribute__((target_clones("fma", "default")))
-#else
-#define WITH_FMA_IF_PRESENT
-#endif
-
 enum { LANES = 16 };
 
 kg_wide kg_wide_new(kg_arena *arena, kg_precision precision, size_t rows, size_t columns) {
@@ -38,7 +30,7 @@ void kg_wide_copy(size_t rows, size_t columns, kg_wide from, kg_wide to) {
 }
 
 /* y += scale·x, in extended precision. */
-WITH_FMA_IF_PRESENT static void add_multiple(size_t n, kg_dd scale, kg_wide x, kg_wide y) {
+KG_WITH_FMA_IF_PRESENT static void add_multiple(size_t n, kg_dd scale, kg_wide x, kg_wide y) {
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
         const kg_dd product = kg_dd_mul(scale, (kg_dd){x.hi[i], x.lo[i]});
@@ -49,8 +41,8 @@ WITH_FMA_IF_PRESENT static void add_multiple(size_t n, kg_dd scale, kg_wide x, k
 }
 
 /* Dot2 of Ogita, Rump and Oishi (2005), one running sum a lane, over whole groups of lanes. */
-WITH_FMA_IF_PRESENT static void sum_doubles(size_t n, const double *x, const double *y,
-                                            double *restrict hi, double *restrict lo) {
+KG_WITH_FMA_IF_PRESENT static void sum_doubles(size_t n, const double *x, const double *y,
+                                               double *restrict hi, double *restrict lo) {
     for (size_t i = 0; i < n; i += LANES) {
 #pragma omp simd
         for (size_t lane = 0; lane < LANES; lane++) {
@@ -62,8 +54,8 @@ WITH_FMA_IF_PRESENT static void sum_doubles(size_t n, const double *x, const dou
     }
 }
 
-WITH_FMA_IF_PRESENT static void sum_extended(size_t n, kg_wide x, kg_wide y, double *restrict hi,
-                                             double *restrict lo) {
+KG_WITH_FMA_IF_PRESENT static void sum_extended(size_t n, kg_wide x, kg_wide y, double *restrict hi,
+                                                double *restrict lo) {
     static const double zeros[LANES];
     for (size_t i = 0; i < n; i += LANES) {
         const double *x_lo = x.lo ? x.lo + i : zeros;
@@ -79,7 +71,7 @@ WITH_FMA_IF_PRESENT static void sum_extended(size_t n, kg_wide x, kg_wide y, dou
     }
 }
 
-WITH_FMA_IF_PRESENT static kg_dd dot(size_t n, kg_wide x, kg_wide y) {
+KG_WITH_FMA_IF_PRESENT static kg_dd dot(size_t n, kg_wide x, kg_wide y) {
     const size_t whole = n - n % LANES;
     double hi[LANES] = {0};
     double lo[LANES] = {0};

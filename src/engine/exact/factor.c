@@ -55,7 +55,8 @@ static double scaled_norm(size_t n, const double *x, const double *d, double *wo
 }
 
 /* By inverse iteration, so never below the true value. */
-static double estimate_least_eigenvalue(const kg_factor *factor, kg_wide x, double *work) {
+static double estimate_least_eigenvalue(int threads, const kg_factor *factor, kg_wide x,
+                                        double *work) {
     const size_t n = factor->n;
     kg_random random = kg_random_new(0, 0);
     for (size_t i = 0; i < n; i++) {
@@ -66,8 +67,8 @@ static double estimate_least_eigenvalue(const kg_factor *factor, kg_wide x, doub
         for (size_t i = 0; i < n; i++) {
             kg_wide_set(x, i, 0, kg_dd_of(work[i] / norm * factor->d[i]));
         }
-        kg_wide_solve(1, KG_AS_IS, n, 1, factor->l, x);
-        kg_wide_solve(1, KG_TRANSPOSED, n, 1, factor->l, x);
+        kg_wide_solve(threads, KG_AS_IS, n, 1, factor->l, x);
+        kg_wide_solve(threads, KG_TRANSPOSED, n, 1, factor->l, x);
         norm = scaled_norm(n, x.hi, factor->d, work);
     }
     return 1 / norm;
@@ -140,7 +141,7 @@ static krigo_status measure(krigo_context *context, kg_arena *scratch, const kg_
     factor->noise_floor = noise_floor(system, factor->d);
     factor->floor = fmax(0, factor->noise_floor - factor->error_norm);
 
-    const double least = estimate_least_eigenvalue(factor, x, work);
+    const double least = estimate_least_eigenvalue(kg_threads(context), factor, x, work);
     factor->condition = fmax(1, estimate_largest_eigenvalue(factor, work) / least);
     /* A second factorisation is spent only where the free floor is both low and much too low. */
     const bool low = factor->error_norm > context->settings.tolerance * factor->floor;

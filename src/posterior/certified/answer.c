@@ -3,13 +3,14 @@
 #include "posterior/certified/certified.h"
 
 #include "base/tasks.h"
-#include "posterior/certified/patch_layout.h"
+#include "posterior/certified/patch_tree.h"
 
 /* Weights double a target's cost. Below this many operations in all, every target gets them. */
 #define SMALL_JOB 5e8
 
-/* In a larger job one target in so many does, to find sensitive ones and to foresee the rest. */
-enum { SAMPLE_STRIDE = 512, LEAST_SAMPLE = 16 };
+/* In a larger job one target in so many does, to find sensitive ones and to foresee the rest. The
+ * sample grows beyond an ample one only while it is a small job itself. */
+enum { SAMPLE_STRIDE = 512, LEAST_SAMPLE = 16, AMPLE_SAMPLE = 64 };
 
 typedef struct {
     krigo_context *context;
@@ -52,16 +53,14 @@ static bool run_tile(const void *data, size_t index, void *tile) {
     return true;
 }
 
-static krigo_status run_pass(const job *work, const kg_solution *solution, bool sharpen) {
+static krigo_status run_pass(const job *work, const kg_solution *solution, const char *stage,
+                             bool sharpen) {
     if (work->count == 0) {
         return KRIGO_OK;
     }
     const size_t threads = kg_min((size_t)kg_threads(work->context), (work->count + 7) / 8);
     const size_t width = tile_width(&solution->factor, work->count, threads);
     const pass p = {work, solution, kg_query_error(solution, work->query), width, sharpen};
-    const char *stage = solution->factor.precision == KG_EXTENDED
-                            ? "predicting in extended precision"
-                            : "predicting";
     return kg_tasks_run(work->context, &(kg_tasks){.stage = stage,
                                                    .count = (work->count + width - 1) / width,
                                                    .threads = threads,
@@ -83,11 +82,13 @@ static void select_unanswered(job *work) {
 /* Answers a sample with weights, and reports whether most of it needed them. */
 static krigo_status try_sample(job *work, const kg_solution *solution, bool *mostly_sharp) {
     const size_t total = work->query->count;
-    work->count = kg_min(total, kg_max(LEAST_SAMPLE, total / SAMPLE_STRIDE));
+    const double n = (double)solution->factor.n;
+    const size_t most = kg_max(AMPLE_SAMPLE, (size_t)(SMALL_JOB / (n * n)));
+    work->count = kg_min(kg_min(total, most), kg_max(LEAST_SAMPLE, total / SAMPLE_STRIDE));
     for (size_t j = 0; j < work->count; j++) {
         work->indices[j] = j * (total - 1) / kg_max(work->count - 1, 1);
     }
-    KG_TRY(run_pass(work, solution, true));
+    KG_TRY(run_pass(work, solution, "sampling the weights", true));
     size_t sharp = 0;
     for (size_t j = 0; j < work->count; j++) {
         sharp += work->answers[work->indices[j]].sharp;
@@ -118,11 +119,11 @@ static krigo_status answer_in_doubles(job *work, const kg_solution *solution) {
         KG_TRY(kg_answer_patches(work->context, solution, work->query, work->tolerance,
                                  work->indices, work->count, work->answers));
         select_unanswered(work);
-        KG_TRY(run_pass(work, solution, false));
+        KG_TRY(run_pass(work, solution, "predicting", false));
         reopen_least_certain(work);
     }
     select_unanswered(work);
-    return run_pass(work, solution, true);
+    return run_pass(work, solution, sharpen_all ? "predicting" : "examining the weights", true);
 }
 
 static krigo_status answer_all(job *work, kg_certified *certified, size_t *extended) {
@@ -138,13 +139,14 @@ static krigo_status answer_all(job *work, kg_certified *certified, size_t *exten
         return KRIGO_OK;
     }
     *extended = work->count;
-    return run_pass(work, solution, true);
+    return run_pass(work, solution, "predicting in extended precision", true);
 }
 
 krigo_status kg_certified_answer(krigo_context *context, kg_certified *certified,
                                  const kg_query *query, double tolerance, kg_answer *answers,
                                  size_t *extended) {
     *extended = 0;
+#pragma omp parallel for num_threads(kg_threads(context)) if (query->count > KG_MANY_TARGETS)
     for (size_t i = 0; i < query->count; i++) {
         answers[i] = (kg_answer){.mean_bound = INFINITY, .variance_bound = INFINITY};
     }

@@ -3,15 +3,12 @@
 /* Covers the rounding in these formulas and the factors (1 + h), (1 + γ) that they leave out. */
 #define SLACK 1.125
 
-/* fmin() is a library call, and these formulas run for every target. */
-static double smaller(double a, double b) { return a < b ? a : b; }
-
 /* Where k is zero, the products are exact. */
 static double underflow(const kg_sizes *sizes) { return sizes->cross_size > 0 ? KG_UNDERFLOW : 0; }
 
 /* |wᵀx| for a perturbation x, by whichever of Hölder's two inequalities gives less. */
 static double against_weights(kg_perturbation x, const kg_sizes *sizes) {
-    return smaller(x.max * sizes->weight_sum, x.norm * sizes->weight_norm);
+    return kg_smaller(x.max * sizes->weight_sum, x.norm * sizes->weight_norm);
 }
 
 /* δk = Lv − k: the kernel's error, and the substitution's moved onto the right-hand side. */
@@ -25,8 +22,8 @@ static kg_perturbation cross_perturbation(const kg_factor *factor, const kg_size
 /* Ew. */
 static kg_perturbation matrix_perturbation(const kg_factor *factor, const kg_sizes *sizes) {
     const double entry = factor->error_max * sizes->weight_sum;
-    return (kg_perturbation){
-        entry, smaller(sqrt((double)factor->n) * entry, factor->error_norm * sizes->weight_norm)};
+    return (kg_perturbation){entry, kg_smaller(sqrt((double)factor->n) * entry,
+                                               factor->error_norm * sizes->weight_norm)};
 }
 
 /* φ ≥ ‖u + Gᵀv − Bᵀf‖. */
@@ -38,7 +35,7 @@ static double f_perturbation(const kg_solution *solution, const kg_sizes *sizes)
 /* σ: the whitened residual that the weights leave in the exact bordered system. */
 static double weight_residual(const kg_solution *solution, const kg_sizes *sizes) {
     const kg_factor *factor = &solution->factor;
-    const double top = cross_perturbation(factor, sizes).norm +
+    const double top = cross_perturbation(factor, sizes).norm + sizes->far_error +
                        matrix_perturbation(factor, sizes).norm +
                        sizes->u_norm * solution->trend_error.norm;
     return top / sqrt(factor->floor) + f_perturbation(solution, sizes) +
@@ -54,6 +51,7 @@ double kg_variance_bound(const kg_solution *solution, const kg_sizes *sizes, dou
                               underflow(sizes);
     const double first_order =
         2 * against_weights(cross_perturbation(factor, sizes), sizes) +
+        2 * sizes->far_error * kg_smaller(sizes->far_weight, sizes->weight_norm) +
         against_weights(matrix_perturbation(factor, sizes), sizes) +
         2 * sizes->u_norm *
             (f_perturbation(solution, sizes) + against_weights(solution->trend_error, sizes));
@@ -76,9 +74,9 @@ double kg_mean_bound(const kg_solution *solution, const kg_sizes *sizes, double 
 }
 
 static void lower_weights(const kg_factor *factor, double sum, double norm, kg_sizes *sizes) {
-    sizes->weight_norm = smaller(sizes->weight_norm, norm);
-    sizes->weight_sum =
-        smaller(smaller(sizes->weight_sum, sum), sqrt((double)factor->n) * sizes->weight_norm);
+    sizes->weight_norm = kg_smaller(sizes->weight_norm, norm);
+    sizes->weight_sum = kg_smaller(kg_smaller(sizes->weight_sum, sum),
+                                   sqrt((double)factor->n) * sizes->weight_norm);
 }
 
 void kg_bound_weights(const kg_solution *solution, double variance, kg_sizes *sizes) {
@@ -114,5 +112,7 @@ kg_sizes kg_larger_sizes(const kg_sizes *a, const kg_sizes *b) {
         fmax(a->mean_error, b->mean_error),
         fmax(a->weight_sum, b->weight_sum),
         fmax(a->weight_norm, b->weight_norm),
-        {fmax(a->shortcut.max, b->shortcut.max), fmax(a->shortcut.norm, b->shortcut.norm)}};
+        {fmax(a->shortcut.max, b->shortcut.max), fmax(a->shortcut.norm, b->shortcut.norm)},
+        fmax(a->far_error, b->far_error),
+        fmax(a->far_weight, b->far_weight)};
 }

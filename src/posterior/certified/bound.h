@@ -5,6 +5,10 @@
 
 #include "posterior/certified/solution.h"
 
+/* fmin() and fmax() are library calls, too slow for every target. */
+static inline double kg_smaller(double a, double b) { return a < b ? a : b; }
+static inline double kg_larger(double a, double b) { return a > b ? a : b; }
+
 typedef struct {
     double prior;             /* k** */
     double prior_error;       /* ≥ its error */
@@ -17,6 +21,8 @@ typedef struct {
     double weight_sum;        /* W₁ ≥ Σ dᵢ|wᵢ| */
     double weight_norm;       /* W₂ ≥ ‖Dw‖₂ */
     kg_perturbation shortcut; /* ≥ how far an expansion that stands in for k is from it */
+    double far_error; /* ≥ ‖D⁻¹x‖₂ for a further error x of k, at some of the readings */
+    double far_weight; /* ≥ ‖Dw‖₂ over those */
 } kg_sizes;
 
 /* Sets W₁ and W₂ without knowing the weights. If the target is a place in the field, its computed

@@ -79,6 +79,7 @@ static krigo_status predict(krigo_context *context, kg_certified *certified,
         return kg_certified_refuse(context, certified, targets, answers);
     }
     tally->extended += extended;
+#pragma omp parallel for num_threads(kg_threads(context)) if (query.count > KG_MANY_TARGETS)
     for (size_t i = 0; i < query.count; i++) {
         out->mean[i] = answers[i].mean;
         out->variance[i] = answers[i].variance;

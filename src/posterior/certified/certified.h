@@ -7,7 +7,12 @@
  *
  *     solution, bound                   the solved system, and the formulas for the bounds
  *     tile                              a few targets at once
- *     expansion, patch, patch_layout    the shortcut for dense targets
+ *     chebyshev, chart, expansion       series for the covariances with a box of targets
+ *     far_weights                       a bound on the weights of the readings far from one
+ *     patchwork, patch_plan,            the shortcut for dense targets: its tree of boxes, and
+ *       patch_budget                      the errors that it may make,
+ *     patch_form, patch, patch_answer     one box's basis and answers,
+ *     patch_tree                          and all the boxes on threads
  *     state                             the solution in each precision
  *     answer, verdict                   a batch of targets, and whether it meets the tolerance
  *     spikes                            the right-hand sides that leave one reading out

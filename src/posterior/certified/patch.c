@@ -1,295 +1,366 @@
+/* A box's series from its parent's: which readings become far, and at what length. */
 #include "posterior/certified/patch.h"
+
+#include "posterior/certified/expansion.h"
 
 #include <string.h>
 
-/* Targets, and rows of V, at a time: enough for matrix products to run at their full rate. */
-enum { GROUP = 128, BAND = 256 };
+_Static_assert((int)KG_EXPANSION_SCRATCH <= (int)KG_PATCH_SCRATCH, "room to expand");
 
-/* The share of the tolerance that the series may use up. */
-#define BUDGET 0.1
+/* The shares of the budget for the far readings' errors, for shortening the series, and for the
+ * mean's interpolants. A leaf spends the rest on cutting the mean's series short. */
+#define FAR_SHARE 0.75
+#define DROPPED_SHARE 0.25
+#define MEAN_SHARE 0.85
 
-/* k = A·c, where A = [coefficients, unit vectors] and c = [terms; the near readings' corrections].
- */
+/* The share of the tolerance that the near readings' corrections may cost a new form. */
+#define CORRECTIONS_SHARE 0.002
+enum { SAMPLE_STRIDE = 4 };
+
 typedef struct {
-    size_t choice;                           /* of the degree */
-    size_t degree, length, near_count, rank; /* rank = length + near_count */
-    size_t *near_rows;
-    kg_points near;
-    double *near_series;    /* near_count × length */
-    double *form;           /* lower triangle of VᵀV for V = L⁻¹A, with its diagonal halved */
-    double *column_norms;   /* of V */
-    double *alpha_products; /* Aᵀα */
-    double *g_products;     /* GᵀV, p × rank */
-    kg_perturbation error;  /* of A·c, over the rectangle */
-    double mean_error;      /* Σ |error|ᵢ·|αᵢ| */
-} basis;
+    const kg_patchwork *work;
+    const kg_patch *parent;
+    kg_patch *patch;
+    kg_account account;
+    size_t part[2];
+    bool renews;             /* the series of the readings that stay near, too */
+    double squares, dropped; /* what this box may add to those errors */
 
-/* A kernel entry and its part in the mean take as long as 150 operations of a matrix product. */
-double kg_direct_cost(size_t n, size_t t) { return (double)n * ((double)n + 150) * (double)t; }
+    kg_expansion expansion; /* of the readings that might become far, or of all */
+    size_t *rows;           /* there, of each of the parent's near readings; or SIZE_MAX */
+    double *errors;         /* by row: of the interpolant, or infinite if it fails the screen */
+    double *squared;        /* by row: of the scaled error at the length last tried */
+    double cutoff;          /* below which those are far */
 
-/* In the same operations. Expanding a reading takes 24² kernel entries and two transforms. */
-double kg_patch_cost(size_t n, size_t length, size_t near, size_t t) {
-    const double readings = (double)n;
-    const double rank = (double)(length + near);
-    const double expanding = 150000 * readings;
-    const double solving = readings * readings * (double)length;
-    const double each = rank * (rank + 100) + 2 * (double)near * ((double)length + 60);
-    const double forming = readings * ((double)length * rank + (double)near * (double)near / 3);
-    return expanding + solving + forming + each * (double)t;
+    double *restriction;                 /* T, at the parent's length */
+    double inherited[KG_LONGEST_SERIES]; /* |T|ᵀ·the parent's far_sizes */
+} step;
+
+/* Each level may spend an equal share of what the ones above it have left. */
+static kg_allowance allow(step *s) {
+    const kg_allowance budget = s->work->budget;
+    const kg_patch_errors *spent = &s->parent->errors;
+    const double levels = (double)(s->patch->cell->height + 1);
+    s->squares = (pow(FAR_SHARE * budget.norm, 2) - spent->squares) / levels;
+    s->dropped = (DROPPED_SHARE * budget.norm - spent->dropped) / levels;
+    return (kg_allowance){sqrt(s->squares), (MEAN_SHARE * budget.mean - spent->mean) / levels};
 }
 
-/* What one patch allocates, for a basis of that size. */
-static double workspace_bytes(const kg_solution *solution, size_t length, size_t near) {
-    const size_t rank = length + near;
-    const size_t expanding =
-        solution->factor.n * (kg_series_length(KG_HIGHEST_DEGREE) + KG_DEGREES) +
-        KG_EXPANSION_SCRATCH;
-    const size_t forming = near * (length + 3) + rank * (rank + BAND + 2 + solution->p);
-    const size_t answering = GROUP * (2 * rank + solution->p);
-    return sizeof(double) * (double)(expanding + forming + answering);
-}
-
-static bool is_far(const kg_patchwork *work, size_t reading, double error, double limit) {
-    return !work->units[reading] || error <= limit * work->solution->factor.d[reading];
-}
-
-/* The largest scaled error that a reading may have and still count as far, within the budget. */
-static double far_limit(const kg_patchwork *work, const double *errors, size_t *near_count) {
-    const kg_solution *solution = work->solution;
-    const kg_factor *factor = &solution->factor;
-    const double sd = sqrt(work->smoothness.variance);
-    const double allowed = BUDGET * work->tolerance * sd;
-    double limit = allowed;
-    for (int step = 0; step < 12; step++) {
-        double in_mean = 0;
-        double squares = 0;
-        *near_count = 0;
-        for (size_t i = 0; i < factor->n; i++) {
-            const bool far = is_far(work, i, errors[i], limit);
-            in_mean += far ? errors[i] * fabs(solution->alpha.hi[i]) : 0;
-            squares += far ? pow(errors[i] / factor->d[i], 2) : 0;
-            *near_count += !far;
+/* Lists the readings to expand, by their grids. One that passes the screen joins the mean's
+ * interpolant, even if it stays near. */
+static void enlist(step *s, const double *screened, size_t *readings, double *weights) {
+    const kg_patch *parent = s->parent;
+    size_t count = 0;
+    for (size_t grid = KG_FINE; grid < KG_GRIDS; grid++) {
+        s->expansion.fine_count = count;
+        for (size_t i = 0; i < parent->near; i++) {
+            const bool passes = screened[i] < INFINITY;
+            const bool coarse = !passes || screened[i + parent->near] < INFINITY;
+            if (!passes && !s->renews) {
+                s->rows[i] = SIZE_MAX;
+            } else if (coarse == (grid == KG_COARSE)) {
+                s->rows[i] = count;
+                s->errors[count] = passes ? screened[i + grid * parent->near] : INFINITY;
+                readings[count] = parent->readings[i];
+                weights[count] = passes ? parent->weights[i] : 0;
+                s->patch->errors.mean += passes ? s->errors[count] * fabs(weights[count]) : 0;
+                count++;
+            }
         }
-        if (in_mean <= allowed && sqrt(squares / factor->floor) <= allowed) {
-            return limit;
-        }
-        limit /= 3;
     }
-    *near_count = factor->n;
-    return -1;
+    s->expansion.count = count;
+    s->expansion.readings = readings;
+    s->expansion.weights = weights;
 }
 
-/* Picks the cheapest degree, and returns its limit on far readings. */
-static double choose_degree(const kg_patchwork *work, const double *errors, size_t t, basis *b) {
-    const size_t n = work->solution->factor.n;
-    double cheapest = INFINITY;
-    double chosen_limit = -1;
-    for (size_t choice = 0; choice < KG_DEGREES; choice++) {
-        const size_t degree = kg_degree(choice);
-        size_t near = 0;
-        const double limit = far_limit(work, errors + n * choice, &near);
-        const size_t length = kg_series_length(degree);
-        const double cost = kg_patch_cost(n, length, near, t);
+static kg_outcome expand(step *s, double *scratch) {
+    const kg_patchwork *work = s->work;
+    const kg_patch *parent = s->parent;
+    const kg_cell *cell = s->patch->cell;
+    size_t *readings = KG_DRAW(work, &s->account, size_t, parent->near);
+    double *weights = KG_DRAW(work, &s->account, double, parent->near);
+    double *screened = KG_DRAW(work, &s->account, double, (KG_GRIDS * parent->near));
+    s->rows = KG_DRAW(work, &s->account, size_t, parent->near);
+    s->errors = KG_DRAW(work, &s->account, double, parent->near);
+    s->squared = KG_DRAW(work, &s->account, double, parent->near);
+    if (kg_drawn(&s->account) != KG_MADE) {
+        return kg_drawn(&s->account);
+    }
+    kg_screen_readings(work, &cell->box, parent->readings, parent->weights, parent->near, allow(s),
+                       screened, s->squared);
+    enlist(s, screened, readings, weights);
+    kg_expansion *expansion = &s->expansion;
+    const size_t count = expansion->count;
+    expansion->coefficients = KG_DRAW(work, &s->account, double, (count * KG_LONGEST_SERIES));
+    expansion->dropped = KG_DRAW(work, &s->account, double, (count * KG_LENGTHS));
+    expansion->rounding = KG_DRAW(work, &s->account, double, count);
+    s->restriction = KG_DRAW(work, &s->account, double, parent->length * parent->length);
+    if (kg_drawn(&s->account) == KG_MADE) {
+        kg_expand(&work->chart, &work->tables, work->cross_error, &cell->box, scratch, expansion);
+    }
+    return kg_drawn(&s->account);
+}
+
+/* to = |T|ᵀ·from. */
+static void restrict_sizes(const step *s, const double *from, double *to) {
+    const size_t length = s->parent->length;
+    for (size_t j = 0; j < length; j++) {
+        const double *column = s->restriction + j * length;
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (size_t l = j; l < length; l++) {
+            sum += fabs(column[l]) * from[l];
+        }
+        to[j] = sum;
+    }
+}
+
+static double dropped_beyond(const step *s, size_t length) {
+    double sum = 0;
+    for (size_t j = length; j < s->parent->length; j++) {
+        sum += s->inherited[j];
+    }
+    return sum;
+}
+
+/* Sets `squared` and `cutoff`. Returns how many readings stay near; SIZE_MAX if one has no unit. */
+static size_t try_length(step *s, size_t length) {
+    const kg_expansion *expansion = &s->expansion;
+    const double *d = s->work->solution->factor.d;
+    for (size_t i = 0; i < expansion->count; i++) {
+        const double error =
+            (s->errors[i] +
+             expansion->dropped[i + expansion->count * (length / KG_LENGTH_STEP - 1)]) /
+            d[expansion->readings[i]];
+        s->squared[i] = error * error;
+    }
+    s->cutoff = kg_cutoff(s->squared, expansion->count, s->squares);
+    size_t near = s->parent->near;
+    for (size_t i = 0; i < expansion->count; i++) {
+        if (s->squared[i] < s->cutoff) {
+            near--;
+        } else if (!s->work->units[expansion->readings[i]]) {
+            return SIZE_MAX;
+        }
+    }
+    return near;
+}
+
+/* Of this step and of the next ones. */
+static double cost_with(const step *s, kg_shape shape) {
+    const kg_cell *cell = s->patch->cell;
+    const kg_shape from = {s->parent->length, s->parent->near};
+    double cost = kg_step_cost(s->work, cell->way, cell->has_form, from, shape);
+    for (size_t k = 0; k < cell->child_count; k++) {
+        const kg_cell *child = cell->children[k];
+        cost += kg_step_cost(s->work, child->way, child->has_form, shape, child->expected);
+    }
+    return cost + (cell->child_count ? 0 : kg_leaf_cost(s->work, shape, cell->count));
+}
+
+/* False if no length beats computing the targets directly. */
+static bool choose_length(step *s) {
+    kg_patch *patch = s->patch;
+    /* The series must also be long enough to leave many near readings small corrections. */
+    const size_t expected = patch->cell->expected.length;
+    const size_t shortest = patch->cell->expected.near < expected ? 0
+                            : s->renews                           ? expected * 3 / 4
+                                                                  : expected / 2;
+    double cheapest = kg_direct_cost(s->work, patch->cell->count);
+    for (size_t length = KG_LONGEST_SERIES; length > 0; length -= KG_LENGTH_STEP) {
+        const size_t near = try_length(s, length);
+        if (near == SIZE_MAX || length < shortest || dropped_beyond(s, length) > s->dropped) {
+            break;
+        }
+        const double cost = cost_with(s, (kg_shape){length, near});
         if (cost < cheapest) {
             cheapest = cost;
-            chosen_limit = limit;
-            *b = (basis){.choice = choice,
-                         .degree = degree,
-                         .length = length,
-                         .near_count = near,
-                         .rank = length + near};
+            patch->length = length;
+            patch->near = near;
+            patch->rank = length + near;
         }
     }
-    return chosen_limit;
+    return patch->rank > 0 && try_length(s, patch->length) == patch->near;
 }
 
-/* Sorts the readings into near and far, and sums up what A·c can miss. */
-static void split_readings(const kg_patchwork *work, const double *coefficients,
-                           const double *errors, double limit, double *near_x, basis *b) {
-    const kg_factor *factor = &work->solution->factor;
-    const kg_points *points = &work->solution->problem->system.points;
-    const size_t n = factor->n;
-    const size_t m = b->near_count;
-    size_t found = 0;
-    for (size_t i = 0; i < n; i++) {
-        double error = errors[i];
-        if (!is_far(work, i, error, limit)) { /* then only its correction's rounding remains */
-            double size = work->smoothness.variance;
-            for (size_t j = 0; j < b->length; j++) {
-                b->near_series[found + j * m] = coefficients[i + j * n];
-                size += fabs(coefficients[i + j * n]);
-            }
-            error = kg_gamma(KG_DOUBLE, b->length) * size;
-            near_x[found] = kg_axis(points, 0)[i];
-            near_x[found + m] = kg_axis(points, 1)[i];
-            b->near_rows[found++] = i;
+/* Sorts the parent's near readings into those that stay, and those whose series change. */
+static void split_readings(const step *s, kg_descent *descent) {
+    const kg_patch *parent = s->parent;
+    kg_patch *patch = s->patch;
+    for (; descent->count < parent->length; descent->count++) {
+        descent->from[descent->count] = descent->count;
+    }
+    double rounding = 0;
+    size_t near = 0;
+    for (size_t i = 0; i < parent->near; i++) {
+        const size_t row = s->rows[i];
+        const bool expanded = row != SIZE_MAX;
+        const bool far = expanded && s->squared[row] < s->cutoff;
+        if (far) {
+            patch->errors.squares += s->squared[row];
+            const double scaled =
+                s->expansion.rounding[row] / s->work->solution->factor.d[parent->readings[i]];
+            rounding += scaled * scaled;
+        } else {
+            patch->readings[near] = parent->readings[i];
+            patch->weights[near] = expanded && s->errors[row] < INFINITY ? 0 : parent->weights[i];
+            descent->kept[near++] = parent->length + i;
         }
-        b->error.max = fmax(b->error.max, error / factor->d[i]);
-        b->error.norm += pow(error / factor->d[i], 2);
-        b->mean_error += error * fabs(work->solution->alpha.hi[i]);
+        if (far || s->renews) {
+            descent->from[descent->count++] = parent->length + i;
+        }
     }
-    b->error.norm = sqrt(b->error.norm);
-    b->near = (kg_points){.count = m, .dimensions = 2, .stride = m, .x = near_x};
+    patch->errors.rounding += sqrt(rounding);
 }
 
-/* Copies rows `first` to before `end` of V into `band`, and returns how many of its columns are not
- * all zero there: a unit's is zero above its reading. */
-static size_t gather_band(const kg_patchwork *work, const double *series, const basis *b,
-                          size_t first, size_t end, double *band) {
-    const size_t n = work->solution->factor.n;
-    size_t j = 0;
-    for (; j < b->length; j++) {
-        memcpy(band + j * BAND, series + first + j * n, (end - first) * sizeof *band);
+/* P = [T; Δ], where Δ is a changed reading's new series less its old one, restricted. `old` holds
+ * the latter for all the parent's near readings. */
+static void fill_descent(const step *s, const double *old, const kg_descent *descent) {
+    const kg_patch *parent = s->parent;
+    kg_patch *patch = s->patch;
+    const double scale = 1 / s->work->solution->factor.smallest_d;
+    double old_drift[KG_LONGEST_SERIES] = {0};
+    for (size_t j = 0; j < parent->length; j++) {
+        old_drift[j] = parent->drift[j] +
+                       kg_gamma(KG_DOUBLE, parent->length) *
+                           kg_scaled_norm(s->work, parent->near, parent->series + j * parent->near);
     }
-    for (; j < b->rank && b->near_rows[j - b->length] < end; j++) {
-        const size_t row = b->near_rows[j - b->length];
-        const size_t top = kg_max(row, first);
-        memset(band + j * BAND, 0, (top - first) * sizeof *band);
-        memcpy(band + j * BAND + (top - first), work->units[row] + (top - row),
-               (end - top) * sizeof *band);
-    }
-    return j;
-}
-
-/* `series` comes in with the coefficients, and leaves with their part of V. */
-static void solve_columns(const kg_patchwork *work, double *series, double *band, basis *b) {
-    const kg_solution *solution = work->solution;
-    const size_t n = solution->factor.n;
-    for (size_t j = 0; j < b->rank; j++) {
-        b->alpha_products[j] =
-            j < b->length ? kg_wide_dot(n, kg_wide_of(series + j * n, NULL, n), solution->alpha).hi
-                          : solution->alpha.hi[b->near_rows[j - b->length]];
-    }
-    kg_wide_solve(1, KG_AS_IS, n, b->length, solution->factor.l, (kg_wide){series, NULL, n});
-    for (size_t first = 0; first < n; first += BAND) {
-        const size_t rows = kg_min(BAND, n - first);
-        const size_t live = gather_band(work, series, b, first, first + rows, band);
-        kg_syrk(1, KG_TRANSPOSED, live, rows, 1, band, BAND, 1, b->form, b->rank);
-        kg_gemm(1, KG_TRANSPOSED, KG_AS_IS, solution->p, live, rows, 1, solution->g.hi + first, n,
-                band, BAND, 1, b->g_products, solution->p);
-    }
-    for (size_t j = 0; j < b->rank; j++) {
-        b->column_norms[j] = sqrt(b->form[j + j * b->rank]);
-        b->form[j + j * b->rank] /= 2;
+    restrict_sizes(s, old_drift, patch->drift);
+    for (size_t j = 0; j < patch->length; j++) {
+        const double *before = old + j * parent->near;
+        const double *fresh = s->expansion.coefficients + j * s->expansion.count;
+        double *column = descent->p + j * descent->count;
+        if (j < parent->length) {
+            memcpy(column, s->restriction + j * parent->length, parent->length * sizeof *column);
+        }
+        double far_squares = 0;
+        for (size_t c = parent->length; c < descent->count; c++) {
+            const size_t row = s->rows[descent->from[c] - parent->length];
+            column[c] = fresh[row] - before[descent->from[c] - parent->length];
+            const double scaled = fresh[row] * scale;
+            far_squares += s->squared[row] < s->cutoff ? scaled * scaled : 0;
+        }
+        double *series = patch->series + j * patch->near;
+        for (size_t i = 0; i < patch->near; i++) {
+            const size_t was = descent->kept[i] - parent->length;
+            series[i] = s->renews ? fresh[s->rows[was]] : before[was];
+        }
+        patch->far_sizes[j] = s->inherited[j] + sqrt(far_squares);
+        patch->drift[j] +=
+            KG_UNIT * (sqrt(far_squares) + kg_scaled_norm(s->work, patch->near, series));
     }
 }
 
-/* Leaves b->rank at 0 if the shortcut turns out not to pay, or not to fit. */
-static bool build_basis(kg_arena *scratch, const kg_patchwork *work, kg_patch *patch, basis *b) {
-    const kg_solution *solution = work->solution;
-    const size_t n = solution->factor.n;
-    if (workspace_bytes(solution, 0, 0) > work->room) {
-        return true;
+static void inherit_mean(const step *s) {
+    kg_patch *patch = s->patch;
+    if (s->parent->mean) {
+        patch->errors.mean_rounding +=
+            kg_restrict_interpolant(&s->work->tables, s->part, s->parent->mean, patch->mean);
     }
-    double *coefficients = KG_NEW(scratch, double, n *kg_series_length(KG_HIGHEST_DEGREE));
-    double *errors = KG_NEW(scratch, double, n *KG_DEGREES);
-    if (scratch->exhausted || !kg_expand(scratch, &solution->problem->system, &work->smoothness,
-                                         &patch->box, coefficients, errors)) {
-        return false;
-    }
-    const double limit = choose_degree(work, errors, patch->count, b);
-    const bool pays = b->rank < n && kg_patch_cost(n, b->length, b->near_count, patch->count) <=
-                                         kg_direct_cost(n, patch->count);
-    const bool fits = workspace_bytes(solution, b->length, b->near_count) <= work->room;
-    patch->done = fits || !pays;
-    if (!pays || !fits) {
-        b->rank = 0;
-        return true;
-    }
-    double *band = KG_NEW(scratch, double, BAND * b->rank);
-    double *near_x = KG_NEW(scratch, double, 2 * b->near_count);
-    b->near_rows = KG_NEW(scratch, size_t, b->near_count);
-    b->near_series = KG_NEW(scratch, double, b->near_count * b->length);
-    b->form = KG_NEW(scratch, double, b->rank * b->rank);
-    b->column_norms = KG_NEW(scratch, double, b->rank);
-    b->alpha_products = KG_NEW(scratch, double, b->rank);
-    b->g_products = KG_NEW(scratch, double, solution->p * b->rank);
-    if (scratch->exhausted) {
-        return false;
-    }
-    split_readings(work, coefficients, errors + n * b->choice, limit, near_x, b);
-    solve_columns(work, coefficients, band, b);
-    return true;
-}
-
-/* `half` is the target's column of tril(VᵀV)·c, and `along` of GᵀVc. */
-static void answer_target(const kg_patchwork *work, const basis *b, size_t index, double prior,
-                          const double *c, const double *half, const double *along) {
-    const kg_solution *solution = work->solution;
-    double shift = 0;
-    double shift_size = 0;
-    double v2 = 0;
-    double v_size = 0;
-#pragma omp simd reduction(+ : shift, shift_size, v2, v_size)
-    for (size_t j = 0; j < b->rank; j++) {
-        shift += b->alpha_products[j] * c[j];
-        shift_size += fabs(b->alpha_products[j] * c[j]);
-        v2 += 2 * half[j] * c[j];
-        v_size += b->column_norms[j] * fabs(c[j]);
-    }
-    /* Every rounding that is relative to ‖v‖ in a tile is here relative to Σ|cⱼ|‖Vⱼ‖, and has
-     * passed through up to three sums, none longer than n. No coefficient exceeds 4k**. */
-    kg_sizes sizes = {.prior = prior,
-                      .prior_error = work->cross_error * prior,
-                      .cross_size = 4 * (double)b->rank * sqrt(prior),
-                      .cross_error = work->cross_error * sqrt(prior),
-                      .v_norm = 2 * v_size,
-                      .shortcut = b->error};
-    double u[KRIGO_MAX_TREND_TERMS];
-    const kg_dd trend =
-        kg_take_trend(solution, work->targets, index, (kg_wide){u, NULL, 0}, &sizes);
-    sizes.mean_error += b->mean_error + kg_gamma(KG_DOUBLE, b->rank) * shift_size;
-    double u2 = 0;
-    for (size_t j = 0; j < solution->p; j++) {
-        u2 += pow(u[j] - along[j], 2);
-    }
-    sizes.u_norm = sqrt(u2);
-    kg_answer *answer = &work->answers[index];
-    *answer = (kg_answer){.mean = kg_dd_add(trend, kg_dd_of(shift)).hi,
-                          .variance = kg_dd_add(kg_two_sum(prior, -v2), kg_dd_of(u2)).hi,
-                          .prior = prior};
-    kg_bound_weights(solution, answer->variance, &sizes);
-    kg_judge(solution, &sizes, work->tolerance, answer);
-}
-
-static void answer_group(const kg_patchwork *work, const kg_rectangle *box, const basis *b,
-                         const size_t *indices, size_t count, double *c) {
-    const kg_covariance *covariance = work->solution->problem->system.covariance;
-    const size_t p = work->solution->p;
-    double *half = c + GROUP * b->rank;
-    double *along = half + GROUP * b->rank;
-    double x[2 * GROUP];
-    double priors[GROUP];
-    for (size_t j = 0; j < count; j++) {
-        x[j] = kg_axis(&work->targets->points, 0)[indices[j]];
-        x[j + GROUP] = kg_axis(&work->targets->points, 1)[indices[j]];
-        kg_series_terms(box, b->degree, x[j], x[j + GROUP], c + j * b->rank);
-    }
-    const kg_points group = {.count = count, .dimensions = 2, .stride = GROUP, .x = x};
-    kg_covariance_diagonal(covariance, &group, priors, NULL);
-    kg_covariance_block(covariance, &b->near, &group, c + b->length, NULL, b->rank);
-    kg_gemm(1, KG_AS_IS, KG_AS_IS, b->near_count, count, b->length, -1, b->near_series,
-            b->near_count, c, b->rank, 1, c + b->length, b->rank);
-    memcpy(half, c, count * b->rank * sizeof *c);
-    kg_trmm(1, KG_LEFT, KG_AS_IS, b->rank, count, b->form, b->rank, half, b->rank);
-    kg_gemm(1, KG_AS_IS, KG_AS_IS, p, count, b->rank, 1, b->g_products, p, c, b->rank, 0, along, p);
-    for (size_t j = 0; j < count; j++) {
-        answer_target(work, b, indices[j], priors[j], c + j * b->rank, half + j * b->rank,
-                      along + j * p);
+    patch->errors.mean_rounding += s->expansion.sum_rounding;
+    for (size_t j = 0; j < KG_GRID; j++) {
+        patch->mean[j] += s->expansion.sum[j];
+        patch->errors.mean_rounding += KG_UNIT * fabs(patch->mean[j]);
     }
 }
 
-bool kg_patch_answer(const kg_patchwork *work, kg_patch *patch) {
-    kg_arena scratch = {0};
-    basis b = {0};
-    double *c = build_basis(&scratch, work, patch, &b)
-                    ? KG_NEW(&scratch, double, GROUP *(2 * b.rank + work->solution->p))
-                    : NULL;
-    for (size_t first = 0; c && b.rank > 0 && first < patch->count; first += GROUP) {
-        answer_group(work, &patch->box, &b, patch->indices + first,
-                     kg_min(GROUP, patch->count - first), c);
+static kg_outcome descend(step *s, double *scratch) {
+    const kg_patchwork *work = s->work;
+    const kg_patch *parent = s->parent;
+    kg_patch *patch = s->patch;
+    const size_t changed = parent->near - (s->renews ? 0 : patch->near);
+    const size_t count = parent->length + changed;
+    kg_descent descent = {.from = KG_DRAW(work, &s->account, size_t, count),
+                          .p = KG_DRAW(work, &s->account, double, (count * patch->length)),
+                          .kept = KG_DRAW(work, &s->account, size_t, patch->near)};
+    double *old = KG_DRAW(work, &s->account, double, parent->near * patch->length);
+    patch->readings = KG_DRAW(work, &patch->account, size_t, patch->near);
+    patch->weights = KG_DRAW(work, &patch->account, double, patch->near);
+    patch->series = KG_DRAW(work, &patch->account, double, patch->near * patch->length);
+    patch->mean = KG_DRAW(work, &patch->account, double, KG_GRID);
+    if (kg_drawn(&s->account) != KG_MADE) {
+        return kg_drawn(&s->account);
     }
-    const bool enough_memory = c != NULL;
-    kg_arena_free(&scratch);
-    return enough_memory;
+    if (kg_drawn(&patch->account) != KG_MADE) {
+        return kg_drawn(&patch->account);
+    }
+    patch->errors.dropped += dropped_beyond(s, patch->length);
+    kg_gemm(1, KG_AS_IS, KG_AS_IS, parent->near, kg_min(patch->length, parent->length),
+            parent->length, 1, parent->series, parent->near, s->restriction, parent->length, 0, old,
+            parent->near);
+    split_readings(s, &descent);
+    fill_descent(s, old, &descent);
+    inherit_mean(s);
+    return kg_patch_descend(work, parent, &descent, scratch, patch);
+}
+
+/* A form's rounding grows with the square of Σ ‖unit‖·|correction|. This estimates that sum, at the
+ * box's centre, for the series that it would inherit. */
+static bool inherits_too_much(const step *s) {
+    const kg_patchwork *work = s->work;
+    const kg_patch *parent = s->parent;
+    const kg_box *box = &s->patch->cell->box;
+    double chebyshev[2][KG_NODES];
+    double terms[KG_LONGEST_SERIES];
+    for (size_t a = 0; a < 2; a++) {
+        chebyshev[a][1] = ((double)s->part[a] - 1) / 2;
+    }
+    kg_series_terms(&work->tables, parent->length, 0, 1, chebyshev[0], chebyshev[1], terms, 1);
+    const kg_points centre = {.count = 1, .dimensions = 2, .stride = 1, .x = (double[2]){0}};
+    double sum = 0;
+    for (size_t i = 0; i < parent->near; i += SAMPLE_STRIDE) {
+        double lag[2];
+        double correction = 0;
+        kg_lag_from_centre(&work->chart, box, parent->readings[i], lag);
+        const kg_points reading = {.count = 1, .dimensions = 2, .stride = 1, .x = lag};
+        kg_covariance_block(work->chart.system->covariance, &reading, &centre, &correction, NULL,
+                            1);
+        for (size_t j = 0; j < parent->length; j++) {
+            correction -= parent->series[i + j * parent->near] * terms[j];
+        }
+        sum += SAMPLE_STRIDE * fabs(correction) * work->unit_norms[parent->readings[i]];
+    }
+    return work->solution->factor.gamma * sum * sum >
+           CORRECTIONS_SHARE * work->tolerance * work->chart.variance;
+}
+
+static kg_outcome take_step(step *s, double *scratch) {
+    const kg_patch *parent = s->parent;
+    const kg_cell *cell = s->patch->cell;
+    s->patch->errors = parent->errors;
+    for (size_t a = 0; parent->cell && a < 2; a++) {
+        const double middle = parent->cell->box.centre[a];
+        s->part[a] =
+            (size_t)(cell->box.centre[a] >= middle) + (size_t)(cell->box.centre[a] > middle);
+    }
+    s->renews = cell->way == KG_SOLVED ||
+                (cell->way == KG_EXTENDED_FROM_PARENT && cell->has_form && inherits_too_much(s));
+    const kg_outcome outcome = expand(s, scratch);
+    if (outcome != KG_MADE) {
+        return outcome;
+    }
+    if (parent->cell) {
+        kg_restriction(&s->work->tables, s->part, parent->length, s->restriction);
+        restrict_sizes(s, parent->far_sizes, s->inherited);
+    }
+    return choose_length(s) ? descend(s, scratch) : KG_NOT_WORTHWHILE;
+}
+
+kg_outcome kg_patch_make(const kg_patchwork *work, const kg_patch *parent, const kg_cell *cell,
+                         double *scratch, kg_patch *patch) {
+    *patch = (kg_patch){.cell = cell};
+    step s = {.work = work, .parent = parent, .patch = patch};
+    kg_patch everything = {0}; /* above a root all readings are near, and there is no series */
+    if (!parent) {
+        everything.rank = everything.near = work->solution->factor.n;
+        everything.readings = KG_DRAW(work, &s.account, size_t, everything.near);
+        everything.weights = work->solution->alpha.hi;
+        for (size_t i = 0; everything.readings && i < everything.near; i++) {
+            everything.readings[i] = i;
+        }
+        s.parent = &everything;
+    }
+    const kg_outcome outcome = take_step(&s, scratch);
+    kg_account_close(work, &s.account);
+    return outcome;
 }

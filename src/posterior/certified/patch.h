@@ -1,41 +1,67 @@
-/* A shortcut for dense targets in the plane. Within a small rectangle every k is a combination of a
- * few fixed columns: the coefficients of each reading's Chebyshev series, and one unit vector for
- * each reading so near that its series needs correcting. Solving for those columns once leaves a
- * small quadratic form for each target, in place of n² operations. */
+/* Within a box, L⁻¹k is X·c for a few fixed columns X = [V, the near readings' units], and a short
+ * c = [terms of the series; corrections to the near readings' series]. A child's X is its parent's
+ * times a matrix P, so its form XᵀX costs nothing that grows with the number of readings. */
 #ifndef KG_POSTERIOR_CERTIFIED_PATCH_H
 #define KG_POSTERIOR_CERTIFIED_PATCH_H
 
-#include "posterior/certified/expansion.h"
-#include "posterior/certified/tile.h"
+#include "posterior/certified/patchwork.h"
+
+/* What has gathered from the root down. The first three are of the far readings' series, in
+ * units of dᵢ. */
+typedef struct {
+    double squares; /* of the far readings' errors, each from the box where it became far */
+    double dropped; /* by shortening the series since */
+    double rounding;
+    double mean, mean_rounding; /* of the interpolant `mean` */
+    double form;                /* η: entry (j, l) of the form is within η·sizes[j]·sizes[l] */
+} kg_patch_errors;
 
 typedef struct {
-    const kg_solution *solution;
-    const kg_targets *targets;
-    kg_smoothness smoothness;
-    double cross_error;
-    double tolerance;
-    kg_answer *answers;
+    const kg_cell *cell;
+    kg_account account;
+    size_t length, near, rank; /* rank = length + near */
 
-    /* For each reading i that may be near a patch, L⁻¹eᵢ from row i down; NULL for the others. */
-    const double **units;
+    size_t *readings; /* the near ones, rising */
+    double *weights;  /* their αᵢ, or 0 if `mean` has them */
+    double *series;   /* their coefficients, near × length */
+    double *mean;     /* the interpolant of Σ αᵢkᵢ over the other readings */
 
-    double room; /* the bytes that one patch may allocate */
-} kg_patchwork;
+    double *columns; /* V, n × length; NULL if it has a form */
+    double *form;    /* (rank + p) × rank: XᵀX in full, above GᵀX */
+    double *sizes;   /* ≥ the norms of X's columns */
 
-typedef struct {
-    kg_rectangle box;
-    size_t *indices; /* of its targets */
-    size_t count;
-    bool done; /* answered, or found not to pay */
+    /* LV = A + Z, where A holds the series' coefficients. For each term, these bound the norm of
+     * D⁻¹ times its column: of A over the far readings, and of Z. */
+    double far_sizes[KG_LONGEST_SERIES];
+    double drift[KG_LONGEST_SERIES];
+    kg_patch_errors errors;
 } kg_patch;
 
-/* Operations to answer t targets from n readings: one by one, and as a patch whose series have that
- * length, given the units. */
-double kg_direct_cost(size_t n, size_t t);
-double kg_patch_cost(size_t n, size_t length, size_t near, size_t t);
+/* A child's V is the parent's columns `from`, which are its V and some units, times P. Its units
+ * are the parent's columns `kept`. */
+typedef struct {
+    size_t count;
+    size_t *from;
+    double *p; /* count × the child's length */
+    size_t *kept;
+} kg_descent;
 
-/* On the calling thread. A patch that needs more than work->room is left not done. False if memory
- * runs out. */
-bool kg_patch_answer(const kg_patchwork *work, kg_patch *patch);
+/* The doubles of `scratch` below. */
+enum { KG_PATCH_SCRATCH = 1 << 16 };
+
+/* patch.c. The parent of a root is NULL. Whatever the outcome, close the patch's account. */
+kg_outcome kg_patch_make(const kg_patchwork *work, const kg_patch *parent, const kg_cell *cell,
+                         double *scratch, kg_patch *patch);
+
+/* patch_form.c. Sets work->units for these readings, which rise, in the arena. */
+krigo_status kg_solve_units(krigo_context *context, kg_arena *arena, const size_t *readings,
+                            size_t count, kg_patchwork *work);
+
+/* Gives the patch its columns or its form, and their sizes, and counts their rounding. */
+kg_outcome kg_patch_descend(const kg_patchwork *work, const kg_patch *parent,
+                            const kg_descent *descent, double *scratch, kg_patch *patch);
+
+/* patch_answer.c. Answers the cell's targets, which uses up the form. */
+kg_outcome kg_patch_answer(const kg_patchwork *work, kg_patch *patch);
 
 #endif

@@ -93,10 +93,7 @@ void kg_judge(const kg_solution *solution, const kg_sizes *sizes, double toleran
               kg_answer *answer) {
     answer->mean_bound = kg_mean_bound(solution, sizes, answer->mean);
     answer->variance_bound = kg_variance_bound(solution, sizes, answer->variance);
-    const double scale = answer->prior > 0 ? answer->prior : fabs(answer->variance);
-    answer->within = isfinite(answer->mean_bound + answer->variance_bound) &&
-                     answer->mean_bound <= tolerance * fmax(sqrt(scale), fabs(answer->mean)) &&
-                     answer->variance_bound <= tolerance * fmax(scale, fabs(answer->variance));
+    answer->within = kg_meets_tolerance(answer, tolerance);
 }
 
 static kg_dd sum_of_squares(size_t n, kg_wide x) {

@@ -26,6 +26,9 @@ typedef struct {
     size_t heaviest;
 } kg_answer;
 
+/* Even a light loop over more targets than this repays threads. */
+enum { KG_MANY_TARGETS = 1 << 15 };
+
 /* The workspace, one column a target. */
 typedef struct {
     const kg_solution *solution;
@@ -52,6 +55,16 @@ void kg_tile_sharpen(const kg_tile *tile, const size_t *indices, size_t count, k
 /* Writes Bᵀf to u, adds the errors to `sizes`, and returns the known mean + fᵀβ. */
 kg_dd kg_take_trend(const kg_solution *solution, const kg_targets *targets, size_t index, kg_wide u,
                     kg_sizes *sizes);
+
+/* Each bound may be the tolerance times the prior's scale, or times the answer if that is more. */
+static inline bool kg_meets_tolerance(const kg_answer *answer, double tolerance) {
+    const double variance = fabs(answer->variance);
+    const double scale = answer->prior > 0 ? answer->prior : variance;
+    return isfinite(answer->mean_bound + answer->variance_bound) &&
+           (answer->mean_bound <= tolerance * sqrt(scale) ||
+            answer->mean_bound <= tolerance * fabs(answer->mean)) &&
+           answer->variance_bound <= tolerance * (scale > variance ? scale : variance);
+}
 
 /* Sets the answer's bounds, and `within`. */
 void kg_judge(const kg_solution *solution, const kg_sizes *sizes, double tolerance,

@@ -42,14 +42,14 @@ bool kg_certified_settle(const kg_targets *targets, double tolerance, kg_answer 
             answer->variance = 0;
             tally->zeroed++;
         }
-        mean_scale = fmax(mean_scale, fmax(sqrt(answer->prior), fabs(answer->mean)));
-        variance_scale = fmax(variance_scale, fmax(answer->prior, answer->variance));
-        mean_bound = fmax(mean_bound, answer->mean_bound);
-        variance_bound = fmax(variance_bound, answer->variance_bound);
+        mean_scale = kg_larger(mean_scale, kg_larger(sqrt(answer->prior), fabs(answer->mean)));
+        variance_scale = kg_larger(variance_scale, kg_larger(answer->prior, answer->variance));
+        mean_bound = kg_larger(mean_bound, answer->mean_bound);
+        variance_bound = kg_larger(variance_bound, answer->variance_bound);
         tally_sensitivity(targets, i, answer, tally);
     }
-    tally->roundoff_mean = fmax(tally->roundoff_mean, mean_bound);
-    tally->roundoff_variance = fmax(tally->roundoff_variance, variance_bound);
+    tally->roundoff_mean = kg_larger(tally->roundoff_mean, mean_bound);
+    tally->roundoff_variance = kg_larger(tally->roundoff_variance, variance_bound);
     return mean_bound <= tolerance * mean_scale + NEGLIGIBLE &&
            variance_bound <= tolerance * variance_scale + NEGLIGIBLE;
 }
