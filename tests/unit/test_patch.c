@@ -8,6 +8,7 @@
 #include "posterior/certified/patch.h"
 #include "posterior/certified/patch_budget.h"
 #include "posterior/certified/patch_tree.h"
+#include "posterior/certified/units.h"
 #include "posterior/posterior.h"
 
 enum { N = 400, T = 48, DENSE = 6000 };

@@ -10,7 +10,7 @@
  *     chebyshev, chart, expansion       series for the covariances with a box of targets
  *     far_weights                       a bound on the weights of the readings far from one
  *     patchwork, patch_plan,            the shortcut for dense targets: its tree of boxes, and
- *       patch_budget                      the errors that it may make,
+ *       patch_budget, units               the errors that it may make, what all boxes draw on,
  *     patch_form, patch, patch_answer     one box's basis and answers,
  *     patch_tree                          and all the boxes on threads
  *     state                             the solution in each precision

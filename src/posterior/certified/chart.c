@@ -52,6 +52,7 @@ static bool study_terms(const kg_kernel *kernel, kg_chart *chart) {
         turn = ratio > most ? angle : turn;
         most = kg_larger(most, ratio);
     }
+    chart->creased = most > WORTH_TURNING;
     chart->axes[0][0] = chart->axes[1][1] = cos(turn);
     chart->axes[0][1] = sin(turn);
     chart->axes[1][0] = -sin(turn);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     double origin[2], half[2];
     double axes[2][2]; /* unit vectors at right angles */
+    bool creased;      /* by a term that is much longer one way; the axes then follow it */
 
     const kg_system *system;
     double metrics[KG_MAX_TERMS][4]; /* a term other than a nugget depends on r = ‖metric·lag‖ */

@@ -102,6 +102,36 @@ void kg_restriction(const kg_chebyshev *tables, const size_t part[2], size_t len
     }
 }
 
+static size_t highest_degree(const kg_degrees *degrees, size_t length) {
+    size_t highest = 0;
+    for (size_t l = 0; l < length; l++) {
+        highest = kg_max(highest, kg_max(degrees[l].j, degrees[l].k));
+    }
+    return highest;
+}
+
+/* By 2·Tᵢ·Tⱼ = Tᵢ₊ⱼ + T|ᵢ₋ⱼ| along each axis. */
+size_t kg_square_series(const kg_chebyshev *tables, size_t length, const double *q, size_t ld,
+                        double *square) {
+    const kg_degrees *degrees = tables->grids[KG_FINE].terms;
+    const size_t side = 2 * highest_degree(degrees, length) + 1;
+    memset(square, 0, side * side * sizeof *square);
+    for (size_t l = 0; l < length; l++) {
+        for (size_t i = l; i < length; i++) {
+            const kg_degrees a = degrees[i];
+            const kg_degrees b = degrees[l];
+            const double share = q[i + l * ld] * (i == l ? 0.25 : 0.5);
+            double *columns[] = {square + (size_t)(a.k + b.k) * side,
+                                 square + (size_t)abs(a.k - b.k) * side};
+            for (size_t c = 0; c < 2; c++) {
+                columns[c][a.j + b.j] += share;
+                columns[c][abs(a.j - b.j)] += share;
+            }
+        }
+    }
+    return side;
+}
+
 KG_WITH_FMA_IF_PRESENT static void recur(size_t columns, size_t count, double *values, size_t ld) {
     for (size_t i = 0; i < count; i++) {
         values[i] = 1;
@@ -131,9 +161,7 @@ KG_WITH_FMA_IF_PRESENT static void multiply(const kg_degrees *degrees, size_t le
 void kg_series_terms(const kg_chebyshev *tables, size_t length, size_t least, size_t count,
                      double *across, double *down, double *terms, size_t ld) {
     const kg_degrees *degrees = tables->grids[KG_FINE].terms;
-    for (size_t l = 0; l < length; l++) {
-        least = kg_max(least, kg_max(degrees[l].j, degrees[l].k) + 1);
-    }
+    least = kg_max(least, highest_degree(degrees, length) + 1);
     recur(least, count, across, ld);
     recur(least, count, down, ld);
     multiply(degrees, length, count, across, down, terms, ld);

@@ -51,11 +51,17 @@ double kg_restrict_interpolant(const kg_chebyshev *tables, const size_t part[2],
 /* The exact lower triangular T for which the series with the row of coefficients a is a·T there. */
 void kg_restriction(const kg_chebyshev *tables, const size_t part[2], size_t length, double *t);
 
+/* Writes tᵀQt as a polynomial, side × side, for the terms t of a series and the lower triangle of a
+ * symmetric Q. Returns `side`. No coefficient is a sum of more than 9·length products. */
+enum { KG_WIDEST_SQUARE = 2 * KG_COARSE_NODES };
+size_t kg_square_series(const kg_chebyshev *tables, size_t length, const double *q, size_t ld,
+                        double *square);
+
 /* The arrays have a row for each point, whose ξ and η come in column 1 of `across` and `down`.
  * Fills at least `least` columns of those with the Tⱼ, and `terms` with the products of a series of
  * that length. Any such product is within KG_TERM_ERROR. */
 void kg_series_terms(const kg_chebyshev *tables, size_t length, size_t least, size_t count,
                      double *across, double *down, double *terms, size_t ld);
-#define KG_TERM_ERROR (3 * KG_GRID * KG_UNIT)
+#define KG_TERM_ERROR (3 * KG_WIDEST_SQUARE * KG_WIDEST_SQUARE * KG_UNIT)
 
 #endif

@@ -53,11 +53,8 @@ enum { KG_PATCH_SCRATCH = 1 << 16 };
 kg_outcome kg_patch_make(const kg_patchwork *work, const kg_patch *parent, const kg_cell *cell,
                          double *scratch, kg_patch *patch);
 
-/* patch_form.c. Sets work->units for these readings, which rise, in the arena. */
-krigo_status kg_solve_units(krigo_context *context, kg_arena *arena, const size_t *readings,
-                            size_t count, kg_patchwork *work);
-
-/* Gives the patch its columns or its form, and their sizes, and counts their rounding. */
+/* patch_form.c. Gives the patch its columns or its form, and their sizes, and counts their
+ * rounding. */
 kg_outcome kg_patch_descend(const kg_patchwork *work, const kg_patch *parent,
                             const kg_descent *descent, double *scratch, kg_patch *patch);
 

@@ -19,8 +19,12 @@ typedef struct {
     double shortcut; /* ≥ ‖D⁻¹(LXc − k)‖₂, apart from the far series' and the units' errors */
     double series_size; /* Σ sizes[j] over the terms, none of which exceeds 1 */
 
-    double *chebyshev[2]; /* GROUP × KG_NODES */
-    double *c, *product;  /* GROUP × rank, and at least as much */
+    double *square; /* the series' own share of cᵀXᵀXc, as a polynomial */
+    size_t square_terms;
+
+    double *chebyshev[2]; /* GROUP × KG_WIDEST_SQUARE */
+    double *c;            /* GROUP × rank */
+    double *product;      /* as wide as the corrections, or as `chebyshev` */
     double *along;        /* GᵀXc, GROUP × p */
 } leaf;
 
@@ -67,6 +71,14 @@ static void sum_up_errors(leaf *own) {
     own->shortcut += kg_gamma(KG_DOUBLE, patch->length) * sqrt(squares);
 }
 
+/* Adds a polynomial with so many terms along each axis. */
+static void add_polynomial(const leaf *own, size_t count, const double *coefficients, size_t terms,
+                           size_t ld, double *sums) {
+    kg_gemm(1, KG_AS_IS, KG_AS_IS, count, terms, terms, 1, own->chebyshev[0], GROUP, coefficients,
+            ld, 0, own->product, GROUP);
+    kg_add_row_products(count, terms, own->product, own->chebyshev[1], GROUP, sums);
+}
+
 /* Fills c with the terms and the corrections, `shifts` with Σ αᵢkᵢ, and `explained` if there is
  * a near factor. */
 static void evaluate(const leaf *own, const kg_placed *targets, const kg_points *group,
@@ -79,8 +91,8 @@ static void evaluate(const leaf *own, const kg_placed *targets, const kg_points 
             own->chebyshev[a][GROUP + i] = (targets[i].place[a] - box->centre[a]) / box->half[a];
         }
     }
-    kg_series_terms(&own->work->tables, patch->length, own->mean_terms, count, own->chebyshev[0],
-                    own->chebyshev[1], own->c, GROUP);
+    kg_series_terms(&own->work->tables, patch->length, kg_max(own->mean_terms, own->square_terms),
+                    count, own->chebyshev[0], own->chebyshev[1], own->c, GROUP);
     double *k = own->c + GROUP * patch->length;
     kg_covariance_block(own->work->chart.system->covariance, group, &own->near, k, NULL, GROUP);
     kg_gemv(1, KG_AS_IS, count, patch->near, 1, k, GROUP, patch->weights, 1, shifts);
@@ -90,9 +102,25 @@ static void evaluate(const leaf *own, const kg_placed *targets, const kg_points 
     }
     kg_gemm(1, KG_AS_IS, KG_TRANSPOSED, count, patch->near, patch->length, -1, own->c, GROUP,
             patch->series, patch->near, 1, k, GROUP);
-    kg_gemm(1, KG_AS_IS, KG_AS_IS, count, own->mean_terms, own->mean_terms, 1, own->chebyshev[0],
-            GROUP, patch->mean, KG_NODES, 0, own->product, GROUP);
-    kg_add_row_products(count, own->mean_terms, own->product, own->chebyshev[1], GROUP, shifts);
+    add_polynomial(own, count, patch->mean, own->mean_terms, KG_NODES, shifts);
+}
+
+/* Writes cᵀXᵀXc to the zeroed `squares`, and GᵀXc. The units' diagonal has been halved. */
+static void apply_form(const leaf *own, size_t count, double *squares) {
+    const kg_patch *patch = own->patch;
+    const size_t p = own->work->solution->p;
+    const size_t ld = patch->rank + p;
+    const double *corrections = own->c + GROUP * patch->length;
+    const double *mixed = patch->form + patch->length;
+    memcpy(own->product, corrections, GROUP * patch->near * sizeof *corrections);
+    kg_trmm(1, KG_RIGHT, KG_AS_IS, count, patch->near, mixed + patch->length * ld, ld, own->product,
+            GROUP);
+    kg_gemm(1, KG_AS_IS, KG_TRANSPOSED, count, patch->near, patch->length, 2, own->c, GROUP, mixed,
+            ld, 2, own->product, GROUP);
+    kg_add_row_products(count, patch->near, corrections, own->product, GROUP, squares);
+    add_polynomial(own, count, own->square, own->square_terms, own->square_terms, squares);
+    kg_gemm(1, KG_AS_IS, KG_TRANSPOSED, count, p, patch->rank, 1, own->c, GROUP,
+            patch->form + patch->rank, ld, 0, own->along, GROUP);
 }
 
 /* A NaN stays, and so spoils the bounds. */
@@ -127,28 +155,31 @@ static void bound_group(const leaf *own, size_t count, double gap, double explai
     const double corrections = correction_size(own, count);
     const double size = own->series_size + corrections;
     const double eta = own->patch->errors.form + 2 * kg_gamma(KG_DOUBLE, own->patch->rank);
+    const double squaring =
+        3 * KG_TERM_ERROR +
+        kg_gamma(KG_DOUBLE, 9 * own->patch->length + 2 * KG_WIDEST_SQUARE + own->patch->near);
+    const double form_error = eta * size * size + squaring * own->series_size * own->series_size;
     sizes.prior = largest->prior;
-    sizes.prior_error = work->cross_error * sizes.prior + eta * size * size;
+    sizes.prior_error = work->cross_error * sizes.prior + form_error;
     sizes.cross_size = sqrt(sizes.prior);
     sizes.cross_error = work->cross_error * sizes.cross_size;
-    sizes.v_norm = sqrt(sizes.v_norm * sizes.v_norm + eta * size * size);
+    sizes.v_norm = sqrt(sizes.v_norm * sizes.v_norm + form_error);
     sizes.f_error += sqrt((double)work->solution->p) * eta * size;
     sizes.mean_error += own->mean_error;
     sizes.shortcut.norm = own->shortcut + factor->gamma * factor->spread * corrections;
     sizes.shortcut.max = sizes.shortcut.norm;
     const kg_patch_errors *errors = &own->patch->errors;
     sizes.far_error = sqrt(errors->squares) + errors->dropped + errors->rounding;
-    sizes.far_weight = own->has_near_factor ? kg_far_weights(work->solution, own->near.count,
-                                                             gap + eta * size * size, explained,
-                                                             sizes.shortcut.norm, sizes.u_norm)
-                                            : INFINITY;
+    sizes.far_weight = own->has_near_factor
+                           ? kg_far_weights(work->solution, own->near.count, gap + form_error,
+                                            explained, sizes.shortcut.norm, sizes.u_norm)
+                           : INFINITY;
     kg_bound_weights(work->solution, largest->variance, &sizes);
     kg_judge(work->solution, &sizes, work->tolerance, largest);
 }
 
 static void answer_group(const leaf *own, const kg_placed *targets, size_t count) {
     const kg_patchwork *work = own->work;
-    const kg_patch *patch = own->patch;
     const size_t p = work->solution->p;
     double x[2 * GROUP];
     for (size_t i = 0; i < count; i++) {
@@ -165,12 +196,7 @@ static void answer_group(const leaf *own, const kg_placed *targets, size_t count
     double variances[GROUP] = {0};
     double explained[GROUP] = {0};
     evaluate(own, targets, &group, means, explained);
-    memcpy(own->product, own->c, GROUP * patch->rank * sizeof *own->c);
-    kg_trmm(1, KG_RIGHT, KG_AS_IS, count, patch->rank, patch->form, patch->rank + p, own->product,
-            GROUP);
-    kg_add_row_products(count, patch->rank, own->c, own->product, GROUP, variances);
-    kg_gemm(1, KG_AS_IS, KG_TRANSPOSED, count, p, patch->rank, 1, own->c, GROUP,
-            patch->form + patch->rank, patch->rank + p, 0, own->along, GROUP);
+    apply_form(own, count, variances);
 
     kg_sizes sizes = {0};
     double gap = 0;
@@ -186,7 +212,7 @@ static void answer_group(const leaf *own, const kg_placed *targets, size_t count
         for (size_t j = 0; j < p; j++) {
             u2 += pow(u[j] - own->along[i + j * GROUP], 2);
         }
-        const double v2 = 2 * variances[i];
+        const double v2 = variances[i];
         means[i] = kg_dd_add(trend, kg_dd_of(means[i])).hi;
         variances[i] = kg_dd_add(kg_two_sum(prior, -v2), kg_dd_of(u2)).hi;
         raise_to(&gap, v2 - explained[i]);
@@ -221,17 +247,21 @@ kg_outcome kg_patch_answer(const kg_patchwork *work, kg_patch *patch) {
                 .near_system = {patch->near, patch->readings,
                                 KG_DRAW(work, account, double, 2 * patch->near),
                                 KG_DRAW(work, account, double, entries)},
-                .chebyshev = {KG_DRAW(work, account, double, (GROUP * KG_NODES)),
-                              KG_DRAW(work, account, double, (GROUP * KG_NODES))},
+                .square = KG_DRAW(work, account, double, (KG_WIDEST_SQUARE * KG_WIDEST_SQUARE)),
+                .chebyshev = {KG_DRAW(work, account, double, (GROUP * KG_WIDEST_SQUARE)),
+                              KG_DRAW(work, account, double, (GROUP * KG_WIDEST_SQUARE))},
                 .c = KG_DRAW(work, account, double, (GROUP * patch->rank)),
-                .product = KG_DRAW(work, account, double, (GROUP * kg_max(patch->rank, KG_NODES))),
+                .product =
+                    KG_DRAW(work, account, double, (GROUP * kg_max(patch->near, KG_WIDEST_SQUARE))),
                 .along = KG_DRAW(work, account, double, (GROUP * p))};
     if (kg_drawn(account) != KG_MADE) {
         return kg_drawn(account);
     }
     own.near = kg_near_points(work->solution, &own.near_system);
     own.has_near_factor = entries > 0 && kg_near_factor(work->solution, &own.near_system);
-    for (size_t j = 0; j < patch->rank; j++) { /* so that cᵀXᵀXc is twice the triangle's share */
+    own.square_terms =
+        kg_square_series(&work->tables, patch->length, patch->form, patch->rank + p, own.square);
+    for (size_t j = patch->length; j < patch->rank; j++) {
         patch->form[j + j * (patch->rank + p)] /= 2;
     }
     shorten_mean(&own);

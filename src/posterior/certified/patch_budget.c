@@ -101,7 +101,7 @@ krigo_status kg_widen_budget(krigo_context *context, kg_arena *arena, const kg_p
     }
     double gap = 0;
     const size_t stride = (answered + PROBES - 1) / PROBES;
-    for (size_t i = 0, seen = 0; i < count && gap < variance / 16; i++) {
+    for (size_t i = 0, seen = 0; i < count && gap < INFINITY; i++) {
         if (work->answers[i].within && seen++ % stride == 0) {
             gap = fmax(gap, gap_at(work, plan, i, &space));
         }
@@ -110,8 +110,9 @@ krigo_status kg_widen_budget(krigo_context *context, kg_arena *arena, const kg_p
     const double by_variance = work->solution->factor.noise_floor > 0 && variance > 0
                                    ? fmin(sqrt(prior / variance) / 2, MOST_BY_VARIANCE)
                                    : 1;
-    /* The error's square counts too, as ‖δk‖²/λ. */
-    const double by_gap = gap > 0 ? fmin(fmin(sqrt(prior / gap), MOST_BY_FAR_WEIGHTS),
+    /* Creases carry weight far, and unevenly. The error's square counts too, as ‖δk‖²/λ. */
+    const double caution = work->chart.creased ? 2 : 1;
+    const double by_gap = gap > 0 ? fmin(fmin(sqrt(prior / gap) / caution, MOST_BY_FAR_WEIGHTS),
                                          0.2 / sqrt(BUDGET * work->tolerance))
                                   : 1;
     work->bounds_far_weights = by_gap > 2 * fmax(by_variance, 1);

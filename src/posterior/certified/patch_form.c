@@ -1,99 +1,11 @@
-/* The linear algebra of patches: the units L⁻¹eᵢ, a box's columns V, and its form. */
+/* A box's columns V and its form, from its parent's. */
 #include "posterior/certified/patch.h"
-
-#include "base/tasks.h"
 
 #include <string.h>
 
 /* Columns at a time, and rows: enough for matrix products to run at their full rate. */
 enum { PANEL = 256, BAND = 192, AHEAD = 2 };
 _Static_assert(PANEL *BAND <= KG_PATCH_SCRATCH, "room for a tile");
-
-typedef struct {
-    kg_patchwork *work;
-    const size_t *readings;
-    size_t count;
-    double **panels;     /* each from the row of its first unit down, above which all is zero */
-    double *row_sums;    /* of |U|D, n for each panel */
-    double *column_sums; /* the largest in each panel */
-} unit_solve;
-
-static bool solve_panel(const void *data, size_t panel, void *workspace) {
-    (void)workspace;
-    const unit_solve *job = data;
-    const kg_factor *factor = &job->work->solution->factor;
-    const size_t *readings = job->readings + panel * PANEL;
-    const size_t count = kg_min(PANEL, job->count - panel * PANEL);
-    const size_t top = readings[0];
-    const size_t rows = factor->n - top;
-    for (size_t j = 0; j < count; j++) {
-        job->panels[panel][j * rows + (readings[j] - top)] = 1;
-    }
-    kg_wide_solve(1, KG_AS_IS, rows, count, kg_wide_at(factor->l, top, top),
-                  (kg_wide){job->panels[panel], NULL, rows});
-    for (size_t j = 0; j < count; j++) {
-        const double *unit = job->panels[panel] + j * rows + (readings[j] - top);
-        job->work->units[readings[j]] = unit;
-        job->work->unit_norms[readings[j]] = sqrt(kg_dot(factor->n - readings[j], unit, unit));
-        double *row_sums = job->row_sums + panel * factor->n + readings[j];
-        const double d = factor->d[readings[j]];
-        double sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (size_t i = 0; i < factor->n - readings[j]; i++) {
-            sum += fabs(unit[i]) * d;
-            row_sums[i] += fabs(unit[i]) * d;
-        }
-        job->column_sums[panel] = fmax(job->column_sums[panel], sum);
-    }
-    return true;
-}
-
-/* ‖A‖₂² ≤ ‖A‖₁‖A‖∞. */
-static double spread_of(const unit_solve *job, size_t n, size_t panels) {
-    double by_rows = 0;
-    double by_columns = 0;
-    for (size_t i = 0; i < n; i++) {
-        double sum = 0;
-        for (size_t k = 0; k < panels; k++) {
-            sum += job->row_sums[i + k * n];
-        }
-        by_rows = fmax(by_rows, sum);
-    }
-    for (size_t k = 0; k < panels; k++) {
-        by_columns = fmax(by_columns, job->column_sums[k]);
-    }
-    return sqrt(by_rows * by_columns);
-}
-
-krigo_status kg_solve_units(krigo_context *context, kg_arena *arena, const size_t *readings,
-                            size_t count, kg_patchwork *work) {
-    const size_t n = work->solution->factor.n;
-    const size_t panels = (count + PANEL - 1) / PANEL;
-    size_t entries = 0;
-    for (size_t first = 0; first < count; first += PANEL) {
-        entries += (n - readings[first]) * kg_min(PANEL, count - first);
-    }
-    const unit_solve job = {work,
-                            readings,
-                            count,
-                            KG_NEW(arena, double *, panels),
-                            KG_NEW(arena, double, n *panels),
-                            KG_NEW(arena, double, panels)};
-    double *next = KG_NEW(arena, double, entries);
-    work->units = KG_NEW(arena, const double *, n);
-    work->unit_norms = KG_NEW(arena, double, n);
-    KG_TRY(kg_allocated(context, arena));
-    for (size_t k = 0; k < panels; k++) {
-        job.panels[k] = next;
-        next += (n - readings[k * PANEL]) * kg_min(PANEL, count - k * PANEL);
-    }
-    KG_TRY(kg_tasks_run(context, &(kg_tasks){.stage = "inverting the factor",
-                                             .count = panels,
-                                             .run = solve_panel,
-                                             .data = &job}));
-    work->unit_spread = spread_of(&job, n, panels);
-    return KRIGO_OK;
-}
 
 /* Copies so many rows of a reading's unit, from `first` on. The reading lies before their end. */
 static void copy_unit(const kg_patchwork *work, size_t reading, size_t first, size_t rows,

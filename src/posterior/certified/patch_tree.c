@@ -3,6 +3,7 @@
 #include "base/tasks.h"
 #include "posterior/certified/patch.h"
 #include "posterior/certified/patch_budget.h"
+#include "posterior/certified/units.h"
 
 /* The costs are rough, so the shortcut must promise to take under this share of the direct one. */
 #define WORTHWHILE 0.85

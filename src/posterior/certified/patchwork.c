@@ -1,12 +1,14 @@
 #include "posterior/certified/patchwork.h"
 
 /* Other work, in operations of a matrix product that take as long: one term of a kernel entry,
- * copying a double, screening a reading, transforming its grid, and setting up a box. */
+ * copying a double, screening a reading, transforming its grid, setting up a box, and bounding a
+ * target. */
 #define ENTRY 100.0
 #define COPY 30.0
 #define SCREENING 2500.0
 #define TRANSFORM 100000.0
 #define BOX 1e6
+#define TARGET 2500.0
 
 #define TYPICAL_NODES 600.0
 #define TYPICAL_LEVELS 4.0
@@ -45,12 +47,13 @@ double kg_step_cost(const kg_patchwork *work, kg_way way, bool has_form, kg_shap
     return series + columns + (has_form ? n * (near * near / 3 + (near + length) * length) : 0);
 }
 
+/* A near reading takes an entry, two products with the terms, and its part in two triangles. */
 double kg_leaf_cost(const kg_patchwork *work, kg_shape shape, size_t t) {
-    const double rank = (double)(shape.length + shape.near);
-    const double correcting = 2 * (double)shape.length + ENTRY * term_count(work);
+    const double length = (double)shape.length;
     const double near = (double)shape.near;
-    const double factoring = near * near * (near / 3 + ENTRY + (double)t);
-    return factoring + (rank * (1.2 * rank + 3 * COPY) + near * correcting + 2000) * (double)t;
+    const double each = ENTRY * term_count(work) + 4 * length + 2.4 * near + 6 * COPY;
+    return near * near * (near / 3 + ENTRY) +
+           (near * each + 2 * COPY * length + TARGET) * (double)t;
 }
 
 double kg_scaled_norm(const kg_patchwork *work, size_t count, const double *x) {
