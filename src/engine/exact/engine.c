@@ -2,6 +2,7 @@
 #include "engine/exact/score.h"
 
 #include "base/tasks.h"
+#include "engine/exact/series.h"
 #include "numeric/dense.h"
 
 #include <string.h>
@@ -9,10 +10,16 @@
 /* Targets at a time: enough to repay packing L for the triangular solve. */
 enum { TILE = 128 };
 
-/* Rough rates of one core with AVX2, for matrix products and for kernel entries. They only rank
- * this engine against the others. */
-#define FLOPS_PER_SECOND 3e10
-#define ENTRIES_PER_SECOND 2e8
+/* Measured on one core with AVX2: the rates of matrix products and of kernel entries. */
+#define FLOPS_PER_SECOND 4.4e10
+#define ENTRIES_PER_SECOND 2.5e8
+
+/* Likewise the seconds that the boxes of dense targets take: for each pair of readings, for each
+ * reading and for each target. Creases across a rounder term multiply them. */
+#define BOXES_A_PAIR 9e-8
+#define BOXES_A_READING 3e-4
+#define BOXES_A_TARGET 1.5e-6
+#define ACROSS_CREASES 3.0
 
 typedef struct {
     kg_system system;
@@ -29,7 +36,16 @@ static const char *objection(const kg_system *system) {
 static double cost(const kg_system *system, size_t targets) {
     const double n = (double)system->points.count;
     const double t = (double)targets;
-    return n * n * (n / 3 + t) / FLOPS_PER_SECOND + n * (n / 2 + t) / ENTRIES_PER_SECOND;
+    const double triangle = n * n * n / 3 / FLOPS_PER_SECOND; /* to factor, or to invert */
+    const double conditioning = triangle + 3 * n * n / ENTRIES_PER_SECOND;
+    const double one_by_one = t * n * (n / FLOPS_PER_SECOND + 1 / ENTRIES_PER_SECOND);
+    if (!kg_has_series(system->covariance)) {
+        return conditioning + one_by_one;
+    }
+    const kg_kernel *kernel = system->covariance->kernel;
+    const bool creased = kernel->term_count > 1 && kg_anisotropy(kernel, &(double){0}) > KG_CREASED;
+    const double boxes = BOXES_A_PAIR * n * n + BOXES_A_READING * n + BOXES_A_TARGET * t;
+    return conditioning + fmin(one_by_one, triangle + (creased ? ACROSS_CREASES : 1) * boxes);
 }
 
 static krigo_status plan(krigo_context *context, kg_arena *arena, const kg_system *system,

@@ -1,11 +1,9 @@
 #include "posterior/certified/chart.h"
 
+#include "engine/exact/series.h"
 #include "posterior/certified/bound.h"
 
 #include <string.h>
-
-/* A term that is longer one way by more than this has creases, which boxes should lie along. */
-#define WORTH_TURNING 3.0
 
 /* Within these ratios, of a term's lengths and of the chart's sides, rounding changes an ellipse by
  * far less than the margin. */
@@ -19,44 +17,22 @@
 /* No series resolves a gaussian over a half-side of more lengths, though the interpolant may. */
 #define WIDEST_GAUSSIAN 1.25
 
-/* Returns the metric's ratio of lengths, and writes the angle along which it is steepest. */
-static double anisotropy(const double *metric, double *angle) {
-    const double size = kg_norm(4, metric);
-    const double m[4] = {metric[0] / size, metric[1] / size, metric[2] / size, metric[3] / size};
-    const double difference = m[0] * m[0] + m[2] * m[2] - m[1] * m[1] - m[3] * m[3];
-    const double mixed = 2 * (m[0] * m[1] + m[2] * m[3]);
-    *angle = atan2(mixed, difference) / 2;
-    return (1 + hypot(difference, mixed)) / 2 / fabs(m[0] * m[3] - m[1] * m[2]);
-}
-
 static bool study_terms(const kg_kernel *kernel, kg_chart *chart) {
-    double most = WORTH_TURNING;
-    double turn = 0;
     for (size_t t = 0; t < kernel->term_count; t++) {
-        const kg_family family = kernel->terms[t].family;
-        if (family == KG_NUGGET) {
-            continue;
+        if (kernel->terms[t].family != KG_NUGGET) {
+            kg_term_metric(kernel, t, chart->metrics[t]);
+            chart->variances[t] = kg_product_variance(kernel, t);
+            /* None of these correlations is steeper than 1. */
+            chart->slope += chart->variances[t] * kg_norm(4, chart->metrics[t]);
         }
-        if (family > KG_MATERN52 && family != KG_GAUSSIAN) {
-            return false;
-        }
-        kg_term_metric(kernel, t, chart->metrics[t]);
-        chart->variances[t] = kg_product_variance(kernel, t);
-        /* None of these correlations is steeper than 1. */
-        chart->slope += chart->variances[t] * kg_norm(4, chart->metrics[t]);
-        double angle = 0;
-        const double ratio = anisotropy(chart->metrics[t], &angle);
-        if (!(ratio <= MOST_ANISOTROPY)) {
-            return false;
-        }
-        turn = ratio > most ? angle : turn;
-        most = kg_larger(most, ratio);
     }
-    chart->creased = most > WORTH_TURNING;
-    chart->axes[0][0] = chart->axes[1][1] = cos(turn);
-    chart->axes[0][1] = sin(turn);
-    chart->axes[1][0] = -sin(turn);
-    return chart->slope > 0;
+    double angle = 0;
+    const double ratio = kg_anisotropy(kernel, &angle);
+    chart->creased = ratio > KG_CREASED;
+    chart->axes[0][0] = chart->axes[1][1] = chart->creased ? cos(angle) : 1;
+    chart->axes[0][1] = chart->creased ? sin(angle) : 0;
+    chart->axes[1][0] = -chart->axes[0][1];
+    return ratio <= MOST_ANISOTROPY && chart->slope > 0;
 }
 
 static void enclose(const kg_points *targets, kg_chart *chart) {
@@ -87,8 +63,7 @@ static void enclose(const kg_points *targets, kg_chart *chart) {
 
 bool kg_chart_of(const kg_system *system, const kg_points *targets, kg_chart *chart) {
     const kg_kernel *kernel = system->covariance->kernel;
-    if (!kernel || kernel->geometry != KRIGO_PLANE || kernel->dimensions != 2 ||
-        !kg_kernel_sees_all(kernel) || targets->support || targets->count == 0) {
+    if (!kg_has_series(system->covariance) || targets->support || targets->count == 0) {
         return false;
     }
     *chart = (kg_chart){.system = system, .variance = kg_kernel_variance(kernel)};

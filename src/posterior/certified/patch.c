@@ -214,7 +214,7 @@ static void split_readings(const step *s, kg_descent *descent) {
 }
 
 /* P = [T; Δ], where Δ is a changed reading's new series less its old one, restricted. `old` holds
- * the latter for all the parent's near readings. */
+ * the latter for all the parent's near readings, and then one column of zeros for further terms. */
 static void fill_descent(const step *s, const double *old, const kg_descent *descent) {
     const kg_patch *parent = s->parent;
     kg_patch *patch = s->patch;
@@ -227,7 +227,7 @@ static void fill_descent(const step *s, const double *old, const kg_descent *des
     }
     restrict_sizes(s, old_drift, patch->drift);
     for (size_t j = 0; j < patch->length; j++) {
-        const double *before = old + j * parent->near;
+        const double *before = old + kg_min(j, parent->length) * parent->near;
         const double *fresh = s->expansion.coefficients + j * s->expansion.count;
         double *column = descent->p + j * descent->count;
         if (j < parent->length) {
@@ -270,10 +270,12 @@ static kg_outcome descend(step *s, double *scratch) {
     kg_patch *patch = s->patch;
     const size_t changed = parent->near - (s->renews ? 0 : patch->near);
     const size_t count = parent->length + changed;
+    const size_t shared = kg_min(patch->length, parent->length);
+    kg_account *of_p = patch->cell->way == KG_SOLVED ? &patch->account : &s->account;
     kg_descent descent = {.from = KG_DRAW(work, &s->account, size_t, count),
-                          .p = KG_DRAW(work, &s->account, double, (count * patch->length)),
+                          .p = KG_DRAW(work, of_p, double, (count * patch->length)),
                           .kept = KG_DRAW(work, &s->account, size_t, patch->near)};
-    double *old = KG_DRAW(work, &s->account, double, parent->near * patch->length);
+    double *old = KG_DRAW(work, &s->account, double, parent->near *(shared + 1));
     patch->readings = KG_DRAW(work, &patch->account, size_t, patch->near);
     patch->weights = KG_DRAW(work, &patch->account, double, patch->near);
     patch->series = KG_DRAW(work, &patch->account, double, patch->near * patch->length);
@@ -285,9 +287,8 @@ static kg_outcome descend(step *s, double *scratch) {
         return kg_drawn(&patch->account);
     }
     patch->errors.dropped += dropped_beyond(s, patch->length);
-    kg_gemm(1, KG_AS_IS, KG_AS_IS, parent->near, kg_min(patch->length, parent->length),
-            parent->length, 1, parent->series, parent->near, s->restriction, parent->length, 0, old,
-            parent->near);
+    kg_gemm(1, KG_AS_IS, KG_AS_IS, parent->near, shared, parent->length, 1, parent->series,
+            parent->near, s->restriction, parent->length, 0, old, parent->near);
     split_readings(s, &descent);
     fill_descent(s, old, &descent);
     inherit_mean(s);

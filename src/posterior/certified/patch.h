@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     size_t count;
     size_t *from;
-    double *p; /* count × the child's length */
+    double *p; /* count × the child's length; a root keeps it, and solves for V in its place */
     size_t *kept;
 } kg_descent;
 

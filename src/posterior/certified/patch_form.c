@@ -145,13 +145,13 @@ static kg_outcome from_columns(const kg_patchwork *work, const kg_patch *parent,
     const size_t n = factor->n;
     const bool has_form = patch->cell->has_form;
     kg_account *owner = has_form ? account : &patch->account;
-    double *v = KG_DRAW(work, owner, double, (n * patch->length));
+    const bool solved = patch->cell->way == KG_SOLVED;
+    double *v = solved ? descent->p : KG_DRAW(work, owner, double, (n * patch->length));
     double *band = has_form ? KG_DRAW(work, owner, double, BAND * patch->rank) : NULL;
     if (kg_drawn(owner) != KG_MADE) {
         return kg_drawn(owner);
     }
-    if (patch->cell->way == KG_SOLVED) {
-        memcpy(v, descent->p, n * patch->length * sizeof *v);
+    if (solved) {
         kg_wide_solve(1, KG_AS_IS, n, patch->length, factor->l, (kg_wide){v, NULL, n});
     } else {
         extend_columns(work, parent, descent, patch->length, scratch, v);

@@ -5,6 +5,8 @@
 #include "posterior/certified/patch_budget.h"
 #include "posterior/certified/units.h"
 
+#include <stdlib.h>
+
 /* The costs are rough, so the shortcut must promise to take under this share of the direct one. */
 #define WORTHWHILE 0.85
 
@@ -89,6 +91,13 @@ static void enlist(kg_arena *arena, schedule *s, kg_cell *cell, const kg_patch *
     }
 }
 
+/* The branches with the most near readings take longest, and so should start first. */
+static int by_near_readings(const void *a, const void *b) {
+    const size_t one = ((const branch *)a)->cell->expected.near;
+    const size_t other = ((const branch *)b)->cell->expected.near;
+    return (one < other) - (one > other);
+}
+
 static krigo_status share_out(krigo_context *context, kg_arena *arena, const kg_patchwork *work,
                               const kg_patch_plan *plan, schedule *s) {
     static const char stage[] = "predicting dense targets";
@@ -107,6 +116,7 @@ static krigo_status share_out(krigo_context *context, kg_arena *arena, const kg_
             }
         }
     }
+    qsort(s->whole, s->whole_count, sizeof *s->whole, by_near_readings);
     return run_round(context, work, stage, 0, s->whole, s->whole_count);
 }
 
