@@ -27,7 +27,7 @@ typedef struct {
     double *mean;     /* the interpolant of Σ αᵢkᵢ over the other readings */
 
     double *columns; /* V, n × length; NULL if it has a form */
-    double *form;    /* (rank + p) × rank: XᵀX in full, above GᵀX */
+    double *form;    /* (rank + p) × rank: XᵀX above GᵀX, if its cell has a form */
     double *sizes;   /* ≥ the norms of X's columns */
 
     /* LV = A + Z, where A holds the series' coefficients. For each term, these bound the norm of

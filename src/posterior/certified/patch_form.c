@@ -182,8 +182,7 @@ kg_outcome kg_patch_descend(const kg_patchwork *work, const kg_patch *parent,
     const kg_cell *cell = patch->cell;
     const size_t ld = patch->rank + work->solution->p;
     patch->sizes = KG_DRAW(work, &patch->account, double, patch->rank);
-    patch->form =
-        cell->has_form ? KG_DRAW(work, &patch->account, double, (ld * patch->rank)) : NULL;
+    patch->form = KG_DRAW(work, &patch->account, double, cell->has_form ? ld * patch->rank : 0);
     if (kg_drawn(&patch->account) != KG_MADE) {
         return kg_drawn(&patch->account);
     }

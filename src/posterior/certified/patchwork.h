@@ -29,9 +29,9 @@ typedef struct kg_cell {
     struct kg_cell *children[4]; /* which may leave some targets to be computed directly */
     size_t child_count;
     size_t height; /* the levels below it */
+    kg_shape expected;
     kg_way way;
     bool has_form;
-    kg_shape expected;
     bool done; /* answered with all below it, or found not to pay */
 } kg_cell;
 
