@@ -6,14 +6,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FEWEST_CELLS = 1 << 18, MOST_CELLS = 1 << 21, SQUARE_ROWS = 128, TILE_STEP = 16 };
+enum { FEWEST_CELLS = 1 << 16, AMPLE_CELLS = 1 << 18, MOST_CELLS = 1 << 21 };
+enum { SQUARE_ROWS = 128, TILE_STEP = 16 };
 
+/* Targets share the most work in a batch that is square, so a band grows towards that. */
 size_t cli_band_rows(const cli_grid *grid) {
     size_t rows = SQUARE_ROWS;
     while (rows > TILE_STEP && rows * grid->columns > MOST_CELLS) {
         rows /= 2;
     }
-    return rows * cli_max(FEWEST_CELLS / (rows * grid->columns), 1);
+    const size_t cells = rows * grid->columns;
+    const size_t square = cli_min((grid->columns + rows - 1) / rows, AMPLE_CELLS / cells);
+    return rows * cli_max(cli_max(FEWEST_CELLS / cells, square), 1);
 }
 
 /* 5.02 rather than 5.0200000000000005, where that is no move worth the name. */
