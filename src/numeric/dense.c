@@ -13,7 +13,7 @@ enum { PIECE_PRODUCTS = 1 << 18, PIECE_ENTRIES = 1 << 14 };
 enum { GRAIN = 8 };
 
 /* The columns of a triangle that one thread solves with before the others join in. */
-enum { SOLVE_BLOCK = 256 };
+enum { SOLVE_BLOCK = 256, SOLVE_LEAF = 48 };
 
 typedef struct {
     size_t first;
@@ -185,10 +185,29 @@ void kg_syrk(int threads, kg_op op, size_t n, size_t k, double alpha, const doub
                     .down = side});
 }
 
+/* B·L⁻ᵀ by halves, which leaves most of the work to the product's kernel, as it is the faster. */
+static void solve_rows(int m, int n, const double *l, size_t ldl, double *b, size_t ldb) {
+    if (n <= SOLVE_LEAF) {
+        cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, m, n, 1, l,
+                    lead(ldl), b, lead(ldb));
+        return;
+    }
+    const int half = n / 2 / GRAIN * GRAIN;
+    double *rest = b + (size_t)half * ldb;
+    solve_rows(m, half, l, ldl, b, ldb);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, m, n - half, half, -1, b, lead(ldb),
+                l + half, lead(ldl), 1, rest, lead(ldb));
+    solve_rows(m, n - half, l + (size_t)half * (ldl + 1), ldl, rest, ldb);
+}
+
 /* From the left a triangle treats each column apart, and from the right each row. */
 static void triangle_piece(const operands *o, size_t i) {
     const span rows = piece_of(o->m, o->down, i % o->down);
     const span columns = piece_of(o->n, o->across, i / o->down);
+    if (o->solve && o->side == KG_RIGHT && o->op_a == KG_TRANSPOSED) {
+        solve_rows(rows.count, columns.count, o->a, o->lda, o->c + rows.first, o->ldc);
+        return;
+    }
     (o->solve ? cblas_dtrsm : cblas_dtrmm)(
         CblasColMajor, o->side == KG_LEFT ? CblasLeft : CblasRight, CblasLower, blas_op(o->op_a),
         CblasNonUnit, rows.count, columns.count, 1, o->a, lead(o->lda),
