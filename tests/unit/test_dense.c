@@ -182,11 +182,34 @@ static void pivoting_finds_the_rank_and_a_factor(void **state) {
     }
 }
 
+/* Long enough for threads to share it. */
+static void one_long_column_is_solved(void **state) {
+    (void)state;
+    enum { M = 1101 };
+    static double l[M * M];
+    for (size_t j = 0; j < M; j++) {
+        for (size_t i = 0; i < M; i++) {
+            l[i + j * M] = i < j ? NAN : (i == j) + a[(i + j * M) % SIZE] / 100;
+        }
+    }
+    for (kg_op op = KG_AS_IS; op <= KG_TRANSPOSED; op++) {
+        for (size_t t = 0; t < KG_COUNT(teams); t++) {
+            memcpy(got, c, M * sizeof *got);
+            kg_trmm(1, KG_LEFT, op, M, 1, l, M, got, M);
+            kg_trsm(teams[t], KG_LEFT, op, M, 1, l, M, got, M);
+            for (size_t i = 0; i < M; i++) {
+                assert_near(got[i], c[i], 1e-12);
+            }
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products),
         cmocka_unit_test(products_with_a_vector_and_with_the_transpose),
         cmocka_unit_test(triangles_multiply_and_solve),
+        cmocka_unit_test(one_long_column_is_solved),
         cmocka_unit_test(factors_and_inverses),
         cmocka_unit_test(the_first_bad_pivot_is_named),
         cmocka_unit_test(pivoting_finds_the_rank_and_a_factor),
