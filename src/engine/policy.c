@@ -136,13 +136,23 @@ krigo_status kg_engine_choose(krigo_context *context, const kg_system *system,
 /* In the plane patches share the work among nodes. In a solid a block takes about so many, each at
  * the full price. */
 #define NODES_A_SOLID_BLOCK 100
+
+/* The seconds of one core beyond which exactness is given up, if that saves most of them. A point's
+ * answer has a proven bound to lose, whereas an average's has the error of its rule anyway. */
+#define SECONDS_FOR_POINTS 120.0
 #define SECONDS_FOR_AVERAGES 30.0
 
-static bool has_too_many_averages(const kg_system *system, const krigo_engine_options *options) {
-    const size_t nodes = NODES_A_SOLID_BLOCK * options->averages;
-    const double exact = kg_exact_engine.cost(system, nodes);
-    return system->covariance->dimensions > 2 && exact > SECONDS_FOR_AVERAGES &&
-           exact > 2 * kg_vecchia_engine.cost(system, nodes);
+static bool is_too_dear(const kg_system *system, size_t targets, double seconds) {
+    const double exact = kg_exact_engine.cost(system, targets);
+    return exact > seconds && exact > 2 * kg_vecchia_engine.cost(system, targets);
+}
+
+static bool has_too_many_targets(const kg_system *system, const krigo_engine_options *options) {
+    const kg_covariance *covariance = system->covariance;
+    return (covariance->dimensions > 2 &&
+            is_too_dear(system, NODES_A_SOLID_BLOCK * options->averages, SECONDS_FOR_AVERAGES)) ||
+           ((covariance->traits.screens || covariance->traits.timed) &&
+            is_too_dear(system, options->targets, SECONDS_FOR_POINTS));
 }
 
 /* Under a period Vecchia's iteration is slow to converge, and each step sums over all pairs. */
@@ -179,7 +189,7 @@ krigo_status kg_engine_list(krigo_context *context, const kg_system *system,
     }
     if (is_automatic(options) && n > EXTENDED_READINGS && engines[0]->exact &&
         !kg_vecchia_engine.objection(system) &&
-        (delicate || has_too_many_averages(system, options))) {
+        (delicate || has_too_many_targets(system, options))) {
         engines[0] = &kg_vecchia_engine;
     }
     if (is_automatic(options) && engines[0] != &kg_exact_engine) {

@@ -352,6 +352,25 @@ static void auto_stays_exact_for_longer_under_a_period(void **state) {
     kg_arena_free(&s.arena);
 }
 
+static void auto_leaves_the_exact_engine_for_very_many_targets(void **state) {
+    krigo_context *context = *state;
+    scene s;
+    set_up(context, &s, false);
+    const kg_engine *engines[KG_ENGINE_LIST];
+    enum { READINGS = 5000, NUMBERS = 3 * READINGS };
+    const char *kernel = "exponential(variance=1, length=0.3)";
+    kg_system system = {.covariance = covariance_from(context, &s.arena, kernel, KRIGO_PLANE, 3),
+                        .noise.sd = 0.1};
+    system.points = points_from(context, &s.arena, system.covariance, READINGS,
+                                KG_NEW(&s.arena, double, NUMBERS));
+    for (size_t targets = 10000; targets <= 1000000; targets *= 100) {
+        const krigo_engine_options options = {.targets = targets};
+        assert_ok(context, kg_engine_list(context, &system, &options, false, engines));
+        assert_int_equal(engines[0]->exact, targets == 10000);
+    }
+    kg_arena_free(&s.arena);
+}
+
 static void only_an_engine_that_the_exact_one_can_relieve_has_an_allowance(void **state) {
     krigo_context *context = *state;
     scene s;
@@ -379,6 +398,7 @@ int main(void) {
         test_with_context(the_scatter_of_one_replicate_scores_as_it_does),
         test_with_context(vecchia_with_every_neighbor_has_the_exact_information),
         test_with_context(auto_is_exact_where_it_can_afford_to_be_or_must),
+        test_with_context(auto_leaves_the_exact_engine_for_very_many_targets),
         test_with_context(only_an_engine_that_the_exact_one_can_relieve_has_an_allowance),
         test_with_context(auto_stays_exact_for_longer_under_a_period),
     };

@@ -132,7 +132,7 @@ static bool is_affordable(const krigo_context *context, const kg_layout *layout,
            bytes <= fmin(MOST_BYTES, (double)context->settings.memory_limit / 2);
 }
 
-/* Dense readings of a very smooth field need more than the first level, which is then skipped. */
+/* Dense readings of a very smooth field need more than the first level for their means. */
 static krigo_status factor(krigo_context *context, kg_arena *arena, const void *planned,
                            const kg_system *system, const void **result) {
     const plan *p = planned;
@@ -143,7 +143,7 @@ static krigo_status factor(krigo_context *context, kg_arena *arena, const void *
     if (p->open && layout->pooled && system->covariance->traits.very_smooth &&
         4 * p->neighbors < layout->sites.count &&
         is_affordable(context, layout, 4 * p->neighbors)) {
-        layout->neighbors *= 2;
+        layout->lead = 2;
     }
     return KRIGO_OK;
 }
@@ -158,23 +158,25 @@ static krigo_status refuse_cost(krigo_context *context, size_t neighbors) {
  * reference with no error of its own is worth more. */
 static size_t direct_steps(const krigo_context *context, const solution *s, bool first) {
     const kg_layout *layout = s->field.layout;
+    const size_t neighbors = layout->lead * s->neighbors;
     const double each =
         kg_direct_seconds(layout->sites.count, layout->metric.axes, s->field.z.width);
     const bool wanted =
         !layout->covariance->traits.screens || s->field.direct.count ||
-        s->neighbors >= MOST_NEIGHBORS || !is_affordable(context, layout, s->neighbors) ||
-        USUAL_STEPS * each < (first ? 1 : DIRECT_WORTH) * field_seconds(layout, s->neighbors);
+        neighbors >= MOST_NEIGHBORS || !is_affordable(context, layout, neighbors) ||
+        USUAL_STEPS * each < (first ? 1 : DIRECT_WORTH) * field_seconds(layout, neighbors);
     const bool possible = !s->direct_failed && USUAL_STEPS * each <= MOST_SECONDS &&
-                          s->neighbors < layout->knots.tree.count;
+                          neighbors < layout->knots.tree.count;
     return wanted && possible ? (size_t)fmin(layout->most_seconds / each, KG_MOST_STEPS) : 0;
 }
 
 static krigo_status refine_columns(krigo_context *context, kg_arena *arena, bool first, solution *s,
                                    double *gram) {
     const kg_layout *layout = s->field.layout;
+    const size_t neighbors = layout->lead * s->neighbors;
     const size_t steps = direct_steps(context, s, first);
-    s->field.neighbors = s->neighbors;
-    s->supersedes = !layout->table && !s->field.direct.count && s->neighbors >= MOST_NEIGHBORS;
+    s->field.neighbors = neighbors;
+    s->supersedes = !layout->table && !s->field.direct.count && neighbors >= MOST_NEIGHBORS;
     if (layout->table) {
         return kg_knot_field_solve(context, arena, KG_MOST_STEPS, &s->field, gram);
     }
@@ -187,9 +189,9 @@ static krigo_status refine_columns(krigo_context *context, kg_arena *arena, bool
         s->direct_failed = true;
     }
     s->field.direct.count = 0;
-    return first || is_affordable(context, layout, s->neighbors)
+    return first || is_affordable(context, layout, neighbors)
                ? kg_knot_field_solve(context, arena, KG_MOST_STEPS, &s->field, gram)
-               : refuse_cost(context, s->neighbors);
+               : refuse_cost(context, neighbors);
 }
 
 static krigo_status refine(krigo_context *context, kg_arena *arena, const void *solved,
@@ -198,10 +200,12 @@ static krigo_status refine(krigo_context *context, kg_arena *arena, const void *
     KG_TRY(kg_allocated(context, arena));
     const bool first = made->neighbors == made->field.layout->neighbors;
     /* The last level with direct sums is measured by one more, which only iterates further. */
-    const bool iterates = columns && made->field.direct.count && made->neighbors <= MOST_NEIGHBORS;
+    const size_t lead = columns ? made->field.layout->lead : 1;
+    const bool iterates =
+        columns && made->field.direct.count && lead * made->neighbors <= MOST_NEIGHBORS;
     made->neighbors = one_level_up(made->neighbors);
     *finer = made;
-    if (!first && !iterates && made->neighbors > MOST_NEIGHBORS) {
+    if (!first && !iterates && lead * made->neighbors > MOST_NEIGHBORS) {
         return refuse_cost(context, made->neighbors);
     }
     return columns ? refine_columns(context, arena, first, made, gram) : KRIGO_OK;

@@ -423,7 +423,7 @@ krigo_status kg_knot_field_new(krigo_context *context, kg_arena *arena, const kg
     KG_TRY(kg_allocated(context, arena));
     kg_sites_pool(&layout->sites, z, means, scatter);
     *field = (kg_knot_field){.layout = layout,
-                             .neighbors = layout->neighbors,
+                             .neighbors = layout->lead * layout->neighbors,
                              .z = *z,
                              .means = means,
                              .scatter = scatter};

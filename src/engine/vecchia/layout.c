@@ -246,6 +246,7 @@ static krigo_status new_layout(krigo_context *context, kg_arena *arena, const kg
     kg_layout *made = KG_NEW(arena, kg_layout, 1);
     KG_TRY(kg_allocated(context, arena));
     made->neighbors = neighbors;
+    made->lead = 1;
     *layout = made;
     kg_arena scratch = {0};
     const krigo_status status = arrange(context, arena, &scratch, system, summand, made);

@@ -13,7 +13,8 @@
 
 typedef struct kg_layout {
     size_t neighbors;
-    double most_seconds;             /* for a refinement; the engine sets it */
+    size_t lead;                     /* means take so many times the neighbours of variances; */
+    double most_seconds;             /* and this limits a refinement. The engine may set both */
     const kg_covariance *covariance; /* without the nugget */
     double nugget;
     kg_metric metric;
