@@ -23,15 +23,15 @@ static kg_mean_sd component_moments(const kg_component *c, double freedom) {
 }
 
 kg_mean_sd kg_forecast_moments(const kg_forecast *forecast) {
+    if (forecast->count == 1) {
+        return component_moments(forecast->each, forecast->freedom);
+    }
     kg_mean_sd each[KG_MAX_MEMBERS] = {0};
     kg_mean_sd whole = {0};
     for (size_t k = 0; k < forecast->count; k++) {
         const kg_component *c = &forecast->each[k];
         each[k] = component_moments(c, forecast->freedom);
         whole.mean += c->weight * each[k].mean;
-    }
-    if (forecast->count == 1) {
-        return each[0];
     }
     for (size_t k = 0; k < forecast->count; k++) {
         const double own = hypot(each[k].sd, each[k].mean - whole.mean);
