@@ -55,6 +55,7 @@ static void take_nearest(const ball *b, kg_nearest *nearest) {
     memset(starts, 0, (bucket_count + 2) * sizeof *starts);
     const double scale = (double)bucket_count / b->square;
     for (size_t i = 0; i < b->count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): gather() set these */
         buckets[i] = (uint16_t)(b->squares[i] * scale);
         starts[buckets[i] + 1]++;
     }

@@ -190,3 +190,13 @@ def test_twin_sites_do_not_hide_a_smooth_field():
     got = krigo("predict", obs, "--value", "v", "--at", write_points("at.csv", AT))
     assert got.summary["kernel"].startswith(("matern52", "gaussian"))
     assert_allclose(got["mean"], np.sin(3 * AT).sum(1), atol=0.03)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [2**18 - 1, 2**18, 2**18 + 1])
+def test_a_table_of_targets_at_the_edge_of_one_batch_gives_each_row_once(count):
+    obs = write_points("obs.csv", XY, v=np.arange(30))
+    Path("at.csv").write_text("x,y\n" + "".join(f"{i},0\n" for i in range(count)))
+    krigo("predict", obs, "--value", "v", *MODEL, "--at", "at.csv", out="many.csv")
+    x = np.loadtxt("many.csv", delimiter=",", skiprows=1, usecols=0)
+    assert np.array_equal(x, np.arange(count))

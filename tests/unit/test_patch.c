@@ -32,6 +32,7 @@ static const struct {
 /* The readings fill a square kilometre far from the origin. */
 static const double corner[2] = {500000, 4000000};
 static double sites[2 * N], values[N];
+static size_t everyone[N];
 
 static void scatter(void) {
     kg_random random = kg_random_new(5, 0);
@@ -90,7 +91,7 @@ static kg_targets targets_at(subject *s, size_t count, const double *places) {
 static kg_chart chart_of_sites(const subject *s) {
     const kg_system *system = &s->posterior->problem.system;
     kg_chart chart;
-    assert_true(kg_chart_of(system, &system->points, &chart));
+    assert_true(kg_chart_of(system, &system->points, everyone, N, &chart));
     return chart;
 }
 
@@ -140,7 +141,6 @@ static void compare_with_extended(subject *s, const kg_targets *targets, const s
     }
 }
 
-static size_t everyone[N];
 static double scratch[KG_PATCH_SCRATCH];
 
 static void check_series(subject *s, size_t depth, size_t grid) {
@@ -358,6 +358,19 @@ static void any_layout_is_answered_within_the_tolerance(void **state) {
     }
 }
 
+static void a_stray_target_leaves_the_others_their_shortcut(void **state) {
+    static kg_answer got[DENSE];
+    subject *s = &((subject *)*state)[1];
+    const kg_targets targets = lay_out(s, SPREAD);
+    ((double *)targets.points.x)[DENSE - 1] = 1e12;
+    assert_int_equal(answer_dense(s, &targets, got), DENSE - 1);
+    size_t indices[T];
+    for (size_t i = 0; i < T; i++) {
+        indices[i] = i * (DENSE - 1) / T;
+    }
+    compare_with_extended(s, &targets, indices, got);
+}
+
 static void threads_share_the_memory_and_change_no_answer(void **state) {
     static kg_answer roomy[DENSE], alone[DENSE], together[DENSE];
     subject *s = &((subject *)*state)[1];
@@ -414,6 +427,7 @@ int main(void) {
         cmocka_unit_test(every_way_down_is_within_its_bounds),
         cmocka_unit_test(far_weights_are_within_their_bound),
         cmocka_unit_test(any_layout_is_answered_within_the_tolerance),
+        cmocka_unit_test(a_stray_target_leaves_the_others_their_shortcut),
         cmocka_unit_test(threads_share_the_memory_and_change_no_answer),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -232,12 +232,11 @@ static krigo_status sum_directly(krigo_context *context, const equations *e, con
 /* Takes `count` columns to the end, one to a thread. */
 static krigo_status iterate(krigo_context *context, const equations *e, iteration *its,
                             size_t count) {
-    const int threads = (int)kg_min(count, kg_threads(context));
     for (size_t c = 0; c < count; c++) {
         leave_out(e, its[c].solved);
     }
     KG_TRY(sum_directly(context, e, its, count, false));
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads((int)kg_min(count, kg_threads(context)))
     for (size_t c = 0; c < count; c++) {
         start(e, &its[c]);
     }
@@ -264,7 +263,7 @@ static krigo_status iterate(krigo_context *context, const equations *e, iteratio
         reached = fmax(reached, 1 - left);
         KG_TRY(kg_progress(context, "solving", reached));
         KG_TRY(sum_directly(context, e, its, count, true));
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads((int)kg_min(count, kg_threads(context)))
         for (size_t c = 0; c < count; c++) {
             if (!is_done(&its[c])) {
                 step(e, &its[c]);
@@ -272,7 +271,7 @@ static krigo_status iterate(krigo_context *context, const equations *e, iteratio
         }
     }
     KG_TRY(sum_directly(context, e, its, count, false));
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads((int)kg_min(count, kg_threads(context)))
     for (size_t c = 0; c < count; c++) {
         take_residual(e, &its[c]);
     }

@@ -35,24 +35,26 @@ static bool study_terms(const kg_kernel *kernel, kg_chart *chart) {
     return ratio <= MOST_ANISOTROPY && chart->slope > 0;
 }
 
-static void enclose(const kg_points *targets, kg_chart *chart) {
+static void enclose(const kg_points *targets, const size_t *indices, size_t count,
+                    kg_chart *chart) {
     const double *x = kg_axis(targets, 0);
     const double *y = kg_axis(targets, 1);
+    const double x0 = x[*indices], y0 = y[*indices];
     double middle[2];
     for (size_t a = 0; a < 2; a++) {
         double lowest = 0;
         double highest = 0;
-        for (size_t i = 1; i < targets->count; i++) {
+        for (size_t i = 1; i < count; i++) {
             const double along =
-                chart->axes[a][0] * (x[i] - x[0]) + chart->axes[a][1] * (y[i] - y[0]);
+                chart->axes[a][0] * (x[indices[i]] - x0) + chart->axes[a][1] * (y[indices[i]] - y0);
             lowest = kg_smaller(lowest, along);
             highest = kg_larger(highest, along);
         }
         middle[a] = (lowest + highest) / 2;
         chart->half[a] = (highest - lowest) / 2;
     }
-    chart->origin[0] = x[0] + (middle[0] * chart->axes[0][0] + middle[1] * chart->axes[1][0]);
-    chart->origin[1] = y[0] + (middle[0] * chart->axes[0][1] + middle[1] * chart->axes[1][1]);
+    chart->origin[0] = x0 + (middle[0] * chart->axes[0][0] + middle[1] * chart->axes[1][0]);
+    chart->origin[1] = y0 + (middle[0] * chart->axes[0][1] + middle[1] * chart->axes[1][1]);
     /* The margin keeps every rounded target inside, and no side at zero. */
     const double margin = THINNEST * kg_larger(chart->half[0], chart->half[1]) +
                           4 * KG_UNIT * (fabs(chart->origin[0]) + fabs(chart->origin[1])) +
@@ -61,16 +63,17 @@ static void enclose(const kg_points *targets, kg_chart *chart) {
     chart->half[1] += margin;
 }
 
-bool kg_chart_of(const kg_system *system, const kg_points *targets, kg_chart *chart) {
+bool kg_chart_of(const kg_system *system, const kg_points *targets, const size_t *indices,
+                 size_t count, kg_chart *chart) {
     const kg_kernel *kernel = system->covariance->kernel;
-    if (!kg_has_series(system->covariance) || targets->support || targets->count == 0) {
+    if (!kg_has_series(system->covariance) || targets->support || count == 0) {
         return false;
     }
     *chart = (kg_chart){.system = system, .variance = kg_kernel_variance(kernel)};
     if (!study_terms(kernel, chart)) {
         return false;
     }
-    enclose(targets, chart);
+    enclose(targets, indices, count, chart);
     return isfinite(chart->slope * (chart->half[0] + chart->half[1]));
 }
 

@@ -24,8 +24,9 @@ typedef struct {
     double slope; /* ≥ ‖∇k‖ */
 } kg_chart;
 
-/* False if no bound is known for this covariance. */
-bool kg_chart_of(const kg_system *system, const kg_points *targets, kg_chart *chart);
+/* Encloses the targets at `indices`. False if no bound is known for this covariance. */
+bool kg_chart_of(const kg_system *system, const kg_points *targets, const size_t *indices,
+                 size_t count, kg_chart *chart);
 
 static inline void kg_chart_place(const kg_chart *chart, double x, double y, double place[2]) {
     for (size_t a = 0; a < 2; a++) {

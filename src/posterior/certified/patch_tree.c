@@ -20,6 +20,9 @@ enum { FEWEST_READINGS = 48, FEWEST_TARGETS = 128 };
  * 2 to spare for the rest of the job. */
 #define RESERVED 14.0
 
+/* The share of a side that must be empty, about its middle, for the targets to be parted there. */
+#define WIDE_GAP 0.1
+
 /* The top of the tree is cut into about so many branches for each thread, up to a limit. */
 enum { BRANCHES_A_THREAD = 6, MOST_BRANCHES = 128 };
 
@@ -35,9 +38,27 @@ typedef struct {
     branch *branches;
 } round_of_branches;
 
-/* Answers all below a cell, depth first. Returns the worst outcome. */
+/* For a pass on the calling thread. */
+typedef struct {
+    krigo_context *context;
+    krigo_status status;
+    size_t done, total; /* targets */
+} reporter;
+
+static bool goes_on(reporter *r, const kg_cell *cell) {
+    r->status =
+        kg_progress(r->context, "predicting in little memory", (double)r->done / (double)r->total);
+    r->done += cell->child_count ? 0 : cell->count;
+    return r->status == KRIGO_OK;
+}
+
+/* Answers all below a cell, depth first. Returns the worst outcome, which a cancellation through
+ * `r`, unless that is NULL, counts as. */
 static kg_outcome finish(const kg_patchwork *work, const kg_patch *parent, kg_cell *cell,
-                         double *scratch) {
+                         double *scratch, reporter *r) {
+    if (r && !goes_on(r, cell)) {
+        return KG_NO_MEMORY;
+    }
     if (cell->done) {
         return KG_MADE;
     }
@@ -48,7 +69,7 @@ static kg_outcome finish(const kg_patchwork *work, const kg_patch *parent, kg_ce
         outcome = kg_patch_answer(work, &patch);
     }
     for (size_t k = 0; made && k < cell->child_count && outcome != KG_NO_MEMORY; k++) {
-        const kg_outcome below = finish(work, &patch, cell->children[k], scratch);
+        const kg_outcome below = finish(work, &patch, cell->children[k], scratch, r);
         outcome = below > outcome ? below : outcome;
     }
     kg_account_close(work, &patch.account);
@@ -61,15 +82,14 @@ static bool run_branch(const void *data, size_t index, void *scratch) {
     branch *own = &round->branches[index];
     own->outcome = own->patch
                        ? kg_patch_make(round->work, own->parent, own->cell, scratch, own->patch)
-                       : finish(round->work, own->parent, own->cell, scratch);
+                       : finish(round->work, own->parent, own->cell, scratch, NULL);
     return own->outcome != KG_NO_MEMORY;
 }
 
 static krigo_status run_round(krigo_context *context, const kg_patchwork *work, const char *stage,
-                              size_t threads, branch *branches, size_t count) {
+                              branch *branches, size_t count) {
     return kg_tasks_run(context, &(kg_tasks){.stage = stage,
                                              .count = count,
-                                             .threads = threads,
                                              .workspace_size = KG_PATCH_SCRATCH * sizeof(double),
                                              .run = run_branch,
                                              .data = &(round_of_branches){work, branches}});
@@ -108,7 +128,7 @@ static krigo_status share_out(krigo_context *context, kg_arena *arena, const kg_
         const size_t end = s->kept_count;
         KG_TRY(kg_allocated(context, arena));
         KG_TRY(kg_progress(context, stage, 0));
-        KG_TRY(run_round(context, work, NULL, 0, s->kept + first, end - first));
+        KG_TRY(run_round(context, work, NULL, s->kept + first, end - first));
         for (; first < end; first++) {
             const branch *own = &s->kept[first];
             for (size_t k = 0; own->outcome == KG_MADE && k < own->cell->child_count; k++) {
@@ -117,7 +137,7 @@ static krigo_status share_out(krigo_context *context, kg_arena *arena, const kg_
         }
     }
     qsort(s->whole, s->whole_count, sizeof *s->whole, by_near_readings);
-    return run_round(context, work, stage, 0, s->whole, s->whole_count);
+    return run_round(context, work, stage, s->whole, s->whole_count);
 }
 
 /* What finds no room beside the others is tried again alone, so that which targets are answered
@@ -143,10 +163,15 @@ static krigo_status answer_tree(krigo_context *context, kg_arena *arena, const k
     if (status != KRIGO_OK || !crowded) {
         return status;
     }
+    double *scratch = KG_NEW(arena, double, KG_PATCH_SCRATCH);
+    KG_TRY(kg_allocated(context, arena));
+    reporter r = {.context = context, .total = count};
     for (size_t k = 0; k < plan->root_count; k++) {
-        s.whole[k] = (branch){.cell = plan->roots[k]};
+        if (finish(work, NULL, plan->roots[k], scratch, &r) == KG_NO_MEMORY) {
+            return r.status == KRIGO_OK ? kg_out_of_memory(context) : r.status;
+        }
     }
-    return run_round(context, work, "predicting in little memory", 1, s.whole, plan->root_count);
+    return KRIGO_OK;
 }
 
 /* Lists the readings that may be near some root, and so need units. */
@@ -190,14 +215,58 @@ static krigo_status plan_and_answer(krigo_context *context, kg_arena *arena, kg_
     if (!(cost < WORTHWHILE * kg_direct_cost(work, count))) {
         return KRIGO_OK;
     }
-    KG_TRY(kg_widen_budget(context, arena, &plan, work));
+    kg_arena probes = {0};
+    const krigo_status status = kg_widen_budget(context, &probes, &plan, work);
+    kg_arena_free(&probes);
+    KG_TRY(status);
     kg_chebyshev_fill(&work->tables);
     KG_TRY(kg_solve_units(context, arena, readings, unit_count, work));
     return answer_tree(context, arena, work, &plan, count);
 }
 
+/* Moves the targets before the middle of the chart's longer side to the front, and counts them. 0
+ * unless there is a gap there. */
+static size_t part_at_gap(const kg_patchwork *work, size_t *indices, size_t count) {
+    const kg_points *points = &work->targets->points;
+    const size_t axis = work->chart.half[1] > work->chart.half[0];
+    size_t before = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t index = indices[i];
+        double place[2];
+        kg_chart_place(&work->chart, kg_axis(points, 0)[index], kg_axis(points, 1)[index], place);
+        if (fabs(place[axis]) < WIDE_GAP) {
+            return 0;
+        }
+        if (place[axis] < 0) {
+            indices[i] = indices[before];
+            indices[before++] = index;
+        }
+    }
+    return before < count ? before : 0;
+}
+
+/* A chart's rounding grows with its size, so groups of targets that lie far apart may each need
+ * their own. */
+static krigo_status answer_charts(krigo_context *context, kg_patchwork work, size_t *indices,
+                                  size_t count) {
+    if (count < FEWEST_TARGETS ||
+        !kg_chart_of(&work.solution->problem->system, &work.targets->points, indices, count,
+                     &work.chart)) {
+        return KRIGO_OK;
+    }
+    if (!kg_set_budget(&work)) {
+        const size_t before = part_at_gap(&work, indices, count);
+        KG_TRY(answer_charts(context, work, indices, before));
+        return before ? answer_charts(context, work, indices + before, count - before) : KRIGO_OK;
+    }
+    kg_arena scratch = {0};
+    const krigo_status status = plan_and_answer(context, &scratch, &work, indices, count);
+    kg_arena_free(&scratch);
+    return status;
+}
+
 krigo_status kg_answer_patches(krigo_context *context, const kg_solution *solution,
-                               const kg_query *query, double tolerance, const size_t *indices,
+                               const kg_query *query, double tolerance, size_t *indices,
                                size_t count, kg_answer *answers) {
     const double n = (double)solution->factor.n;
     atomic_llong room =
@@ -207,17 +276,9 @@ krigo_status kg_answer_patches(krigo_context *context, const kg_solution *soluti
                          .tolerance = tolerance,
                          .answers = answers,
                          .room = &room};
-    if (!query->targets || query->spikes || n < FEWEST_READINGS || count < FEWEST_TARGETS ||
-        room <= 0 ||
-        !kg_chart_of(&solution->problem->system, &query->targets->points, &work.chart)) {
+    if (!query->targets || query->spikes || n < FEWEST_READINGS || room <= 0) {
         return KRIGO_OK;
     }
     work.cross_error = kg_query_error(solution, query);
-    if (!kg_set_budget(&work)) {
-        return KRIGO_OK;
-    }
-    kg_arena scratch = {0};
-    const krigo_status status = plan_and_answer(context, &scratch, &work, indices, count);
-    kg_arena_free(&scratch);
-    return status;
+    return answer_charts(context, work, indices, count);
 }

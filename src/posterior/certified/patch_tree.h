@@ -5,9 +5,10 @@
 #include "posterior/certified/tile.h"
 
 /* Answers those of the targets at `indices` for which the shortcut pays, with its error counted in
- * their bounds, and leaves the other answers alone. The threads change no answer. */
+ * their bounds, and leaves the other answers alone. It may reorder `indices`. The threads change no
+ * answer. */
 krigo_status kg_answer_patches(krigo_context *context, const kg_solution *solution,
-                               const kg_query *query, double tolerance, const size_t *indices,
+                               const kg_query *query, double tolerance, size_t *indices,
                                size_t count, kg_answer *answers);
 
 #endif
