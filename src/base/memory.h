@@ -43,4 +43,8 @@ void kg_arena_free(kg_arena *arena);
 static inline size_t kg_min(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t kg_max(size_t a, size_t b) { return a > b ? a : b; }
 
+/* fmin() and fmax() are library calls, too slow for an inner loop. */
+static inline double kg_smaller(double a, double b) { return a < b ? a : b; }
+static inline double kg_larger(double a, double b) { return a > b ? a : b; }
+
 #endif

@@ -1,21 +1,15 @@
 #include "fit/survey.h"
 
+#include "base/sort.h"
 #include "numeric/dense.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { SAMPLES = 512, REPEATS = 8 };
 
-static int compare(const void *a, const void *b) {
-    const double left = *(const double *)a;
-    const double right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 double kg_median(size_t count, double *values) {
-    qsort(values, count, sizeof *values, compare);
+    kg_sort(values, count);
     return values[count / 2];
 }
 
@@ -41,7 +35,7 @@ static void survey_axis(const kg_tree *tree, size_t axis, kg_survey *survey) {
     for (size_t i = 0; i < samples; i++) {
         x[i] = kg_tree_point(tree, i * tree->count / samples)[axis];
     }
-    qsort(x, samples, sizeof *x, compare);
+    kg_sort(x, samples);
     const double central = x[samples - 1 - samples / 10] - x[samples / 10];
     if (central > 0) {
         survey->extent[axis] = fmin(survey->extent[axis], 100 * central);

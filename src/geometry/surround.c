@@ -30,12 +30,10 @@ krigo_status kg_surround_new(krigo_context *context, kg_arena *arena, const kg_t
     return KRIGO_OK;
 }
 
-static inline double larger(double a, double b) { return a > b ? a : b; }
-
 static inline double rank_of(const kg_place *place, double square, kg_handicap handicap) {
     return square < place->square_near
                ? square
-               : larger(square * larger(square * handicap.crowding, 1), handicap.floor);
+               : kg_larger(square * kg_larger(square * handicap.crowding, 1), handicap.floor);
 }
 
 typedef struct {

@@ -5,10 +5,6 @@
 
 #include "posterior/certified/solution.h"
 
-/* fmin() and fmax() are library calls, too slow for every target. */
-static inline double kg_smaller(double a, double b) { return a < b ? a : b; }
-static inline double kg_larger(double a, double b) { return a > b ? a : b; }
-
 typedef struct {
     double prior;             /* k** */
     double prior_error;       /* ≥ its error */

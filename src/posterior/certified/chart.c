@@ -1,7 +1,6 @@
 #include "posterior/certified/chart.h"
 
 #include "engine/exact/series.h"
-#include "posterior/certified/bound.h"
 
 #include <string.h>
 
