@@ -1,8 +1,8 @@
 """Held-out error against the number of sensors, for designs made from a pilot.
 
-    python examples/pm10/design_study.py docs/network-design.png
+    python examples/pm10/design_study.py docs/tutorials/network-design.png
 
-Needs NumPy, Matplotlib and `krigo` on PATH. Prints the table of docs/network-design.md.
+Needs NumPy, Matplotlib and `krigo` on PATH. Prints the table of docs/tutorials/network.md.
 """
 
 import json

@@ -7,7 +7,7 @@ import pytest
 
 
 @pytest.mark.filterwarnings("ignore::krigo.AuditWarning", "ignore:Consolidated metadata")
-@pytest.mark.parametrize("page", ["python.md", "translating.md"])
+@pytest.mark.parametrize("page", ["reference/python.md", "guides/translating.md"])
 def test_the_examples_run(root, page):
     Path("examples").symlink_to(root / "examples")
     blocks = re.findall(r"^```python\n(.*?)^```", (root / "docs" / page).read_text(), re.M | re.S)

@@ -24,7 +24,7 @@ FEATURES = {
 
 
 def cells():
-    section = (ROOT / "docs/variables.md").read_text().split("## What goes with what")[1]
+    section = (ROOT / "docs/reference/variables.md").read_text().split("## What goes with what")[1]
     lines = [line.split("|")[1:-1] for line in section.splitlines() if line.startswith("|")]
     head, _, *rows = ([re.sub(r"\[(.*)\].*", r"\1", cell.strip()) for cell in r] for r in lines)
     assert [head[1], *(row[0] for row in rows)] == list(FEATURES)

@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md, under a cap on memory and on processor time.
+"""The limits of docs/reference/limits.md, under a cap on memory and on processor time.
 
 Just past a limit the program must refuse and name it. At the limit it must do the job, where that
 is quick enough to test.

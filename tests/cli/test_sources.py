@@ -45,7 +45,7 @@ def test_the_codes_in_use_are_those_of_the_table():
 
 
 def test_the_manual_lists_each_warning_under_its_finding():
-    page = (ROOT / "docs/audit.md").read_text().split("## Codes")[1]
+    page = (ROOT / "docs/reference/audit.md").read_text().split("## Codes")[1]
     listed = set()
     for finding, codes in re.findall(r"^\| `(\w+)` \|([^|]+)\|", page, re.M):
         listed |= {(code, finding) for code in re.findall(r"`(\w+)`", codes)}

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGE = (ROOT / "docs/c.md").read_text()
+PAGE = (ROOT / "docs/reference/c.md").read_text()
 
 
 def shell(command, cwd=None, **variables):

@@ -7,7 +7,7 @@
  *     yᵢ − rᵀα − cᵀα_B,    Rᵢᵢ − rᵀPr + cᵀAc.
  *
  * Both are stationary in c and e. So to first order they have the round-off of right-hand sides
- * that combine P's columns by c and by e, which docs/roundoff.md bounds. */
+ * that combine P's columns by c and by e, which docs/internals/roundoff.md bounds. */
 #include "analysis/validate/validation.h"
 
 #include "analysis/validate/inverse.h"

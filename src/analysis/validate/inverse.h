@@ -1,5 +1,5 @@
 /* P, the top left block of the exact bordered system's inverse, in the notation of
- * docs/roundoff.md: P = VᵀV − UᵀU, with V = L⁻¹b and U = GᵀV.
+ * docs/internals/roundoff.md: P = VᵀV − UᵀU, with V = L⁻¹b and U = GᵀV.
  *
  * The right-hand side b of column a is the spike dₐeₐ, which scales P as the bounds scale C. Under
  * a noise matrix R there are n more columns, whose b are those of R. */

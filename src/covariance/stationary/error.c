@@ -1,4 +1,4 @@
-/* The bound on a kernel's evaluation, derived in docs/kernel-error.md. */
+/* The bound on a kernel's evaluation, derived in docs/internals/kernel-error.md. */
 #include "covariance/stationary/prepared.h"
 
 /* Over all profiles, |r·ρ′(r)| ≤ 2/e; and |ρ′(r)| ≤ 1.5, unless it is a Matérn with ν < ½. */

@@ -1,4 +1,4 @@
-/* The Cholesky factor of C, with proofs of how good it is. docs/roundoff.md derives them.
+/* The Cholesky factor of C, with proofs of how good it is. docs/internals/roundoff.md derives them.
  *
  * All figures are for the matrices scaled to a unit diagonal by D = diag(√Cᵢᵢ), and E = LLᵀ − C is
  * the distance from the exact C, kernel evaluation included. */

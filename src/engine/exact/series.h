@@ -1,5 +1,5 @@
 /* The covariances for which the exact posterior shares work among dense targets, through series
- * with proven errors. docs/roundoff.md describes them. */
+ * with proven errors. docs/internals/roundoff.md describes them. */
 #ifndef KG_ENGINE_EXACT_SERIES_H
 #define KG_ENGINE_EXACT_SERIES_H
 

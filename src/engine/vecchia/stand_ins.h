@@ -1,4 +1,4 @@
-/* A few stand-ins for all the readings that bear on a target's variance; docs/engines.md has the
+/* A few stand-ins for all the readings that bear on a target's variance; docs/reference/engines.md has the
  * derivation.
  *
  * The nearest readings alone overstate it: in a gap they huddle on one side, and under noise

@@ -1,5 +1,5 @@
 /* The round-off bounds at one target, from the sizes of what was computed for it.
- * docs/roundoff.md derives each formula, in the same notation. */
+ * docs/internals/roundoff.md derives each formula, in the same notation. */
 #ifndef KG_POSTERIOR_CERTIFIED_BOUND_H
 #define KG_POSTERIOR_CERTIFIED_BOUND_H
 

@@ -1,5 +1,5 @@
 /* Coordinates in which the targets fill the square [−1, 1]², and how smooth the covariance with a
- * reading is over a box of that square. docs/roundoff.md derives the bounds. */
+ * reading is over a box of that square. docs/internals/roundoff.md derives the bounds. */
 #ifndef KG_POSTERIOR_CERTIFIED_CHART_H
 #define KG_POSTERIOR_CERTIFIED_CHART_H
 

@@ -1,5 +1,5 @@
 /* A bound on the weights of all but the near readings, from how little the others add to what the
- * near ones explain by themselves. docs/roundoff.md derives it. */
+ * near ones explain by themselves. docs/internals/roundoff.md derives it. */
 #ifndef KG_POSTERIOR_CERTIFIED_FAR_WEIGHTS_H
 #define KG_POSTERIOR_CERTIFIED_FAR_WEIGHTS_H
 

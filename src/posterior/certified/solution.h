@@ -1,5 +1,5 @@
 /* The bordered system [C F; Fᵀ 0][α; β] = [y; 0], solved in one precision, with the errors that the
- * bounds need. The notation is that of docs/roundoff.md. */
+ * bounds need. The notation is that of docs/internals/roundoff.md. */
 #ifndef KG_POSTERIOR_CERTIFIED_SOLUTION_H
 #define KG_POSTERIOR_CERTIFIED_SOLUTION_H
 

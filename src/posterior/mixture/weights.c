@@ -1,4 +1,4 @@
-/* Means as wᵀy, with the bound of docs/roundoff.md, "Other values at the same sites". */
+/* Means as wᵀy, with the bound of docs/internals/roundoff.md, "Other values at the same sites". */
 #include "krigo/weights.h"
 
 #include "audit/plausibility.h"
