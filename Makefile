@@ -75,5 +75,6 @@ format: $(VENV)/ready
 clean:
 	rm -rf $(BUILD)
 
+include mk/docs.mk
 include mk/fuzz.mk
 include mk/package.mk

@@ -1,4 +1,5 @@
-/* Writes the man page or the bash completion from the program's own tables: manual man|bash */
+/* Writes the man page, the bash completion or the manual's page of options, from the program's own
+ * tables: write_manual man|bash|markdown */
 #include "program/program.h"
 
 #include <string.h>
@@ -108,13 +109,124 @@ static void bash_completion(void) {
          "  return 0\n}\ncomplete -F _krigo krigo");
 }
 
+/* Text as one line of Markdown, in which options are code and nothing else is markup. */
+static void markdown(const char *text) {
+    for (const char *c = text; *c; c++) {
+        const bool starts_word = c == text || c[-1] == ' ' || c[-1] == '(';
+        const size_t length = strspn(c, "-abcdefghijklmnopqrstuvwxyz");
+        if (starts_word && *c == '-' && length > 1) {
+            printf("`%.*s`", (int)length, c);
+            c += length - 1;
+        } else {
+            printf("%s%c", strchr("\\`*_<[|", *c) ? "\\" : "", *c == '\n' ? ' ' : *c);
+        }
+    }
+}
+
+static void markdown_options(const cli_option_group *group) {
+    puts("\n| Option | Meaning |\n|---|---|");
+    for (const cli_option *option = group->options; option->name; option++) {
+        printf("| `%s%s", option->name, option->value ? " " : "");
+        for (const char *c = option->value; c && *c; c++) {
+            printf("%s%c", *c == '|' ? "\\" : "", *c);
+        }
+        fputs("` | ", stdout);
+        markdown(option->help);
+        puts(" |");
+    }
+}
+
+static bool takes(const cli_command *command, const cli_option_group *group) {
+    for (const cli_option_group *const *own = command->groups; *own; own++) {
+        if (*own == group) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* How many commands take the group, from `first` on in their list. */
+static size_t takers(const cli_command *const *first, const cli_option_group *group) {
+    size_t count = 0;
+    for (; *first; first++) {
+        count += takes(*first, group);
+    }
+    return count;
+}
+
+static void markdown_command(const cli_command *command) {
+    printf("\n## %s\n\n```text\nkrigo %s %s\n```\n\n", command->name, command->name,
+           command->usage);
+    markdown(command->about);
+    printf("\n\n```text\n%s\n```\n", command->example);
+    for (const cli_option_group *const *group = command->groups; *group; group++) {
+        if (takers(cli_commands, *group) == 1) {
+            printf("\n### %s\n", (*group)->title);
+            markdown_options(*group);
+        }
+    }
+    const char *before = "\nIt also takes these [shared options](#shared-options): ", *after = "";
+    for (const cli_option_group *const *group = command->groups; *group; group++) {
+        for (const cli_option *option = (*group)->options; option->name; option++) {
+            if (takers(cli_commands, *group) > 1) {
+                printf("%s`%s`", before, option->name);
+                before = ", ";
+                after = ".\n";
+            }
+        }
+    }
+    fputs(after, stdout);
+}
+
+static void markdown_shared(const cli_option_group *group) {
+    printf("\n### %s\n\n", group->title);
+    const char *before = "For ";
+    for (const cli_command *const *command = cli_commands; *command; command++) {
+        if (takes(*command, group)) {
+            printf("%s`%s`", before, (*command)->name);
+            before = takers(command, group) == 2 ? " and " : ", ";
+        }
+    }
+    puts(".");
+    markdown_options(group);
+}
+
+static void markdown_page(void) {
+    puts("<!-- `make docs` writes this page from the option tables in cli/. Edit those. -->\n"
+         "# Options\n\n"
+         "This page lists every option of every command, as `krigo COMMAND --help` does.\n"
+         "[Commands](commands.md) describes the results and the exit codes.\n\n"
+         "| Command | Purpose |\n|---|---|");
+    for (const cli_command *const *command = cli_commands; *command; command++) {
+        printf("| [`%s`](#%s) | ", (*command)->name, (*command)->name);
+        markdown((*command)->purpose);
+        puts(" |");
+    }
+    printf("\n## %s\n", cli_common_options.title);
+    markdown_options(&cli_common_options);
+    for (const cli_command *const *command = cli_commands; *command; command++) {
+        markdown_command(*command);
+    }
+    puts("\n## Shared options");
+    for (const cli_command *const *command = cli_commands; *command; command++) {
+        for (const cli_option_group *const *group = (*command)->groups; *group; group++) {
+            const size_t count = takers(cli_commands, *group);
+            if (count > 1 && takers(command, *group) == count) { /* at its first command */
+                markdown_shared(*group);
+            }
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "man") == 0) {
         man_page();
     } else if (argc == 2 && strcmp(argv[1], "bash") == 0) {
         bash_completion();
+    } else if (argc == 2 && strcmp(argv[1], "markdown") == 0) {
+        markdown_page();
     } else {
-        fputs("Usage: write_manual man|bash\n", stderr);
+        fputs("Usage: write_manual man|bash|markdown\n", stderr);
         return 2;
     }
     return fflush(stdout) != 0 || ferror(stdout);
