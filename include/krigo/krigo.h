@@ -13,6 +13,7 @@
 #include "krigo/validate.h"
 #include "krigo/variogram.h"
 #include "krigo/weights.h"
+#include "krigo/wording.h"
 #include "krigo/zones.h"
 
 #endif
