@@ -4,6 +4,7 @@ project(krigo VERSION 0.2.0 LANGUAGES C
 
 option(KRIGO_TESTS "Build the unit tests and the benchmarks" OFF)
 option(KRIGO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(KRIGO_LIBRARY_ONLY "Build the library alone, as the R package does" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -27,6 +28,9 @@ endif()
 
 include(cmake/dependencies.cmake)
 add_subdirectory(src)
+if(KRIGO_LIBRARY_ONLY)
+  return()
+endif()
 add_subdirectory(cli)
 include(cmake/install.cmake)
 if(KRIGO_TESTS)

@@ -7,9 +7,7 @@ include(CMakePackageConfigHelpers)
 set_target_properties(krigo krigo_shared PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
-set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-target_link_options(krigo_shared PRIVATE LINKER:--version-script=${exports})
-set_target_properties(krigo_shared PROPERTIES LINK_DEPENDS ${exports} EXPORT_NAME krigo)
+set_target_properties(krigo_shared PROPERTIES EXPORT_NAME krigo)
 target_include_directories(krigo_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 if(SKBUILD)

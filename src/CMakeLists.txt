@@ -22,8 +22,10 @@ target_link_libraries(krigo_static PUBLIC krigo_objects)
 
 add_library(krigo_shared SHARED)
 target_link_libraries(krigo_shared PRIVATE krigo_objects)
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(krigo_shared PRIVATE LINKER:--version-script=${exports})
 # Before 1.0 a minor version may change the structs, so the soname carries it.
 set_target_properties(krigo_shared PROPERTIES
-  OUTPUT_NAME krigo VERSION ${PROJECT_VERSION}
+  LINK_DEPENDS ${exports} OUTPUT_NAME krigo VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
