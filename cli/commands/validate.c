@@ -106,7 +106,7 @@ static json_t *scores_of(cli_job *job, const char *variable, const krigo_model *
     }
     const char *name = variable ? cli_format(job, "%s: ", variable) : "";
     const krigo_scores s = judge(job, variable, tested->sites.count, predicted, counted);
-    const bool presence = report_is_presence(model, tested);
+    const bool presence = krigo_is_presence(model, tested);
     const double brier = presence ? krigo_score_chances(job->context, count, predicted) : NAN;
     json_t *scores = json_pack(
         "{s:o, s:o, s:o, s:o, s:o, s:o, s:o*}", "rmse", cli_json_number(s.rmse), "mae",

@@ -94,7 +94,7 @@ static bool are_nonnegative(cli_job *job, const char *text) {
     bool sound = true;
     for (char *rest = cli_format(job, "%s", text); sound && rest;) {
         double x = NAN;
-        sound = cli_parse_plain(strsep(&rest, ","), &x) && x >= 0;
+        sound = krigo_parse_plain(strsep(&rest, ","), &x) && x >= 0;
         rest = rest ? rest + strspn(rest, " ") : NULL;
     }
     return sound;
@@ -103,7 +103,7 @@ static bool are_nonnegative(cli_job *job, const char *text) {
 /* What the option takes if `text` is not that, else NULL. */
 static const char *expectation(cli_job *job, const cli_option *option, const char *text) {
     double x = NAN;
-    const bool number = cli_parse_plain(text, &x);
+    const bool number = krigo_parse_plain(text, &x);
     switch (option->kind) {
     case CLI_FLAG:
         return *text ? "no value" : NULL;
@@ -275,7 +275,7 @@ bool cli_given(const cli_job *job, const char *name) { return cli_text(job, name
 double cli_number(const cli_job *job, const char *name, double otherwise) {
     const char *text = cli_text(job, name);
     double value = 0;
-    return text && cli_parse_plain(text, &value) ? value : otherwise;
+    return text && krigo_parse_plain(text, &value) ? value : otherwise;
 }
 
 size_t cli_count(const cli_job *job, const char *name, size_t otherwise) {
@@ -310,7 +310,7 @@ krigo_status cli_number_list(cli_job *job, const char *name, size_t most, size_t
     }
     double *own = CLI_NEW(job, double, *count + 1);
     for (size_t k = 0; k < *count; k++) {
-        if (!cli_parse_plain(items[k], &own[k])) {
+        if (!krigo_parse_plain(items[k], &own[k])) {
             return CLI_INVALID(job, "%s takes numbers, such as 0.5,1,2, not '%s'.", name,
                                cli_excerpt(job, items[k]));
         }

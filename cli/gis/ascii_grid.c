@@ -28,7 +28,7 @@ static bool next_word(FILE *file, char word[WORD_SIZE], size_t *line) {
 /* With nan, inf, and Windows' 1.#QNAN and the like. */
 static bool is_number(const char *word) {
     double value = 0;
-    if (cli_parse_plain(word, &value)) {
+    if (krigo_parse_plain(word, &value)) {
         return true;
     }
     char *end = NULL;

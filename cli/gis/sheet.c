@@ -84,11 +84,11 @@ static void write_cell(const cli_sheet *sheet, char *cell, const char *stored, F
     const char *rest = *cell == 'P' ? strptime(cell, "PT%HH%MM%SS", &clock) : NULL;
     if (rest && !*rest) { /* a time of day in .ods */
         fprintf(csv, "%02d:%02d:%02d", clock.tm_hour, clock.tm_min, clock.tm_sec);
-    } else if (is_date(cell) && cli_parse_plain(stored, &number) && fabs(number) < LAST_DAY) {
+    } else if (is_date(cell) && krigo_parse_plain(stored, &number) && fabs(number) < LAST_DAY) {
         spell_date(number + (sheet->from_1904 ? DAYS_TO_1904 : 0), strchr(cell, ':'), date);
         fputs(date, csv);
     } else if (cli_significant_digits(cell) == EXCEL_DIGITS && strchr(cell, '.') &&
-               cli_parse_plain(cell, &number)) { /* Excel saves 10.3 as 10.300000000000001 */
+               krigo_parse_plain(cell, &number)) { /* Excel saves 10.3 as 10.300000000000001 */
         fputs(cli_shortest(number).text, csv);
     } else {
         join_lines(cell);

@@ -22,7 +22,7 @@ static krigo_sites sample_of(cli_job *job, const cli_table *table, const char *c
             const size_t column = cli_find_column(table, names[axis]);
             double *at = numbers + sample.count * count + axis;
             whole = column != CLI_NO_COLUMN &&
-                    cli_cell_value(table, k * table->rows / rows, column, at) == CLI_CELL_NUMBER;
+                    cli_cell_value(table, k * table->rows / rows, column, at) == KRIGO_CELL_NUMBER;
         }
         sample.count += whole;
     }

@@ -2,7 +2,7 @@
 
 #include "gis/gis.h"
 #include "input/coordinates.h"
-#include "io/detection.h"
+#include "io/number.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -31,7 +31,7 @@ static krigo_status refuse_twin_classes(cli_job *job, const cli_table *table, si
         }
         if (k == count) {
             classes[count++] = label;
-        } else if (strcmp(classes[k], label) != 0 && !cli_is_missing(label)) {
+        } else if (strcmp(classes[k], label) != 0 && !krigo_is_missing(label)) {
             return CLI_INVALID(job,
                                "%s: '%s' is nearly the class '%s'. Spell them alike, or if they "
                                "are two classes, write factor(%s).",
@@ -55,12 +55,12 @@ static krigo_status settle_kind(cli_job *job, const cli_table *table, size_t col
             continue;
         }
         double value = 0;
-        const cli_cell_kind kind = cli_cell_value(table, d->rows[i], column, &value);
+        const krigo_cell_kind kind = cli_cell_value(table, d->rows[i], column, &value);
         const char *text = cli_cell(table, d->rows[i], column);
         const bool limit = cli_looks_measured(text);
-        numbers += kind == CLI_CELL_NUMBER || kind == CLI_CELL_AMBIGUOUS;
-        words += kind == CLI_CELL_TEXT && !limit;
-        stray = kind == CLI_CELL_TEXT ? d->rows[i] : stray;
+        numbers += kind == KRIGO_CELL_NUMBER || kind == KRIGO_CELL_AMBIGUOUS;
+        words += kind == KRIGO_CELL_TEXT && !limit;
+        stray = kind == KRIGO_CELL_TEXT ? d->rows[i] : stray;
     }
     covariate->settled = true;
     covariate->factor = words > numbers;
@@ -80,7 +80,7 @@ static krigo_status settle_kind(cli_job *job, const cli_table *table, size_t col
 static size_t spell_class(const char *text, char *label) {
     double number = 0;
     cli_numeral numeral;
-    if (strchr(text, '.') && cli_parse_plain(text, &number) && number == floor(number)) {
+    if (strchr(text, '.') && krigo_parse_plain(text, &number) && number == floor(number)) {
         numeral = cli_shortest(number);
         text = numeral.text;
     }
@@ -102,7 +102,7 @@ static const char **copy_labels(cli_job *job, const cli_table *table, size_t col
     char *text = (char *)(labels + d->count);
     for (size_t i = 0; i < d->count; i++) {
         const char *cell = cli_cell(table, d->rows[i], column);
-        const bool empty = cli_is_missing(cell) && strcasecmp(cell, "none") != 0;
+        const bool empty = krigo_is_missing(cell) && strcasecmp(cell, "none") != 0;
         labels[i] = empty || cli_cell_is_code(job, table, d->rows[i], column) ? NULL : text;
         text += spell_class(cell, text);
     }

@@ -31,9 +31,10 @@ static bool sort_as(cli_job *job, krigo_time kind, cli_stack *stack) {
     const char **labels = (const char **)stack->labels;
     ranked *order = CLI_NEW(job, ranked, stack->count);
     for (size_t g = 0; g < stack->count; g++) {
-        order[g] = (ranked){cli_parse_date(labels[g], CLI_NO_ORDER) / CLI_SECONDS_A_DAY, labels[g]};
+        order[g] =
+            (ranked){krigo_parse_date(labels[g], KRIGO_NO_ORDER) / KRIGO_SECONDS_A_DAY, labels[g]};
         if (kind == KRIGO_TIME_DAYS ? isnan(order[g].at)
-                                    : !cli_parse_plain(labels[g], &order[g].at)) {
+                                    : !krigo_parse_plain(labels[g], &order[g].at)) {
             return false;
         }
     }

@@ -16,8 +16,9 @@ krigo_status cli_missing_read(cli_job *job) {
         }
         if (strcasecmp(items[i], "none") == 0) {
             missing->complete = true;
-        } else if (cli_parse_cell(items[i], CLI_MARK_POINT,
-                                  &missing->numbers[missing->number_count]) == CLI_CELL_NUMBER) {
+        } else if (krigo_parse_cell(items[i], KRIGO_MARK_POINT,
+                                    &missing->numbers[missing->number_count]) ==
+                   KRIGO_CELL_NUMBER) {
             missing->number_count++;
         } else {
             items[missing->word_count++] = items[i];

@@ -149,7 +149,7 @@ static krigo_status read_options(cli_job *job, krigo_model_spec *spec) {
         spec->mean = KRIGO_MEAN_CONSTANT;
     } else if (strcasecmp(mean, "linear") == 0) {
         spec->mean = KRIGO_MEAN_LINEAR;
-    } else if (cli_parse_plain(mean, &spec->known_mean)) {
+    } else if (krigo_parse_plain(mean, &spec->known_mean)) {
         spec->mean = KRIGO_MEAN_KNOWN;
     } else {
         return CLI_INVALID(job, "--mean takes a number, constant or linear, not '%s'.",
@@ -177,13 +177,11 @@ static krigo_status read_covariate(cli_job *job, const cli_table *table, const c
         raster = item;
         *name = cli_format(job, "%.*s", (int)(strrchr(stem, '.') - stem), stem);
     }
-    const size_t length = strlen(*name);
-    const size_t prefix = strlen("factor(");
-    covariate->factor = strncmp(*name, "factor(", prefix) == 0 && (*name)[length - 1] == ')';
+    size_t length = 0;
+    const char *column = krigo_covariate_column(*name, &length);
+    covariate->factor = column != *name;
     covariate->settled = covariate->factor || raster;
-    covariate->column = covariate->factor
-                            ? cli_format(job, "%.*s", (int)(length - prefix - 1), *name + prefix)
-                            : *name;
+    covariate->column = cli_format(job, "%.*s", (int)length, column);
     covariate->raster_path = raster;
     return raster ? cli_raster_open(job, raster, &covariate->raster) : KRIGO_OK;
 }

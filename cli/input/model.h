@@ -26,7 +26,7 @@ typedef struct {
     krigo_model *model;
     krigo_model_spec spec; /* as stated, with the column names of this call */
     cli_covariate *covariates;
-    cli_time_axis time;
+    krigo_time_axis time;
     cli_sound values, noise_sd; /* of the first readings */
     krigo_sites sites;          /* theirs too */
 } cli_model;

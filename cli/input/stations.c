@@ -35,8 +35,8 @@ static size_t find_id_column(const cli_job *job, const cli_table *table) {
 static bool is_respelling(const char *name, const char *id) {
     double a = 0;
     double b = 0;
-    return strcasecmp(name, id) == 0 || (cli_parse_plain(name + (name[0] == 'X'), &a) &&
-                                         cli_parse_plain(id, &b) && a == b && fabs(a) < 1e15);
+    return strcasecmp(name, id) == 0 || (krigo_parse_plain(name + (name[0] == 'X'), &a) &&
+                                         krigo_parse_plain(id, &b) && a == b && fabs(a) < 1e15);
 }
 
 /* Returns how many sites `name` may stand for, and the first two in `rows`. */

@@ -26,7 +26,7 @@ krigo_status cli_read_block(cli_job *job, cli_targets *targets) {
     }
     for (size_t axis = 0; count > 0 && axis < (count == dimensions ? dimensions : places); axis++) {
         if ((count != 1 && count != places && count != dimensions) ||
-            !cli_parse_plain(items[axis % count], &sides[axis]) || sides[axis] < 0) {
+            !krigo_parse_plain(items[axis % count], &sides[axis]) || sides[axis] < 0) {
             return CLI_INVALID(job, "--block-size takes one length, or one a coordinate, not '%s'.",
                                cli_excerpt(job, cli_text(job, "--block-size")));
         }

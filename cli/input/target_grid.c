@@ -77,7 +77,7 @@ static krigo_status grid_of_size(cli_job *job, const region *r, cli_grid *grid) 
     double cell[3] = {0};
     bool valid = count == r->dimensions || (count == 1 && !unlike);
     for (size_t axis = 0; valid && axis < 3; axis++) {
-        valid = cli_parse_plain(items[axis % count], &cell[axis]) && cell[axis] > 0;
+        valid = krigo_parse_plain(items[axis % count], &cell[axis]) && cell[axis] > 0;
     }
     if (!valid) {
         return CLI_INVALID(job, "--cell takes %s, not '%s'.",
@@ -132,8 +132,8 @@ static krigo_status read_bounds(cli_job *job, region *r) {
     for (size_t axis = 0; valid && axis < r->dimensions; axis++) {
         double *low = axis < 2 ? &r->bounds[axis] : &r->heights[0];
         double *high = axis < 2 ? &r->bounds[axis + 2] : &r->heights[1];
-        valid = cli_parse_plain(items[axis], low) &&
-                cli_parse_plain(items[r->dimensions + axis], high) && *low < *high;
+        valid = krigo_parse_plain(items[axis], low) &&
+                krigo_parse_plain(items[r->dimensions + axis], high) && *low < *high;
     }
     if (valid && r->sphere && fmax(-r->bounds[1], r->bounds[3]) > 180) {
         return CLI_INVALID(job,

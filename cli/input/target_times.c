@@ -9,14 +9,14 @@
 enum { MOST_TIMES = 100000 };
 
 /* Dates are in seconds, so that steps land on the very doubles that the readings have. */
-static double parse(const cli_time_axis *axis, const char *text) {
+static double parse(const krigo_time_axis *axis, const char *text) {
     double number = NAN;
-    return axis->kind == KRIGO_TIME_DAYS    ? cli_seconds_on_axis(axis, text)
-           : cli_parse_plain(text, &number) ? number
-                                            : NAN;
+    return axis->kind == KRIGO_TIME_DAYS      ? cli_seconds_on_axis(axis, text)
+           : krigo_parse_plain(text, &number) ? number
+                                              : NAN;
 }
 
-static krigo_status read_one(cli_job *job, const cli_time_axis *axis, const char *text,
+static krigo_status read_one(cli_job *job, const krigo_time_axis *axis, const char *text,
                              double *time) {
     *time = parse(axis, text);
     return !isnan(*time)
@@ -29,7 +29,7 @@ static krigo_status read_one(cli_job *job, const cli_time_axis *axis, const char
 }
 
 /* FROM and TO may hold slashes themselves, but as many as each other. */
-static krigo_status read_range(cli_job *job, const cli_time_axis *axis, size_t slashes,
+static krigo_status read_range(cli_job *job, const krigo_time_axis *axis, size_t slashes,
                                double **times, size_t *count) {
     const bool dates = axis->kind == KRIGO_TIME_DAYS;
     char *text = cli_format(job, "%s", cli_text(job, "--times"));
@@ -42,7 +42,7 @@ static krigo_status read_range(cli_job *job, const cli_time_axis *axis, size_t s
     double from = NAN, to = NAN;
     CLI_TRY(read_one(job, axis, text, &from));
     CLI_TRY(read_one(job, axis, middle + 1, &to));
-    const double step = cli_parse_duration(last + 1, dates);
+    const double step = krigo_parse_duration(last + 1, dates);
     if (isnan(step)) {
         return CLI_INVALID(job, "In --times, the step is '%s'. Give %s.",
                            cli_excerpt(job, last + 1),
@@ -62,7 +62,7 @@ static krigo_status read_range(cli_job *job, const cli_time_axis *axis, size_t s
     return KRIGO_OK;
 }
 
-static krigo_status read_list(cli_job *job, const cli_time_axis *axis, double **times,
+static krigo_status read_list(cli_job *job, const krigo_time_axis *axis, double **times,
                               size_t *count) {
     const char *text = cli_text(job, "--times");
     const char **items = &text;
@@ -75,7 +75,7 @@ static krigo_status read_list(cli_job *job, const cli_time_axis *axis, double **
 }
 
 krigo_status cli_times_from_options(cli_job *job, const cli_model *model, cli_stack *stack) {
-    const cli_time_axis *axis = &model->time;
+    const krigo_time_axis *axis = &model->time;
     const char *text = cli_text(job, "--times");
     if (!model->spec.time) {
         return text ? CLI_INVALID(job, "--times needs a model with a time. Name its column with "
@@ -108,7 +108,7 @@ krigo_status cli_times_from_options(cli_job *job, const cli_model *model, cli_st
                          .at = at,
                          .time = axis->kind};
     for (size_t k = 0; k < count; k++) {
-        at[k] /= axis->kind == KRIGO_TIME_DAYS ? CLI_SECONDS_A_DAY : 1;
+        at[k] /= axis->kind == KRIGO_TIME_DAYS ? KRIGO_SECONDS_A_DAY : 1;
         stack->clock = stack->clock || at[k] != floor(at[k]);
         if (k > 0 && at[k] == at[k - 1]) {
             return CLI_INVALID(job, "--times has %s twice. Give it once.",

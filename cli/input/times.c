@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-typedef enum { NUMBERS, DAY_FIRST, MONTH_FIRST, LABELS } spelling;
+typedef enum { NUMBERS, DATES, LABELS } spelling;
 
 size_t cli_find_any_column(const cli_table *table, const char *const *names) {
     size_t column = CLI_NO_COLUMN;
@@ -47,7 +47,7 @@ bool cli_find_times(const cli_job *job, const cli_table *table, cli_times *times
 
 /* Returns how many rows can be read so; the others get NaN. */
 static size_t parse_all(const cli_table *table, size_t column, const char *const *texts,
-                        spelling how, double *keys) {
+                        spelling how, krigo_date_order order, double *keys) {
     size_t read = 0;
     for (size_t row = 0; row < table->rows; row++) {
         if (row > 0 && strcmp(texts[row], texts[row - 1]) == 0) {
@@ -55,8 +55,7 @@ static size_t parse_all(const cli_table *table, size_t column, const char *const
         } else if (how == NUMBERS) {
             cli_cell_value(table, row, column, &keys[row]);
         } else {
-            keys[row] =
-                cli_parse_date(texts[row], how == DAY_FIRST ? CLI_DAY_FIRST : CLI_MONTH_FIRST);
+            keys[row] = krigo_parse_date(texts[row], order);
         }
         read += !isnan(keys[row]);
     }
@@ -100,22 +99,25 @@ static void key_labels(cli_job *job, size_t rows, const char **texts, double *ke
 /* The spelling of most rows, which all that are not empty must then have; LABELS if there is none,
  * or no telling. */
 static krigo_status find_keys(cli_job *job, const cli_table *table, size_t column,
-                              const char **texts, double *keys, spelling *how) {
+                              const char **texts, double *keys, spelling *how,
+                              krigo_date_order *order) {
     size_t filled = 0;
     for (size_t row = 0; row < table->rows; row++) {
-        filled += !cli_is_missing(texts[row]);
+        filled += !krigo_is_missing(texts[row]);
     }
     size_t most = filled / 2;
-    *how = LABELS;
-    for (spelling tried = NUMBERS; tried < LABELS && most < filled; tried++) {
-        const size_t read = parse_all(table, column, texts, tried, keys);
-        *how = read > most ? tried : *how;
-        most = cli_max(most, read);
-    }
+    const size_t numbers = parse_all(table, column, texts, NUMBERS, KRIGO_NO_ORDER, keys);
+    *how = numbers > most ? NUMBERS : LABELS;
+    *order = KRIGO_NO_ORDER;
+    most = cli_max(most, numbers);
+    const bool ambiguous = most < filled && !krigo_find_date_order(table->rows, texts, order);
+    const size_t dates = most < filled ? parse_all(table, column, texts, DATES, *order, keys) : 0;
+    *how = dates > most ? DATES : *how;
+    most = cli_max(most, dates);
     if (*how != LABELS && most < filled) {
         size_t row = 0;
-        parse_all(table, column, texts, *how, keys);
-        while (!isnan(keys[row]) || cli_is_missing(texts[row])) {
+        parse_all(table, column, texts, *how, *order, keys);
+        while (!isnan(keys[row]) || krigo_is_missing(texts[row])) {
             row++;
         }
         return CLI_INVALID(job,
@@ -124,13 +126,7 @@ static krigo_status find_keys(cli_job *job, const cli_table *table, size_t colum
                            cli_cell_place(job, table, row, column), cli_excerpt(job, texts[row]),
                            *how == NUMBERS ? "number" : "date");
     }
-    if (*how == DAY_FIRST) {
-        double *other = CLI_NEW(job, double, table->rows);
-        const bool ambiguous = parse_all(table, column, texts, MONTH_FIRST, other) == filled &&
-                               memcmp(keys, other, table->rows * sizeof *keys) != 0;
-        *how = ambiguous ? LABELS : *how;
-        cli_release(job, other);
-    }
+    *how = ambiguous ? LABELS : *how;
     return KRIGO_OK;
 }
 
@@ -142,7 +138,7 @@ static krigo_status read_period(cli_job *job, spelling how, const char *example,
                            "like '%s' are not. Write them as 2024-01-31 14:30.",
                            cli_excerpt(job, example));
     }
-    *period = cli_parse_duration(text, how != NUMBERS);
+    *period = krigo_parse_duration(text, how != NUMBERS);
     if (isnan(*period)) {
         return CLI_INVALID(job, "--period is '%s'. %s", cli_excerpt(job, text),
                            how == NUMBERS ? "The times are plain numbers, so give one above 0 too."
@@ -185,7 +181,7 @@ static void number_times(cli_job *job, const cli_table *table, const char **text
 krigo_status cli_time_of_row(cli_job *job, const cli_table *table, const cli_times *times,
                              size_t row, const char **text) {
     *text = cli_cell(table, row, times->column);
-    if (cli_is_missing(*text)) {
+    if (krigo_is_missing(*text)) {
         return refuse_no_time(job, table, row, times->column);
     }
     if (times->clock_column != CLI_NO_COLUMN) {
@@ -201,7 +197,7 @@ krigo_status cli_read_times(cli_job *job, const cli_table *table, bool merge, cl
         CLI_TRY(cli_time_of_row(job, table, times, row, &texts[row]));
     }
     spelling how = LABELS;
-    CLI_TRY(find_keys(job, table, times->column, texts, keys, &how));
+    CLI_TRY(find_keys(job, table, times->column, texts, keys, &how, &(krigo_date_order){0}));
     if (how == LABELS) {
         key_labels(job, table->rows, texts, keys);
     }
@@ -225,7 +221,7 @@ krigo_status cli_read_times(cli_job *job, const cli_table *table, bool merge, cl
 static bool are_compact_dates(const cli_table *table, size_t column) {
     for (size_t row = 0; row < table->rows; row++) {
         const char *text = cli_cell(table, row, column);
-        if (!cli_is_missing(text) && isnan(cli_parse_compact_date(text))) {
+        if (!krigo_is_missing(text) && isnan(krigo_parse_compact_date(text))) {
             return false;
         }
     }
@@ -233,37 +229,37 @@ static bool are_compact_dates(const cli_table *table, size_t column) {
 }
 
 krigo_status cli_settle_time_axis(cli_job *job, const cli_table *table, size_t column,
-                                  cli_time_axis *axis) {
+                                  krigo_time_axis *axis) {
     const char **texts = CLI_NEW(job, const char *, table->rows);
     double *keys = CLI_NEW(job, double, table->rows);
     size_t example = 0; /* the first that needs an order, if any does */
     for (size_t row = 0; row < table->rows; row++) {
         texts[row] = cli_cell(table, row, column);
     }
-    while (example + 1 < table->rows && (cli_is_missing(texts[example]) ||
-                                         !isnan(cli_parse_date(texts[example], CLI_NO_ORDER)))) {
+    while (example + 1 < table->rows &&
+           (krigo_is_missing(texts[example]) ||
+            !isnan(krigo_parse_date(texts[example], KRIGO_NO_ORDER)))) {
         example++;
     }
     const char *text = texts[example];
     spelling how = LABELS;
-    CLI_TRY(find_keys(job, table, column, texts, keys, &how));
+    krigo_date_order order = KRIGO_NO_ORDER;
+    CLI_TRY(find_keys(job, table, column, texts, keys, &how, &order));
     cli_release(job, texts);
     cli_release(job, keys);
-    if (how == LABELS && cli_is_missing(text)) {
+    if (how == LABELS && krigo_is_missing(text)) {
         return refuse_no_time(job, table, example, column);
     }
     if (how == LABELS) {
         return CLI_INVALID(job, "%s: %s. Write the times as 2024-01-31 14:30, or as numbers.",
                            cli_cell_place(job, table, example, column),
                            cli_format(job,
-                                      isnan(cli_parse_date(text, CLI_DAY_FIRST))
+                                      isnan(krigo_parse_date(text, KRIGO_DAY_FIRST))
                                           ? "'%s' is neither a number nor a date"
                                           : "in '%s' the day or the month may come first",
                                       cli_excerpt(job, text)));
     }
-    if (how != NUMBERS && !cli_is_missing(text) && isnan(cli_parse_date(text, CLI_NO_ORDER))) {
-        axis->order = how == DAY_FIRST ? CLI_DAY_FIRST : CLI_MONTH_FIRST;
-    }
+    axis->order = order ? order : axis->order;
     if (!axis->kind) {
         axis->kind = how == NUMBERS && !are_compact_dates(table, column) ? KRIGO_TIME_NUMBERS
                                                                          : KRIGO_TIME_DAYS;
@@ -271,34 +267,34 @@ krigo_status cli_settle_time_axis(cli_job *job, const cli_table *table, size_t c
     return KRIGO_OK;
 }
 
-double cli_seconds_on_axis(const cli_time_axis *axis, const char *text) {
-    const double seconds = cli_parse_date(text, axis->order);
-    return isnan(seconds) ? cli_parse_compact_date(text) : seconds;
+double cli_seconds_on_axis(const krigo_time_axis *axis, const char *text) {
+    const double seconds = krigo_parse_date(text, axis->order);
+    return isnan(seconds) ? krigo_parse_compact_date(text) : seconds;
 }
 
 krigo_status cli_read_time(cli_job *job, const cli_table *table, size_t row, size_t column,
-                           cli_time_axis *axis, double *time) {
+                           krigo_time_axis *axis, double *time) {
     const char *text = cli_cell(table, row, column);
     const bool dates = axis->kind == KRIGO_TIME_DAYS;
-    if (cli_is_missing(text)) {
+    if (krigo_is_missing(text)) {
         return refuse_no_time(job, table, row, column);
     }
     if (dates) {
-        *time = cli_seconds_on_axis(axis, text) / CLI_SECONDS_A_DAY;
+        *time = cli_seconds_on_axis(axis, text) / KRIGO_SECONDS_A_DAY;
     } else {
         cli_cell_value(table, row, column, time);
     }
     if (isnan(*time) && dates && !axis->order) { /* the first table that needs one gives it */
         CLI_TRY(cli_settle_time_axis(job, table, column, axis));
-        *time = cli_seconds_on_axis(axis, text) / CLI_SECONDS_A_DAY;
+        *time = cli_seconds_on_axis(axis, text) / KRIGO_SECONDS_A_DAY;
     }
     return !isnan(*time)
                ? KRIGO_OK
                : CLI_INVALID(job, "%s: '%s' is not a %s, as the model's times are. Write it as %s.",
                              cli_cell_place(job, table, row, column), cli_excerpt(job, text),
-                             !dates                           ? "number"
-                             : axis->order == CLI_DAY_FIRST   ? "date with the day first"
-                             : axis->order == CLI_MONTH_FIRST ? "date with the month first"
-                                                              : "date",
+                             !dates                             ? "number"
+                             : axis->order == KRIGO_DAY_FIRST   ? "date with the day first"
+                             : axis->order == KRIGO_MONTH_FIRST ? "date with the month first"
+                                                                : "date",
                              dates ? "2024-01-31 14:30" : "one, in their unit");
 }

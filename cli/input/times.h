@@ -27,22 +27,16 @@ krigo_status cli_time_of_row(cli_job *job, const cli_table *table, const cli_tim
  * it only if `merge`. */
 krigo_status cli_read_times(cli_job *job, const cli_table *table, bool merge, cli_times *times);
 
-/* How the times of a job are read. What is 0 is not known yet. */
-typedef struct {
-    krigo_time kind;
-    cli_date_order order;
-} cli_time_axis;
-
 /* Completes `axis` from the loaded rows, which must be numbers or unambiguous dates. */
 krigo_status cli_settle_time_axis(cli_job *job, const cli_table *table, size_t column,
-                                  cli_time_axis *axis);
+                                  krigo_time_axis *axis);
 
 /* A cell as a coordinate: the number, or days since 1970. Refuses the other kind. */
 krigo_status cli_read_time(cli_job *job, const cli_table *table, size_t row, size_t column,
-                           cli_time_axis *axis, double *time);
+                           krigo_time_axis *axis, double *time);
 
 /* A date in seconds since 1970, or NaN. */
-double cli_seconds_on_axis(const cli_time_axis *axis, const char *text);
+double cli_seconds_on_axis(const krigo_time_axis *axis, const char *text);
 
 /* The first of `names`, which ends with NULL, that is a column; or CLI_NO_COLUMN. */
 size_t cli_find_any_column(const cli_table *table, const char *const *names);

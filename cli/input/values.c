@@ -67,43 +67,19 @@ krigo_status cli_name_value_columns(cli_job *job, krigo_model_spec *spec) {
     return KRIGO_OK;
 }
 
-/* 1 or 0; NaN if the word is no such answer. */
-static double truth_of(const char *word) {
-    static const char *const words[][2] = {
-        {"false", "true"}, {"f", "t"}, {"no", "yes"}, {"n", "y"}, {"absent", "present"}};
-    for (size_t k = 0; k < 2 * CLI_LENGTH(words); k++) {
-        if (strcasecmp(word, words[k / 2][k % 2]) == 0) {
-            return (double)(k % 2);
-        }
-    }
-    return NAN;
-}
-
-/* 1 for a mark of a detection limit, and 0 for none. */
-static double flag_of(const cli_table *table, size_t row, size_t column) {
-    const char *cell = cli_cell(table, row, column);
-    double flag = NAN;
-    if (cli_cell_value(table, row, column, &flag) == CLI_CELL_MISSING || strcmp(cell, "=") == 0) {
-        return 0;
-    }
-    return strcmp(cell, "<") == 0 || strcasecmp(cell, "ND") == 0 || strcasecmp(cell, "U") == 0 ? 1
-           : isnan(flag) ? truth_of(cell)
-                         : flag;
-}
-
 /* −1 for a detection limit, 1 for an upper one, and 0 for a plain reading. A sign in the value's
  * own cell stands. */
 static krigo_status read_flag(cli_job *job, const cli_table *table, size_t row, size_t column,
                               int *side) {
     const char *cell = cli_cell(table, row, column);
-    const double flag = flag_of(table, row, column);
-    if (flag != 0 && flag != 1 && strcmp(cell, ">") != 0) {
+    int flag = 0;
+    if (!krigo_parse_flag(cell, &flag)) {
         return CLI_INVALID(job,
                            "%s: '%s' does not say whether the value is a detection limit. Write 1, "
                            "true, yes or < if it is, and else 0, false, no or nothing.",
                            cli_cell_place(job, table, row, column), cli_excerpt(job, cell));
     }
-    *side = *side || flag == 0 ? *side : flag == 1 ? -1 : 1;
+    *side = *side ? *side : flag;
     return KRIGO_OK;
 }
 
@@ -124,34 +100,24 @@ static krigo_status read_interval(cli_job *job, const cli_table *table, size_t r
     double low = NAN, high = NAN;
     CLI_TRY(read_end(job, table, row, columns[0], true, &low));
     CLI_TRY(read_end(job, table, row, columns[1], false, &high));
-    if (low > high) {
-        return CLI_INVALID(job, "%s: %.15g is above the interval's upper end, %.15g. Swap the two.",
-                           cli_cell_place(job, table, row, columns[0]), low, high);
-    }
-    *value = isnan(high) ? low : high;
-    *other = isnan(high) ? INFINITY : isnan(low) ? -INFINITY : low;
-    return KRIGO_OK;
+    return krigo_read_intervals(job->context, table->path, 1, table->lines + row, &low, &high,
+                                value, other);
 }
 
-/* A column is of answers if its first cell that holds anything is one, and none is a measurement:
- * among those a T is a trace of rain. */
-static bool holds_answers(const cli_table *table, size_t column) {
-    bool answered = false;
+static bool holds_answers(cli_job *job, const cli_table *table, size_t column) {
+    const char **cells = CLI_NEW(job, const char *, table->rows);
     for (size_t row = 0; row < table->rows; row++) {
-        double number = NAN;
-        const cli_cell_kind kind = cli_cell_value(table, row, column, &number);
-        answered |= !isnan(truth_of(cli_cell(table, row, column)));
-        if (kind == CLI_CELL_NUMBER || (kind != CLI_CELL_MISSING && !answered)) {
-            return false;
-        }
+        cells[row] = cli_cell(table, row, column);
     }
-    return answered;
+    const bool answers = krigo_holds_answers(table->rows, cells);
+    cli_release(job, cells);
+    return answers;
 }
 
 static krigo_status read_cell(cli_job *job, const cli_table *table, size_t row,
                               const size_t columns[2], bool answers, double *value, double *other) {
     int side = 0;
-    *value = answers ? truth_of(cli_cell(table, row, columns[0])) : NAN;
+    *value = answers ? krigo_parse_answer(cli_cell(table, row, columns[0])) : NAN;
     CLI_TRY(isnan(*value) ? cli_cell_reading(job, table, row, columns[0], value, &side) : KRIGO_OK);
     CLI_TRY(columns[1] != CLI_NO_COLUMN ? read_flag(job, table, row, columns[1], &side) : KRIGO_OK);
     if (side != 0 && isnan(*value)) {
@@ -171,7 +137,9 @@ static void warn_of_unused_flags(cli_job *job, const cli_table *table, const cha
             k < CLI_LENGTH(endings) ? cli_format(job, "%s%s", value, endings[k]) : "censored");
         bool set = false;
         for (size_t row = 0; column != CLI_NO_COLUMN && !set && row < table->rows; row++) {
-            set = values[row] == others[row] && flag_of(table, row, column) == 1;
+            int side = 0;
+            set = values[row] == others[row] &&
+                  krigo_parse_flag(cli_cell(table, row, column), &side) && side < 0;
         }
         if (set) {
             cli_note(job, "flags_unused",
@@ -194,7 +162,7 @@ krigo_status cli_read_values(cli_job *job, const krigo_model_spec *spec, const c
     }
     double *own = *values = CLI_NEW(job, double, table->rows);
     double *others = CLI_NEW(job, double, table->rows);
-    const bool answers = holds_answers(table, columns[0]);
+    const bool answers = holds_answers(job, table, columns[0]);
     bool censored = false;
     for (size_t row = 0; row < table->rows; row++) {
         CLI_TRY(spec->upper_name

@@ -20,7 +20,7 @@ static krigo_status read_noise(cli_job *job, krigo_model_spec *spec) {
     }
     double *sds = CLI_NEW(job, double, count);
     for (size_t v = 0; v < count; v++) {
-        cli_parse_plain(items[v], &sds[v]);
+        krigo_parse_plain(items[v], &sds[v]);
     }
     spec->noise_sds = sds;
     return KRIGO_OK;

@@ -1,6 +1,6 @@
 #include "io/angle.h"
 
-#include "io/digits.h"
+#include "krigo/cells.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -49,7 +49,7 @@ static bool take_number(const char **text, double *value, bool *whole) {
     memcpy(plain, *text, length);
     plain[digits] = *whole ? '\0' : '.';
     *text += length;
-    return cli_parse_plain(plain, value);
+    return krigo_parse_plain(plain, value);
 }
 
 /* Steps over the mark of that part. The lone byte is the degree sign of Windows-1252. */

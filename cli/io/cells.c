@@ -1,7 +1,7 @@
 /* Finding a table's columns, and the numbers in its cells. */
 #include "io/table_source.h"
 
-#include "io/detection.h"
+#include "io/number.h"
 #include "io/units.h"
 
 #include <math.h>
@@ -85,9 +85,9 @@ static unsigned marks_of(const cli_table *table, size_t column) {
         return source->columns[column].marks;
     }
     if (separator == ',') {
-        return source->file_marks == CLI_MARK_COMMA ? CLI_MARK_COMMA : 0;
+        return source->file_marks == KRIGO_MARK_COMMA ? KRIGO_MARK_COMMA : 0;
     }
-    return source->file_marks == CLI_MARK_POINT ? 0 : source->file_marks;
+    return source->file_marks == KRIGO_MARK_POINT ? 0 : source->file_marks;
 }
 
 /* With no cell to show the mark, semicolons suggest a country that writes decimal commas. */
@@ -96,24 +96,24 @@ static bool only_semicolons_tell(const cli_table_source *source) {
 }
 
 bool cli_has_decimal_comma(const cli_table *table, size_t column) {
-    return marks_of(table, column) == CLI_MARK_COMMA || only_semicolons_tell(table->source);
+    return marks_of(table, column) == KRIGO_MARK_COMMA || only_semicolons_tell(table->source);
 }
 
-static cli_cell_kind parse_in_column(const cli_table *table, size_t column, const char *text,
-                                     double *value) {
+static krigo_cell_kind parse_in_column(const cli_table *table, size_t column, const char *text,
+                                       double *value) {
     const unsigned marks = marks_of(table, column);
-    cli_cell_kind kind = cli_parse_cell(text, marks, value);
+    krigo_cell_kind kind = krigo_parse_cell(text, marks, value);
     const cli_table_source *source = table->source;
-    if (kind == CLI_CELL_AMBIGUOUS && only_semicolons_tell(source)) {
-        kind = cli_parse_cell(text, CLI_MARK_COMMA, value);
+    if (kind == KRIGO_CELL_AMBIGUOUS && only_semicolons_tell(source)) {
+        kind = krigo_parse_cell(text, KRIGO_MARK_COMMA, value);
     }
     /* 1.234 among decimal commas may be a thousand, or a column pasted from elsewhere. */
-    const bool doubtful = (marks == CLI_MARK_COMMA && !source->columns[column].marks) ||
+    const bool doubtful = (marks == KRIGO_MARK_COMMA && !source->columns[column].marks) ||
                           (source->has_hundreds && only_semicolons_tell(source));
-    if (kind == CLI_CELL_NUMBER && doubtful && strchr(text, '.')) {
-        kind = cli_parse_cell(text, CLI_MARK_POINT | CLI_MARK_COMMA, value);
+    if (kind == KRIGO_CELL_NUMBER && doubtful && strchr(text, '.')) {
+        kind = krigo_parse_cell(text, KRIGO_MARK_POINT | KRIGO_MARK_COMMA, value);
     }
-    *value = kind == CLI_CELL_NUMBER ? *value : NAN;
+    *value = kind == KRIGO_CELL_NUMBER ? *value : NAN;
     return kind;
 }
 
@@ -126,18 +126,18 @@ static cli_angle angle_in(const cli_table *table, size_t row, size_t column) {
     return axis ? cli_parse_angle(cli_cell(table, row, column), axis) : (cli_angle){0};
 }
 
-cli_cell_kind cli_cell_value(const cli_table *table, size_t row, size_t column, double *value) {
+krigo_cell_kind cli_cell_value(const cli_table *table, size_t row, size_t column, double *value) {
     const char *text = cli_cell(table, row, column);
-    if (cli_is_machine_written(table, column) && cli_parse_plain(text, value)) {
-        return CLI_CELL_NUMBER;
+    if (cli_is_machine_written(table, column) && krigo_parse_plain(text, value)) {
+        return KRIGO_CELL_NUMBER;
     }
-    const cli_cell_kind kind = parse_in_column(table, column, text, value);
-    const cli_angle angle = kind == CLI_CELL_TEXT ? angle_in(table, row, column) : (cli_angle){0};
+    const krigo_cell_kind kind = parse_in_column(table, column, text, value);
+    const cli_angle angle = kind == KRIGO_CELL_TEXT ? angle_in(table, row, column) : (cli_angle){0};
     if (!angle.found || angle.fault) {
         return kind;
     }
     *value = angle.degrees;
-    return CLI_CELL_NUMBER;
+    return KRIGO_CELL_NUMBER;
 }
 
 const char *cli_cell_place(cli_job *job, const cli_table *table, size_t row, size_t column) {
@@ -157,7 +157,7 @@ bool cli_cell_is_code(const cli_job *job, const cli_table *table, size_t row, si
     }
     double value = 0;
     if (missing->number_count > 0 &&
-        cli_cell_value(table, row, column, &value) == CLI_CELL_NUMBER) {
+        cli_cell_value(table, row, column, &value) == KRIGO_CELL_NUMBER) {
         krigo_blank_codes(missing->number_count, missing->numbers, 1, &value);
         return isnan(value);
     }
@@ -165,14 +165,14 @@ bool cli_cell_is_code(const cli_job *job, const cli_table *table, size_t row, si
 }
 
 static krigo_status refuse_cell(cli_job *job, const cli_table *table, size_t row, size_t column,
-                                cli_cell_kind kind, bool may_miss) {
+                                krigo_cell_kind kind, bool may_miss) {
     const char *place = cli_cell_place(job, table, row, column);
     const char *text = cli_excerpt(job, cli_cell(table, row, column));
-    if (kind == CLI_CELL_MISSING) {
+    if (kind == KRIGO_CELL_MISSING) {
         return CLI_INVALID(job, "%s has no value%s%s%s. Fill it in, or remove the row.", place,
                            *text ? " ('" : "", text, *text ? "')" : "");
     }
-    if (kind == CLI_CELL_AMBIGUOUS) {
+    if (kind == KRIGO_CELL_AMBIGUOUS) {
         return CLI_INVALID(job,
                            "%s: in '%s' the mark may set off decimals or thousands. Save the file "
                            "with decimal points and no marks between thousands.",
@@ -184,7 +184,7 @@ static krigo_status refuse_cell(cli_job *job, const cli_table *table, size_t row
                            place, text, fault);
     }
     return CLI_INVALID(job, "%s: '%s' is not a finite number. %s", place, text,
-                       cli_parse_limit(text).side
+                       krigo_parse_limit(text).side
                            ? "A detection limit cannot stand here, so put the number to use."
                        : may_miss ? "Correct it, or if it means no value, give it to --missing."
                                   : "Correct it, or remove the row.");
@@ -196,8 +196,8 @@ krigo_status cli_cell_number(cli_job *job, const cli_table *table, size_t row, s
         *value = NAN;
         return KRIGO_OK;
     }
-    const cli_cell_kind kind = cli_cell_value(table, row, column, value);
-    return kind == CLI_CELL_NUMBER || (kind == CLI_CELL_MISSING && may_miss)
+    const krigo_cell_kind kind = cli_cell_value(table, row, column, value);
+    return kind == KRIGO_CELL_NUMBER || (kind == KRIGO_CELL_MISSING && may_miss)
                ? KRIGO_OK
                : refuse_cell(job, table, row, column, kind, may_miss);
 }
@@ -205,7 +205,7 @@ krigo_status cli_cell_number(cli_job *job, const cli_table *table, size_t row, s
 krigo_status cli_cell_reading(cli_job *job, const cli_table *table, size_t row, size_t column,
                               double *value, int *side) {
     const char *text = cli_cell(table, row, column);
-    const cli_limit limit = cli_parse_limit(text);
+    const krigo_limit limit = krigo_parse_limit(text);
     *side = cli_cell_is_code(job, table, row, column) ? 0 : limit.side;
     if (*side == 0) {
         return cli_cell_number(job, table, row, column, true, value);
@@ -219,8 +219,8 @@ krigo_status cli_cell_reading(cli_job *job, const cli_table *table, size_t row, 
                            *side < 0 ? "put the limit in the cell and mark it with --censored"
                                      : "put the number to use");
     }
-    const cli_cell_kind kind = parse_in_column(table, column, limit.number, value);
-    return kind == CLI_CELL_NUMBER ? KRIGO_OK : refuse_cell(job, table, row, column, kind, true);
+    const krigo_cell_kind kind = parse_in_column(table, column, limit.number, value);
+    return kind == KRIGO_CELL_NUMBER ? KRIGO_OK : refuse_cell(job, table, row, column, kind, true);
 }
 
 krigo_status cli_column_numbers(cli_job *job, const cli_table *table, const char *name,

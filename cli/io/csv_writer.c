@@ -40,9 +40,9 @@ static void end_cell(cli_line *line, char *end) {
 }
 
 void cli_line_number(cli_line *line, double value) {
-    char *at = room(line, CLI_NUMBER_SIZE + 1);
+    char *at = room(line, KRIGO_NUMBER_SIZE + 1);
     if (at) {
-        end_cell(line, isnan(value) ? at : cli_write_digits(at, value));
+        end_cell(line, isnan(value) ? at : krigo_write_digits(at, value));
     }
 }
 
@@ -57,7 +57,7 @@ void cli_line_estimate(cli_line *line, double value, double error) {
 
 static bool is_formula(const char *text) {
     double value = 0;
-    return *text && strchr("=+-@\t\r\n", *text) && text[1] && !cli_parse_plain(text, &value);
+    return *text && strchr("=+-@\t\r\n", *text) && text[1] && !krigo_parse_plain(text, &value);
 }
 
 bool cli_line_rounds(const cli_line *line) { return line->on_terminal; }

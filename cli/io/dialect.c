@@ -1,7 +1,6 @@
 #include "io/dialect.h"
 
 #include "io/angle.h"
-#include "io/detection.h"
 #include "io/number.h"
 #include "io/units.h"
 #include "io/wkt.h"
@@ -36,7 +35,7 @@ typedef struct {
 } sample;
 
 static bool starts_with_hash(const char *cell) {
-    return *cell == '#' && !cli_is_missing(cell) && !cli_is_error(cell);
+    return *cell == '#' && !krigo_is_missing(cell) && !cli_is_error(cell);
 }
 
 bool cli_is_datum(const char *text) {

@@ -1,7 +1,7 @@
 /* A table's names and units. */
 #include "io/table_source.h"
 
-#include "io/detection.h"
+#include "io/number.h"
 #include "io/units.h"
 
 #include <string.h>
@@ -77,7 +77,7 @@ static bool is_units(const row *r, const row *next) {
         if (cli_is_datum(r->cells[i])) {
             return false;
         }
-        if (i < next->count && cli_is_datum(next->cells[i]) && !cli_is_missing(r->cells[i])) {
+        if (i < next->count && cli_is_datum(next->cells[i]) && !krigo_is_missing(r->cells[i])) {
             known += cli_is_unit(r->cells[i]);
             words++;
         }
@@ -89,7 +89,7 @@ static const char *bare_unit(cli_job *job, const char *cell) {
     const size_t length = strlen(cell);
     const bool bracketed = strspn(cell, "([") && strcspn(cell, ")]") == length - 1;
     const char *unit = bracketed ? cli_format(job, "%.*s", (int)length - 2, cell + 1) : cell;
-    return cli_is_missing(unit) ? NULL : unit;
+    return krigo_is_missing(unit) ? NULL : unit;
 }
 
 void cli_name_column(cli_job *job, cli_table *table, const char *name) {

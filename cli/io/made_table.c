@@ -1,6 +1,6 @@
 #include "io/made_table.h"
 
-#include "io/detection.h"
+#include "io/number.h"
 #include "io/table_source.h"
 
 #include <math.h>
@@ -44,11 +44,11 @@ void cli_make_cell(cli_job *job, cli_table_maker *maker, const char *text) {
 krigo_status cli_copy_cell(cli_job *job, cli_table_maker *maker, const cli_table *from, size_t row,
                            size_t column) {
     const char *text = cli_cell(from, row, column);
-    const cli_limit limit = cli_parse_limit(text);
+    const krigo_limit limit = krigo_parse_limit(text);
     double value = NAN, plain = NAN;
     int side = 0;
-    const bool is_plain = cli_parse_plain(text, &plain);
-    if ((cli_cell_value(from, row, column, &value) == CLI_CELL_AMBIGUOUS && is_plain) ||
+    const bool is_plain = krigo_parse_plain(text, &plain);
+    if ((cli_cell_value(from, row, column, &value) == KRIGO_CELL_AMBIGUOUS && is_plain) ||
         (limit.side && cli_looks_numeric(limit.number))) {
         CLI_TRY(cli_cell_reading(job, from, row, column, &value, &side));
     }

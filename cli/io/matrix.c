@@ -22,7 +22,8 @@ typedef struct {
 
 static bool is_label(const char *text) {
     double value = 0;
-    return cli_parse_cell(text, CLI_MARK_POINT, &value) == CLI_CELL_TEXT && !cli_is_error(text);
+    return krigo_parse_cell(text, KRIGO_MARK_POINT, &value) == KRIGO_CELL_TEXT &&
+           !cli_is_error(text);
 }
 
 /* Whether the words are 0, 1, 2, … or 1, 2, 3, …, as pandas and R number rows and columns. */

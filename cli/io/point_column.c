@@ -65,7 +65,7 @@ krigo_status cli_append_point(cli_job *job, const cli_table *table) {
     const char *text = cli_record_cell(record, source->point_column);
     cli_point point;
     const bool found = cli_parse_point(text, &point);
-    if (found ? point.srid != source->srid : !cli_is_missing(text)) {
+    if (found ? point.srid != source->srid : !krigo_is_missing(text)) {
         return CLI_INVALID(job, "%s, line %zu: '%s' is not %s. Correct it, or remove the row.",
                            table->path, record->line, cli_excerpt(job, text),
                            found ? "in the reference system of the first point"

@@ -1,9 +1,9 @@
 /* Loading a table's names and rows. */
 #include "io/table_source.h"
 
-#include "io/detection.h"
 #include "io/gslib.h"
 #include "io/input.h"
+#include "io/number.h"
 
 #include <string.h>
 #include <strings.h>
@@ -149,12 +149,12 @@ static void gather_marks(cli_table *table) {
         bool point = false;
         for (size_t row = 0; row < table->rows; row += step) {
             const char *cell = cli_cell(table, row, column);
-            if (cli_is_machine_written(table, column) && cli_parse_plain(cell, &(double){0})) {
+            if (cli_is_machine_written(table, column) && krigo_parse_plain(cell, &(double){0})) {
                 continue;
             }
-            const cli_limit limit = cli_parse_limit(cell);
+            const krigo_limit limit = krigo_parse_limit(cell);
             cell = limit.side ? limit.number : cell;
-            const unsigned mark = cli_decimal_mark(cell);
+            const unsigned mark = krigo_decimal_mark(cell);
             source->columns[column].marks |= mark;
             source->file_marks |= mark;
             hundreds = hundreds || (strspn(cell, "0123456789") == 3 && !cell[3]);

@@ -71,7 +71,7 @@ const char *cli_column_unit(const cli_table *table, size_t column);
 krigo_status cli_column(cli_job *job, const cli_table *table, const char *name, size_t *column);
 
 /* NaN if the cell is not a number. */
-cli_cell_kind cli_cell_value(const cli_table *table, size_t row, size_t column, double *value);
+krigo_cell_kind cli_cell_value(const cli_table *table, size_t row, size_t column, double *value);
 
 /* Whether the column's numbers are written with a decimal comma. */
 bool cli_has_decimal_comma(const cli_table *table, size_t column);

@@ -7,6 +7,7 @@
 #define CLI_REPORT_REPORT_H
 
 #include "krigo/learn.h"
+#include "krigo/rules.h"
 #include "report/figure.h"
 
 /* A page in the making. The report_add_* calls draw at once, and keep none of their arguments. */
@@ -119,8 +120,5 @@ typedef struct {
 /* Writes the page, for any command: the sections added, or the refusal, and then the audit and
  * the command line. Returns NULL, or a static phrase that says why it failed. */
 const char *report_write(report_page *report, const report_outcome *outcome, FILE *file);
-
-/* Whether each reading is a single trial, which is judged by its chance and not by an interval. */
-bool report_is_presence(const krigo_model *model, const krigo_readings *readings);
 
 #endif

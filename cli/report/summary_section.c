@@ -176,7 +176,7 @@ static void say_chances(report_page *page, const field_map *map, const digest *d
 /* What is estimated, where that is not what a reading measures. */
 static void say_meaning(FILE *out, const field_map *map) {
     const krigo_model_spec *spec = map->spec;
-    if (report_is_presence(map->model, map->readings)) {
+    if (krigo_is_presence(map->model, map->readings)) {
         html(out, " An estimate is the chance of presence, from 0 to 1.");
     } else if (spec->family == KRIGO_FAMILY_BINOMIAL) {
         html(out,

@@ -102,14 +102,6 @@ static void add_outliers(report_page *page, const held_out *t) {
     html(page->body, "</div>\n");
 }
 
-bool report_is_presence(const krigo_model *model, const krigo_readings *readings) {
-    bool single = krigo_model_describe(model)->family == KRIGO_FAMILY_BINOMIAL;
-    for (size_t i = 0; readings->sites.exposure && i < readings->sites.count; i++) {
-        single &= readings->sites.exposure[i] == 1;
-    }
-    return single;
-}
-
 /* One way of hiding readings, and what was predicted for them. */
 typedef struct {
     const krigo_model *model;
@@ -168,7 +160,7 @@ static void write_score(report_page *page, double value, size_t count) {
 /* A row for each variable. It also puts the first one's in the summary, after `how`. */
 static void list_scores(report_page *page, const trial *all, const char *how) {
     const bool several = krigo_model_describe(all->model)->variable_count > 0;
-    const bool presence = report_is_presence(all->model, all->readings);
+    const bool presence = krigo_is_presence(all->model, all->readings);
     FILE *summary = page_part(page, PART_SUMMARY);
     for (size_t v = 0; krigo_model_variable(all->model, v); v++) {
         krigo_readings readings;
@@ -239,7 +231,7 @@ static void draw(report_page *page, const trial *one) {
         t.z[i] = is_counted(&t, i) ? t.predicted->normal_score[i] : NAN;
         t.known += !isnan(t.z[i]);
     }
-    if (report_is_presence(t.model, t.readings)) {
+    if (krigo_is_presence(t.model, t.readings)) {
         html(page->body,
              "<p>Of the readings that were given 30%%, about 30%% should be present "
              "(%s).</p>\n<div class=\"panels\">\n",
@@ -277,7 +269,7 @@ static void add_pictures(report_page *page, const trial *all) {
 
 static void open_scores(report_page *page, const trial *t) {
     html(page->body, "<div class=\"table\"><table id=\"scores\">\n<tr><th>Test<th>Readings");
-    html(page->body, report_is_presence(t->model, t->readings)
+    html(page->body, krigo_is_presence(t->model, t->readings)
                          ? "<th>Brier score<th>Log score\n"
                          : "<th>Root-mean-square error<th>Mean absolute error<th>CRPS<th>Within "
                            "the 95%% interval\n");

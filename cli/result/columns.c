@@ -31,7 +31,7 @@ static krigo_status add_quantiles(cli_job *job, cli_columns *columns) {
     double *levels = CLI_NEW(job, double, count);
     double **quantiles = CLI_NEW(job, double *, count);
     for (size_t q = 0; q < count; q++) {
-        if (!cli_parse_plain(items[q], &levels[q]) || !(levels[q] > 0 && levels[q] < 1)) {
+        if (!krigo_parse_plain(items[q], &levels[q]) || !(levels[q] > 0 && levels[q] < 1)) {
             return CLI_INVALID(
                 job, "--quantiles takes levels between 0 and 1, as in 0.05,0.95, not '%s'.",
                 cli_excerpt(job, items[q]));
@@ -87,7 +87,7 @@ static krigo_status read_limits(cli_job *job, size_t variables, double *limits) 
     const size_t count = cli_list(job, "--above", &items);
     bool sound = count == 1 || count == variables;
     for (size_t v = 0; sound && v < variables; v++) {
-        sound = cli_parse_plain(items[v % count], &limits[v]);
+        sound = krigo_parse_plain(items[v % count], &limits[v]);
     }
     return sound || !cli_given(job, "--above")
                ? KRIGO_OK

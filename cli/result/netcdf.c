@@ -81,7 +81,7 @@ static krigo_status add_stack(cli_job *job, netcdf *nc, const char *name, const 
     const bool dates = stack->time == KRIGO_TIME_DAYS;
     double *at = CLI_NEW(job, double, stack->count);
     for (size_t k = 0; k < stack->count; k++) {
-        at[k] = dates && stack->clock ? round(stack->at[k] * CLI_SECONDS_A_DAY * 1000) / 1000
+        at[k] = dates && stack->clock ? round(stack->at[k] * KRIGO_SECONDS_A_DAY * 1000) / 1000
                                       : stack->at[k];
     }
     CLI_TRY(add_axis(job, nc, name, NULL, stack->count, nc->number, at));

@@ -14,11 +14,11 @@ static cli_field_type type_of_cell(const cli_table *table, size_t row, size_t co
     const char *text = cli_cell(table, row, column);
     const size_t digits = strspn(text, "0123456789");
     double value = 0;
-    const cli_cell_kind kind = cli_cell_value(table, row, column, &value);
-    if (kind == CLI_CELL_MISSING) {
+    const krigo_cell_kind kind = cli_cell_value(table, row, column, &value);
+    if (kind == KRIGO_CELL_MISSING) {
         return CLI_FIELD_INTEGER;
     }
-    if (kind != CLI_CELL_NUMBER || (digits > 1 && *text == '0') || digits > EXACT_DIGITS) {
+    if (kind != KRIGO_CELL_NUMBER || (digits > 1 && *text == '0') || digits > EXACT_DIGITS) {
         return CLI_FIELD_TEXT;
     }
     return strpbrk(text, ".,eE") || fabs(value) > 1e15 || value != floor(value) ? CLI_FIELD_REAL

@@ -60,7 +60,7 @@ static void pass_cell(const cli_table *table, size_t row, size_t column, bool co
     double value = 0;
     const bool respell =
         coordinate ? comma || text[strspn(text, "0123456789.-")] : comma && strchr(text, ',');
-    if (respell && cli_cell_value(table, row, column, &value) == CLI_CELL_NUMBER) {
+    if (respell && cli_cell_value(table, row, column, &value) == KRIGO_CELL_NUMBER) {
         cli_line_number(line, value);
     } else {
         cli_line_text(line, text);

@@ -2,6 +2,7 @@
 #ifndef KRIGO_KRIGO_H
 #define KRIGO_KRIGO_H
 
+#include "krigo/cells.h"
 #include "krigo/condition.h"
 #include "krigo/fit.h"
 #include "krigo/learn.h"

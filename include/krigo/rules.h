@@ -5,6 +5,7 @@
 #ifndef KRIGO_RULES_H
 #define KRIGO_RULES_H
 
+#include "krigo/cells.h"
 #include "krigo/place.h"
 
 /* Finds the coordinates among the `names` of a table that may hold much else: x and y, or lon and
@@ -55,6 +56,10 @@ typedef enum {
 /* Whether a user may state that part beside a saved model, which otherwise settles it. */
 KRIGO_API bool krigo_may_restate(const krigo_model *saved, krigo_part part);
 
+/* The column that a covariate is read from: the *length bytes at the result. That lies past the
+ * start of `name` if it is written factor(COLUMN), which takes numbers for classes. */
+KRIGO_API const char *krigo_covariate_column(const char *name, size_t *length);
+
 /* Beside a saved model a user may name only its own covariates, to say where they are. This finds
  * one, in any letter case and with or without factor(), or refuses. */
 KRIGO_API krigo_status krigo_find_covariate(krigo_context *context, const krigo_model *saved,
@@ -92,6 +97,13 @@ KRIGO_API krigo_status krigo_match_sites(krigo_context *context, const krigo_nam
 
 /* Warns if sites share an id. */
 KRIGO_API krigo_status krigo_screen_ids(krigo_context *context, const krigo_named_sites *sites);
+
+/* Whether each reading is a single trial, which is judged by krigo_score_chances() and not by an
+ * interval. */
+KRIGO_API bool krigo_is_presence(const krigo_model *model, const krigo_readings *readings);
+
+/* How many draws to make for krigo_grade_tonnage() of so many points, or `averages`. */
+KRIGO_API size_t krigo_cutoff_draws(size_t units, bool averages);
 
 #define KRIGO_MAX_PROBES 512
 

@@ -1,6 +1,7 @@
 #include "model/trend.h"
 
 #include "base/text.h"
+#include "krigo/rules.h"
 #include "numeric/dd.h"
 #include "numeric/dense.h"
 
@@ -229,7 +230,7 @@ krigo_status kg_trend_columns(krigo_context *context, const kg_trend *trend,
     return KRIGO_OK;
 }
 
-const char *kg_covariate_column(const char *name, size_t *length) {
+const char *krigo_covariate_column(const char *name, size_t *length) {
     const size_t start = strlen("factor(");
     *length = strlen(name);
     if (strncmp(name, "factor(", start) != 0 || name[*length - 1] != ')') {
@@ -247,7 +248,7 @@ static const char *title_of(kg_arena *arena, const kg_trend_term *term) {
     char *title = KG_NEW(arena, char, size);
     if (title) {
         size_t length = 0;
-        const char *column = kg_covariate_column(term->name, &length);
+        const char *column = krigo_covariate_column(term->name, &length);
         kg_append(title, size, "%.*s=%s", (int)length, column, term->level);
     }
     return title;
@@ -265,7 +266,7 @@ krigo_status kg_trend_for_variables(krigo_context *context, kg_arena *arena,
     for (size_t j = 0; j < spec->variable_count * each->count; j++) {
         kg_trend_term term = each->terms[j % each->count];
         size_t length = 0;
-        const char *column = kg_covariate_column(term.name, &length);
+        const char *column = krigo_covariate_column(term.name, &length);
         char name[512] = "";
         kg_append(name, sizeof name, "%s.%.*s", spec->variable_names[j / each->count], (int)length,
                   column);

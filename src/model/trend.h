@@ -44,9 +44,6 @@ krigo_status kg_trend_columns(krigo_context *context, const kg_trend *trend,
 /* Whether the readings have each level that site i has. It must have every covariate. */
 bool kg_trend_knows_levels(const kg_trend *trend, const krigo_sites *sites, size_t i);
 
-/* The column's own name within a covariate's, which may be factor(COLUMN). */
-const char *kg_covariate_column(const char *name, size_t *length);
-
 /* Hands the context the coefficients in the user's units, from those of F's columns: β, and the
  * count × count column-major `root` B, with BBᵀ their covariance. */
 krigo_status kg_trend_report(krigo_context *context, const kg_trend *trend, const double *beta,

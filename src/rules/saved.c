@@ -25,7 +25,7 @@ bool krigo_may_restate(const krigo_model *saved, krigo_part part) {
 
 static bool reads_column(const char *own, const char *name) {
     size_t length = 0;
-    const char *column = kg_covariate_column(own, &length);
+    const char *column = krigo_covariate_column(own, &length);
     return length == strlen(name) && strncasecmp(column, name, length) == 0;
 }
 

@@ -2,7 +2,6 @@
 #include "fuzz.h"
 
 #include "io/angle.h"
-#include "io/detection.h"
 #include "io/number.h"
 #include "io/units.h"
 #include "io/wkt.h"
@@ -15,12 +14,12 @@ static void require_round_trip(double value) {
     const cli_numeral numeral = cli_shortest(value);
     double back = NAN;
     REQUIRE(strtod(numeral.text, NULL) == value);
-    REQUIRE(cli_parse_plain(numeral.text, &back) && back == value);
+    REQUIRE(krigo_parse_plain(numeral.text, &back) && back == value);
 }
 
 static void require_other_readings(const char *text) {
-    const cli_limit limit = cli_parse_limit(text);
-    REQUIRE(!limit.side || (!cli_is_missing(text) && !cli_looks_numeric(text)));
+    const krigo_limit limit = krigo_parse_limit(text);
+    REQUIRE(!limit.side || (!krigo_is_missing(text) && !cli_looks_numeric(text)));
     const cli_angle angle = cli_parse_angle(text, CLI_LONGITUDE);
     REQUIRE(!angle.found || angle.fault || fabs(angle.degrees) < 361);
     cli_point point;
@@ -36,11 +35,11 @@ krigo_status fuzz_one(cli_job *job, const char *text, size_t size) {
     (void)job;
     require_other_readings(text);
     double value = NAN;
-    if (cli_parse_plain(text, &value)) {
+    if (krigo_parse_plain(text, &value)) {
         REQUIRE(isfinite(value) && value == strtod(text, NULL));
     }
-    for (unsigned marks = 0; marks <= (CLI_MARK_POINT | CLI_MARK_COMMA); marks++) {
-        if (cli_parse_cell(text, marks, &value) == CLI_CELL_NUMBER) {
+    for (unsigned marks = 0; marks <= (KRIGO_MARK_POINT | KRIGO_MARK_COMMA); marks++) {
+        if (krigo_parse_cell(text, marks, &value) == KRIGO_CELL_NUMBER) {
             require_round_trip(value);
         }
     }

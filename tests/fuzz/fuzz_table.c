@@ -35,7 +35,7 @@ static void require_sound_cell(cli_job *job, const cli_table *table, size_t row,
     double value = 0;
     double reading = 0;
     int side = 0;
-    const bool number = cli_cell_value(table, row, column, &value) == CLI_CELL_NUMBER;
+    const bool number = cli_cell_value(table, row, column, &value) == KRIGO_CELL_NUMBER;
     REQUIRE(number ? isfinite(value) : isnan(value));
     if (row < 20 && cli_cell_reading(job, table, row, column, &reading, &side) == KRIGO_OK) {
         REQUIRE(number ? reading == value && side == 0 : isfinite(reading) == (side != 0));

@@ -1,5 +1,5 @@
 /* The program's conversions between doubles and text, against the C library's. */
-#include "io/digits.h"
+#include "krigo/cells.h"
 
 #include "support/check.h"
 
@@ -11,11 +11,11 @@
 enum { CASES = 40000 };
 
 static void check_written(double value) {
-    char text[CLI_NUMBER_SIZE + 1];
-    *cli_write_digits(text, value) = '\0';
+    char text[KRIGO_NUMBER_SIZE + 1];
+    *krigo_write_digits(text, value) = '\0';
     double back = 0;
     assert_true(strtod(text, NULL) == value);
-    assert_true(cli_parse_plain(text, &back) && back == value);
+    assert_true(krigo_parse_plain(text, &back) && back == value);
 
     char shorter[400];
     int digits = 0;
@@ -36,7 +36,7 @@ static void written_digits_are_the_fewest_that_read_back(void **state) {
     unsigned short random[3] = {1};
     for (int i = 0; i < CASES; i++) {
         const double value = ldexp(erand48(random) + erand48(random) / 1e9, i % 120 - 55);
-        char rounded[CLI_NUMBER_SIZE];
+        char rounded[KRIGO_NUMBER_SIZE];
         snprintf(rounded, sizeof rounded, "%.*g", 1 + i % 17, -value);
         check_written(value);
         check_written(strtod(rounded, NULL));
@@ -52,8 +52,8 @@ static void numbers_are_laid_out_as_people_expect(void **state) {
     const char *const texts[] = {"0",      "1",     "-500000",  "0.1",   "0.00012", "1e-05",
                                  "1e+300", "-2.75", "1.25e-10", "1e-10", "100.001", "1e-300"};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        char text[CLI_NUMBER_SIZE + 1];
-        *cli_write_digits(text, strtod(texts[i], NULL)) = '\0';
+        char text[KRIGO_NUMBER_SIZE + 1];
+        *krigo_write_digits(text, strtod(texts[i], NULL)) = '\0';
         assert_string_equal(text, texts[i]);
     }
 }
@@ -67,7 +67,7 @@ static void read_numbers_are_the_nearest_doubles(void **state) {
         char text[64];
         snprintf(text, sizeof text, i % 3 ? "%.*Le" : "%.*Lg", 12 + i % 11, midway);
         double value = 0;
-        assert_true(cli_parse_plain(text, &value) && value == strtod(text, NULL));
+        assert_true(krigo_parse_plain(text, &value) && value == strtod(text, NULL));
     }
 }
 
@@ -78,10 +78,10 @@ static void only_whole_finite_numbers_are_read(void **state) {
         "inf", "nan", "0x10", " 1", "+-1", "1e999", "1e99999999999999999999"};
     double value = 0;
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
-        assert_false(cli_parse_plain(bad[i], &value));
+        assert_false(krigo_parse_plain(bad[i], &value));
     }
-    assert_true(cli_parse_plain("+.5E1", &value) && value == 5);
-    assert_true(cli_parse_plain("5.", &value) && value == 5);
+    assert_true(krigo_parse_plain("+.5E1", &value) && value == 5);
+    assert_true(krigo_parse_plain("5.", &value) && value == 5);
 }
 
 int main(void) {

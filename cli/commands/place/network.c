@@ -199,7 +199,7 @@ static krigo_status read_matrices(cli_job *job, cli_network *network) {
     for (size_t i = 0; i < CLI_LENGTH(unfit); i++) {
         CLI_TRY(cli_at_most_one(job, (const char *[]){"--covariance", unfit[i], NULL}));
     }
-    if (cli_given(job, "--mean") && !cli_parse_plain(cli_text(job, "--mean"), &(double){0})) {
+    if (cli_given(job, "--mean") && !krigo_parse_plain(cli_text(job, "--mean"), &(double){0})) {
         return CLI_INVALID(job, "A matrix has no trend to estimate. Leave out --mean, or give a "
                                 "model in place of --covariance.");
     }

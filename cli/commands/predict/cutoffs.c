@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-/* The draws are as many as NUMBERS allows, within their bounds. An average takes several. */
-enum { FEWEST_DRAWS = 100, MOST_DRAWS = 2000, NUMBERS = 10000000, NUMBERS_AN_AVERAGE = 8 };
 enum { MOST_CUTOFFS = 1000, MOST_TARGETS = 5000000 };
 
 static const char *const names[] = {
@@ -82,9 +80,7 @@ krigo_status cli_run_cutoffs(cli_job *job, cli_model *model, const krigo_reading
     CLI_TRY(require_one_body(job, model, targets));
     CLI_TRY(cli_targets_all(job, targets));
     const krigo_sites *sites = &targets->batch.sites;
-    const size_t numbers =
-        sites->count * (targets->block || targets->zones ? NUMBERS_AN_AVERAGE : 1);
-    const size_t draws = cli_min(cli_max(NUMBERS / numbers, FEWEST_DRAWS), MOST_DRAWS);
+    const size_t draws = krigo_cutoff_draws(sites->count, targets->block || targets->zones);
     CLI_TRY(krigo_simulate_admit(job->context, model->model, sites->count, draws));
     double *sizes = CLI_NEW(job, double, sites->count);
     CLI_TRY(cli_target_sizes(job, targets, sizes));

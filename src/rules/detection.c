@@ -1,6 +1,6 @@
-#include "io/detection.h"
-
-#include "io/number.h"
+/* Readings beyond a limit of detection, as laboratories write them. */
+#include "base/text.h"
+#include "krigo/cells.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -52,9 +52,9 @@ static bool starts_number(const char *text, bool after_letter) {
            (!after_letter && isdigit((unsigned char)text[sign + !!strspn(text + sign, ".,")]));
 }
 
-cli_limit cli_parse_limit(const char *text) {
-    const cli_limit none = {0};
-    cli_limit limit = {0};
+static krigo_limit parse_limit(const char *text) {
+    const krigo_limit none = {0};
+    krigo_limit limit = {0};
     char words[LONGEST_WORDS] = "";
     size_t letters = 0;
     bool glued = false; /* as in U5, which is a label */
@@ -91,9 +91,14 @@ cli_limit cli_parse_limit(const char *text) {
     const bool worded = limit.side == 0 ? named != 0 && !glued
                                         : letters == 0 || named == limit.side || names_limit(words);
     limit.side = limit.side ? limit.side : named;
-    return worded && (!*limit.number || cli_looks_numeric(limit.number)) ? limit : none;
+    const bool numbered = !*limit.number || krigo_parse_cell(limit.number, KRIGO_MARK_POINT,
+                                                             &(double){0}) == KRIGO_CELL_NUMBER;
+    return worded && numbered ? limit : none;
 }
 
-bool cli_looks_measured(const char *text) {
-    return cli_looks_numeric(text) || *cli_parse_limit(text).number;
+krigo_limit krigo_parse_limit(const char *text) {
+    const locale_t before = kg_enter_c_locale();
+    const krigo_limit limit = parse_limit(text);
+    kg_leave_c_locale(before);
+    return limit;
 }

@@ -1,6 +1,10 @@
-/* Numbers of ordinary size are converted in 128-bit integers, in which a 64-bit significand times a
+/* Exact conversions between doubles and decimal text. C has no call for the shortest digits, and
+ * its own conversions would take longer than the kriging.
+ *
+ * Numbers of ordinary size are converted in 128-bit integers, in which a 64-bit significand times a
  * power of five up to 5²⁷ is exact. The rest go through the C library. */
-#include "io/digits.h"
+#include "base/text.h"
+#include "krigo/cells.h"
 
 #include <math.h>
 #include <stdint.h>
@@ -99,20 +103,25 @@ static char *lay_out(char *text, decimal d) {
     memcpy(text + whole + 1, digits + whole, LONGEST - 1);
     text += whole < count ? count + 1 : whole;
     if (scientific) {
-        text = mempcpy(mempcpy(text, "e-", 2), pairs + 2 * (size_t)(1 - point), 2);
+        *text++ = 'e';
+        *text++ = '-';
+        memcpy(text, pairs + 2 * (size_t)(1 - point), 2);
+        text += 2;
     }
     return text;
 }
 
-char *cli_write_digits(char text[CLI_NUMBER_SIZE], double value) {
+char *krigo_write_digits(char text[KRIGO_NUMBER_SIZE], double value) {
     decimal d;
     if (shortest(fabs(value), &d)) {
         *text = '-';
         return lay_out(text + (value < 0), d);
     }
+    const locale_t before = kg_enter_c_locale();
     for (int precision = 15;; precision++) {
-        const int length = snprintf(text, CLI_NUMBER_SIZE, "%.*g", precision, value);
+        const int length = snprintf(text, KRIGO_NUMBER_SIZE, "%.*g", precision, value);
         if (precision == 17 || value == 0 || strtod(text, NULL) == value) {
+            kg_leave_c_locale(before);
             return text + length;
         }
     }
@@ -153,7 +162,7 @@ static const char *gather(const char *text, uint64_t *number, bool *overflow) {
     return text;
 }
 
-bool cli_parse_plain(const char *text, double *value) {
+bool krigo_parse_plain(const char *text, double *value) {
     const char *first = text + (*text == '-' || *text == '+');
     uint64_t digits = 0;
     uint64_t power = 0;
@@ -175,7 +184,9 @@ bool cli_parse_plain(const char *text, double *value) {
     overflow |= power > INT16_MAX;
     const long exponent = overflow ? 0 : (*sign == '-' ? -(long)power : (long)power) - decimals;
     if (overflow || labs(exponent) > MOST_FIVES) {
+        const locale_t before = kg_enter_c_locale();
         *value = strtod(text, NULL);
+        kg_leave_c_locale(before);
         return isfinite(*value);
     }
     const double size = digits > 0 ? nearest_double((decimal){digits, (int)exponent}) : 0;
