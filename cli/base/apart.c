@@ -1,17 +1,15 @@
 #include "base/apart.h"
 
+#include "base/system.h"
+
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 typedef struct {
-    bool done;
     krigo_status status;
     char text[1 << 14];
 } outcome;
@@ -32,46 +30,52 @@ static void fix_limit(int resource) {
 }
 
 void cli_allow(size_t bytes, size_t seconds) {
-    char pages[32] = "";
-    FILE *sizes = fopen("/proc/self/statm", "re");
-    if (sizes && fgets(pages, sizeof pages, sizes)) {
-        set_limit(RLIMIT_AS, strtoull(pages, NULL, 10) * (size_t)getpagesize() + bytes);
-    }
-    if (sizes) {
-        fclose(sizes);
+    const size_t in_use = cli_addresses_in_use();
+    if (in_use > 0) {
+        set_limit(RLIMIT_AS, in_use + bytes);
     }
     set_limit(RLIMIT_CPU, seconds);
 }
 
+/* False if the pipe closes before all of it has come. */
+static bool receive(int from, outcome *told) {
+    for (size_t done = 0; done < sizeof *told;) {
+        const ssize_t length = read(from, (char *)told + done, sizeof *told - done);
+        if (length == 0 || (length < 0 && errno != EINTR)) {
+            return false;
+        }
+        done += length > 0 ? (size_t)length : 0;
+    }
+    return true;
+}
+
 krigo_status cli_run_apart(cli_job *job, krigo_status (*work)(void *data, const char **answer),
                            void *data, const char *overrun, const char **answer) {
-    outcome *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED) {
-        cli_out_of_memory(job);
-    }
-    const pid_t child = fork();
+    outcome told = {0};
+    int ends[2] = {-1, -1};
+    const pid_t child = pipe(ends) == 0 ? fork() : -1;
     if (child == 0) {
         /* Its end, however abrupt, is for the parent to report. */
         job->abandon = NULL;
-        prctl(PR_SET_DUMPABLE, 0);
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        cli_become_disposable();
+        close(ends[0]);
         close(STDERR_FILENO);
         fix_limit(RLIMIT_AS);
         fix_limit(RLIMIT_CPU);
         const char *text = "";
-        shared->status = work(data, &text);
-        snprintf(shared->text, sizeof shared->text, "%s",
-                 shared->status == KRIGO_OK ? text : cli_message(job));
-        shared->done = true;
-        _exit(0);
+        told.status = work(data, &text);
+        snprintf(told.text, sizeof told.text, "%s",
+                 told.status == KRIGO_OK ? text : cli_message(job));
+        _exit(write(ends[1], &told, sizeof told) < 0);
     }
     const char *cause = child < 0 ? strerror(errno) : NULL;
+    close(ends[1]);
+    const bool done = child > 0 && receive(ends[0], &told);
+    close(ends[0]);
     while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
     }
-    const krigo_status status = shared->done ? shared->status : KRIGO_INVALID_INPUT;
-    *answer = cli_format(job, "%s", shared->done ? shared->text : overrun);
-    munmap(shared, sizeof *shared);
+    const krigo_status status = done ? told.status : KRIGO_INVALID_INPUT;
+    *answer = cli_format(job, "%s", done ? told.text : overrun);
     if (cause) {
         return CLI_REFUSE(job, KRIGO_FAILED, "Cannot start a process: %s.", cause);
     }

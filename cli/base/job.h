@@ -139,6 +139,9 @@ json_t *cli_json_append(json_t *array, json_t *item);
 const char *cli_join(cli_job *job, const char *const *words, size_t count);
 const char *cli_excerpt(cli_job *job, const char *text);
 
+/* Ends *rest at its first `separator`, returns that part, and moves on; to NULL after the last. */
+char *cli_cut(char **rest, char separator);
+
 /* " Did you mean WORD?" if one of `words` is a slip of the finger from `typed`, else "". */
 const char *cli_suggest(cli_job *job, const char *typed, const char *const *words, size_t count);
 

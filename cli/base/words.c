@@ -17,6 +17,15 @@ const char *cli_excerpt(cli_job *job, const char *text) {
     return cli_format(job, "%.*s…", (int)length, text);
 }
 
+char *cli_cut(char **rest, char separator) {
+    char *part = *rest;
+    *rest = strchr(part, separator);
+    if (*rest) {
+        *(*rest)++ = '\0';
+    }
+    return part;
+}
+
 const char *cli_join(cli_job *job, const char *const *words, size_t count) {
     const char *list = "";
     for (size_t i = 0; i < cli_min(count, LONGEST_LIST); i++) {

@@ -94,7 +94,7 @@ static bool are_nonnegative(cli_job *job, const char *text) {
     bool sound = true;
     for (char *rest = cli_format(job, "%s", text); sound && rest;) {
         double x = NAN;
-        sound = krigo_parse_plain(strsep(&rest, ","), &x) && x >= 0;
+        sound = krigo_parse_plain(cli_cut(&rest, ','), &x) && x >= 0;
         rest = rest ? rest + strspn(rest, " ") : NULL;
     }
     return sound;
@@ -208,7 +208,7 @@ static char *take_quoted(char **rest) {
 }
 
 static char *take_plain(char **rest) {
-    char *item = strsep(rest, ",");
+    char *item = cli_cut(rest, ',');
     item += strspn(item, " ");
     for (size_t end = strlen(item); end > 0 && item[end - 1] == ' '; end--) {
         item[end - 1] = '\0';

@@ -1,5 +1,6 @@
 #include "gis/gdal.h"
 
+#include "base/system.h"
 #include "io/input.h"
 #include "io/output.h"
 
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,9 +72,7 @@ static bool make_room(void) {
     enum { BYTES = 400 << 20 };
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
     setenv("OMP_NUM_THREADS", "1", 1); /* our own OpenMP has read it already */
-    void *room = mmap(NULL, BYTES, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return room != MAP_FAILED && munmap(room, BYTES) == 0;
+    return cli_has_room(BYTES);
 }
 
 static void open_library(void) {
@@ -176,7 +174,8 @@ void **cli_gdal_hold(cli_job *job, void *dataset) {
 
 static void close_contents(void *contents) { fclose(contents); }
 
-krigo_status cli_gdal_create_nameless(cli_job *job, const char *name, void *(*create)(const char *),
+krigo_status cli_gdal_create_nameless(cli_job *job, const char *name,
+                                      void *(*create)(const char *path, void *data), void *data,
                                       void ***held, FILE **contents) {
     char *folder = cli_format(job, "%s/krigo-XXXXXX", cli_scratch_folder());
     if (!mkdtemp(folder)) {
@@ -184,7 +183,7 @@ krigo_status cli_gdal_create_nameless(cli_job *job, const char *name, void *(*cr
     }
     const char *path = cli_format(job, "%s/%s", folder, name);
     gdal.CPLErrorReset();
-    void *dataset = create(path);
+    void *dataset = create(path, data);
     *contents = fopen(path, "rbe");
     const int error = errno;
     unlink(path);

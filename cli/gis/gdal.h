@@ -29,7 +29,8 @@ void **cli_gdal_hold(cli_job *job, void *dataset);
 
 /* For drivers that open files by name only. `create` makes a scratch file, whose name is removed at
  * once, so that a kill leaves nothing behind. Once *held is finished, *contents has the file. */
-krigo_status cli_gdal_create_nameless(cli_job *job, const char *name, void *(*create)(const char *),
+krigo_status cli_gdal_create_nameless(cli_job *job, const char *name,
+                                      void *(*create)(const char *path, void *data), void *data,
                                       void ***held, FILE **contents);
 
 /* The netCDF driver, for writing only; NULL if this GDAL was built without it. */

@@ -96,7 +96,8 @@ static krigo_status finish(cli_job *job, cli_features *features) {
 }
 
 /* Without a journal, SQLite needs the name no further. */
-static void *create(const char *path) {
+static void *create(const char *path, void *unused) {
+    (void)unused;
     gdal.CPLSetConfigOption("OGR_SQLITE_JOURNAL", "OFF");
     gdal.CPLSetConfigOption("OGR_GPKG_ALLOW_THREADED_RTREE", "NO");
     return gdal.GDALCreate(gdal.GDALGetDriverByName("GPKG"), path, 0, 0, 0, 0, NULL);
@@ -127,8 +128,8 @@ krigo_status cli_start_geopackage(cli_job *job, cli_features *features) {
     features->state = state;
     *state = (geopackage){.extent = {NAN, NAN, NAN, NAN}};
     CLI_TRY(cli_crs_of_result(job, &state->crs));
-    CLI_TRY(
-        cli_gdal_create_nameless(job, "points.gpkg", create, &state->dataset, &state->database));
+    CLI_TRY(cli_gdal_create_nameless(job, "points.gpkg", create, NULL, &state->dataset,
+                                     &state->database));
     const char *const options[] = {
         cli_format(job, "FID=%s", free_name(job, features, "fid")),
         cli_format(job, "GEOMETRY_NAME=%s", free_name(job, features, "geom")), NULL};

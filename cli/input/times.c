@@ -1,5 +1,6 @@
 #include "input/times.h"
 
+#include "base/rising.h"
 #include "frame/options.h"
 
 #include <math.h>
@@ -62,27 +63,22 @@ static size_t parse_all(const cli_table *table, size_t column, const char *const
     return read;
 }
 
-static int by_text(const void *a, const void *b, void *texts) {
-    const size_t i = *(const size_t *)a;
-    const size_t j = *(const size_t *)b;
-    const int order = strcmp(((const char **)texts)[i], ((const char **)texts)[j]);
-    return order ? order : (i > j) - (i < j);
+static int by_text(const void *texts, size_t i, size_t j) {
+    const char *const *text = texts;
+    return strcmp(text[i], text[j]);
 }
 
-static int by_key(const void *a, const void *b, void *keys) {
-    const size_t i = *(const size_t *)a;
-    const size_t j = *(const size_t *)b;
+static int by_key(const void *keys, size_t i, size_t j) {
     const double *key = keys;
-    return key[i] != key[j] ? (key[i] > key[j]) - (key[i] < key[j]) : (i > j) - (i < j);
+    return (key[i] > key[j]) - (key[i] < key[j]);
 }
 
-static size_t *sorted_rows(cli_job *job, size_t rows,
-                           int (*compare)(const void *, const void *, void *), void *data) {
+static size_t *sorted_rows(cli_job *job, size_t rows, cli_comparison *compare, const void *data) {
     size_t *order = CLI_NEW(job, size_t, rows);
     for (size_t row = 0; row < rows; row++) {
         order[row] = row;
     }
-    qsort_r(order, rows, sizeof *order, compare, data);
+    cli_sort_indices(job, order, rows, compare, data);
     return order;
 }
 

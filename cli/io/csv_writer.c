@@ -1,10 +1,10 @@
 #include "io/csv_writer.h"
 
+#include "base/system.h"
 #include "io/output.h"
 #include "io/rounding.h"
 
 #include <csv.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +74,7 @@ bool cli_line_numeral(cli_line *line, const char *text) {
     }
     char *at = room(line, length + 1);
     if (at) {
-        end_cell(line, mempcpy(at, text, length));
+        end_cell(line, (char *)memcpy(at, text, length) + length);
     }
     return true;
 }
@@ -97,7 +97,7 @@ void cli_line_text(cli_line *line, const char *text) {
         end_cell(line, at + formula + written);
     } else {
         *at = '\'';
-        end_cell(line, mempcpy(at + formula, text, length));
+        end_cell(line, (char *)memcpy(at + formula, text, length) + length);
     }
 }
 
@@ -127,7 +127,7 @@ krigo_status cli_write_lines(cli_job *job, size_t count, size_t cells, cli_line_
                 fwrite(line.text, 1, line.length, stream);
             }
             if (job->result->destination && count > part) { /* so that the final sync is short */
-                (void)sync_file_range(fileno(stream), 0, 0, SYNC_FILE_RANGE_WRITE);
+                cli_start_writeback(fileno(stream));
             }
         }
         exhausted = line.exhausted;

@@ -1,12 +1,12 @@
 #include "io/output.h"
 
+#include "base/system.h"
 #include "io/sidecars.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -79,10 +79,10 @@ static void close_stream(void *stream) { fclose(stream); }
 
 /* NULL on failure, with errno set. */
 static FILE *nameless_file(cli_job *job, const char *folder) {
-    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, NEW_FILE_MODE);
-    if (descriptor < 0) { /* network file systems have no O_TMPFILE */
+    int descriptor = cli_open_linkable(folder, NEW_FILE_MODE);
+    if (descriptor < 0) { /* as on network file systems */
         char *name = cli_format(job, "%s/.krigo-XXXXXX", folder);
-        descriptor = mkostemp(name, O_CLOEXEC);
+        descriptor = mkstemp(name);
         if (descriptor < 0) {
             return NULL;
         }
@@ -183,12 +183,23 @@ krigo_status cli_output_sync(cli_job *job, cli_output *output) {
     return KRIGO_OK;
 }
 
+/* The buffer is flushed into /dev/null, since the disk may have no room for it. */
+static bool drop_buffer(FILE *stream) {
+    const int own = fileno(stream), kept = dup(own), nowhere = open("/dev/null", O_WRONLY);
+    const bool diverted = kept >= 0 && nowhere >= 0 && dup2(nowhere, own) >= 0;
+    const bool flushed = diverted && fflush(stream) == 0;
+    const bool restored = diverted && dup2(kept, own) >= 0;
+    close(kept);
+    close(nowhere);
+    return flushed && restored;
+}
+
 void cli_output_restart(cli_output *output) {
     if (output && !output->published) {
         output->synced = false;
-        __fpurge(output->stream);
+        const bool dropped = drop_buffer(output->stream);
         rewind(output->stream);
-        if (ftruncate(fileno(output->stream), 0) != 0) {
+        if (!dropped || ftruncate(fileno(output->stream), 0) != 0) {
             output->published = true; /* its contents cannot be trusted, so they stay unseen */
         }
     }
@@ -217,9 +228,7 @@ krigo_status cli_output_copy(cli_job *job, cli_output *output, FILE *source) {
 
 /* Gives the nameless file a name, or where that cannot be done, a named copy. */
 static bool name_file(int descriptor, const char *name) {
-    char self[64];
-    snprintf(self, sizeof self, "/proc/self/fd/%d", descriptor);
-    if (linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0) {
+    if (cli_link(descriptor, name)) {
         return true;
     }
     const int copy = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
@@ -280,7 +289,7 @@ static krigo_status replace_destination(cli_job *job, const cli_output *output) 
     const bool named = name_file(fileno(output->stream), name);
     struct stat old;
     if (named && stat(output->destination, &old) == 0) {
-        chmod(name, old.st_mode & ACCESSPERMS);
+        chmod(name, old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
     }
     const krigo_status status = named ? swap_in(job, output, name, &sidecars)
                                       : cannot_write(job, output->path, KRIGO_FAILED);

@@ -88,7 +88,8 @@ static void add_cell(cli_records *r, const char *text, size_t length) {
         length -= n;
     }
     r->starts[r->count++] = (uint32_t)r->length;
-    *(char *)mempcpy(r->text + r->length, text, length) = '\0';
+    memcpy(r->text + r->length, text, length);
+    r->text[r->length + length] = '\0';
     r->length += length + 1;
 }
 

@@ -113,8 +113,12 @@ static bool is_erdas(const char *path, const char *owner) {
     if (bytes == MAP_FAILED) {
         return false;
     }
-    const bool found = size > sizeof tag && memcmp(bytes, tag, sizeof tag) == 0 &&
-                       (!owner || memmem(bytes, size, owner, strlen(owner) + 1));
+    const bool tagged = size > sizeof tag && memcmp(bytes, tag, sizeof tag) == 0;
+    const size_t length = owner ? strlen(owner) + 1 : 0;
+    bool found = tagged && !owner;
+    for (size_t at = 0; tagged && !found && at + length <= size; at++) {
+        found = bytes[at] == *owner && memcmp(bytes + at, owner, length) == 0;
+    }
     munmap(bytes, size);
     return found;
 }

@@ -1,5 +1,6 @@
 /* The steps around every command: parse, open the outputs, run, publish, summarise. */
 #include "base/part.h"
+#include "base/system.h"
 #include "frame/progress.h"
 #include "frame/summary.h"
 #include "gis/crs.h"
@@ -13,9 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 const cli_command *const cli_commands[] = {
 #define COMMAND(name) &cli_##name##_command,
@@ -233,12 +231,7 @@ static void prepare_process(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     setvbuf(stderr, NULL, _IOLBF, 0);
-#ifdef __GLIBC__
-    /* Batches free and take the same memory in turn, and a fresh page costs more than clearing one.
-     * These are the values that glibc's own rule ends at. */
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
+    cli_keep_freed_memory();
 }
 
 int cli_main(int argc, char **argv) {

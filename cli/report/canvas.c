@@ -71,7 +71,7 @@ static void *with_room(mark_list *list, void *items, size_t count, size_t *room,
     if (count < *room) {
         return items;
     }
-    void *more = reallocarray(items, 2 * count + 64, size);
+    void *more = realloc(items, (2 * count + 64) * size);
     list->failed = !more;
     *room = more ? 2 * count + 64 : *room;
     return more ? more : items;

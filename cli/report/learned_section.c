@@ -159,10 +159,9 @@ static plot draw_profile(const survey *s, const map_layer *layer, plot_spec look
 static void show_correlation(report_page *page, const survey *s, size_t anchor, map_layer layer,
                              double least) {
     const size_t site = s->origin[anchor];
-    char *title = NULL;
-    if ((s->pilot->ids ? asprintf(&title, "Around site %s", s->pilot->ids[site])
-                       : asprintf(&title, "Around site %zu", site + 1)) < 0) {
-        page->failure = OUT_OF_MEMORY;
+    char *title = s->pilot->ids ? page_format(page, "Around site %s", s->pilot->ids[site])
+                                : page_format(page, "Around site %zu", site + 1);
+    if (!title) {
         return;
     }
     const bool negative = least < -0.05;

@@ -38,7 +38,7 @@ static void keep_line(void *data, double level, const cli_path *line) {
     contouring *c = data;
     const plot *p = c->l->p;
     contour *more =
-        c->count < c->room ? NULL : reallocarray(c->lines, 2 * c->count + 64, sizeof *more);
+        c->count < c->room ? NULL : realloc(c->lines, (2 * c->count + 64) * sizeof *more);
     if (more) {
         c->lines = more;
         c->room = 2 * c->count + 64;

@@ -165,11 +165,21 @@ void *page_allocate(report_page *page, size_t count, size_t size) {
     return memory;
 }
 
+char *page_format(report_page *page, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = page_allocate(page, size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, text ? size : 0, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
 void page_subject(report_page *page, const char *what, const krigo_model *model) {
     const char *name = model ? krigo_model_describe(model)->value_name : NULL;
-    if (!page->subject &&
-        asprintf(&page->subject, "%s%s%s", what, name ? ": " : "", name ? name : "") < 0) {
-        page->subject = NULL;
-        page->failure = OUT_OF_MEMORY;
+    if (!page->subject) {
+        page->subject = page_format(page, "%s%s%s", what, name ? ": " : "", name ? name : "");
     }
 }

@@ -85,8 +85,9 @@ static inline bool page_computed(report_page *page, krigo_status status, const c
 /* Heads the page "`what`: zinc", unless an earlier section has. `model` may be NULL. */
 void page_subject(report_page *page, const char *what, const krigo_model *model);
 
-/* Zeroed memory for free(); NULL, with the page failed, if there is none. */
+/* Zeroed memory, and text, for free(); NULL, with the page failed, if there is none. */
 void *page_allocate(report_page *page, size_t count, size_t size);
+char *page_format(report_page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* How much of a model the page's results use: all of it, the best of those that its fit averages,
  * or that without its mean. */

@@ -1,5 +1,6 @@
 #include "result/by_group.h"
 
+#include "base/rising.h"
 #include "input/coordinates.h"
 #include "input/probes.h"
 #include "result/group_summary.h"
@@ -167,19 +168,14 @@ static int compare_places(const krigo_sites *sites, const cli_partition *partiti
 }
 
 /* 0 if one group may repeat the other. Where groups are written in turn, they stay in order. */
-static int compare_patterns(const gathering *all, size_t a, size_t b) {
+static int compare_patterns(const void *data, size_t a, size_t b) {
+    const gathering *all = data;
     const cli_readings *r = all->task->readings;
     if (!all->task->repeat || !all->partition.starts) {
         return (a > b) - (a < b);
     }
     const int order = compare_places(&all->batch->sites, &all->partition, a, b);
     return order ? order : compare_places(&r->batch.sites, &r->partition, a, b);
-}
-
-static int by_pattern(const void *left, const void *right, void *all) {
-    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    const int order = compare_patterns(all, a, b);
-    return order ? order : (a > b) - (a < b);
 }
 
 static krigo_status work_on(const gathering *all, turn *t) {
@@ -278,7 +274,7 @@ static krigo_status run_waves(cli_job *job, gathering *all) {
         order[count] = g;
         count += is_wanted(all, g);
     }
-    qsort_r(order, count, sizeof *order, by_pattern, all);
+    cli_sort_indices(job, order, count, compare_patterns, all);
     const int threads = count > 1 && are_small(all) ? job->threads : 1;
     const size_t most = threads > 1 ? WAVE_A_THREAD * (size_t)threads : 1;
     turn **wave = CLI_NEW(job, turn *, most);

@@ -2,15 +2,22 @@
  * nodata. */
 #include "result/format.h"
 
+#include "base/system.h"
 #include "gis/crs.h"
 #include "io/output.h"
 
 enum { TILE_SIDE = 128, MOST_BANDS = 65535 };
 
+typedef struct {
+    void **dataset;
+    FILE *contents; /* NULL if GDAL writes into the result itself */
+} geotiff;
+
 /* All slices of the first column come first, so that a run of bands is one quantity's series. */
 static void *band_of(const cli_result *result, size_t column, size_t slice) {
     const size_t slices = cli_grid_slices(result->layout.grid);
-    return gdal.GDALGetRasterBand(*(void **)result->state, (int)(column * slices + slice) + 1);
+    return gdal.GDALGetRasterBand(*((geotiff *)result->state)->dataset,
+                                  (int)(column * slices + slice) + 1);
 }
 
 /* A band is whole rows of tiles, so each tile is compressed once and then leaves the cache. */
@@ -29,8 +36,10 @@ static krigo_status write_rows(cli_job *job, const cli_rows *rows) {
 }
 
 static krigo_status finish(cli_job *job, cli_result *result) {
+    const geotiff *file = result->state;
     gdal.CPLErrorReset();
-    return cli_gdal_finish(job, result->state);
+    CLI_TRY(cli_gdal_finish(job, file->dataset));
+    return file->contents ? cli_output_copy(job, job->result, file->contents) : KRIGO_OK;
 }
 
 /* GDAL drops what GeoTIFF's keys cannot express, or puts it into a second file, which a result
@@ -51,8 +60,16 @@ static krigo_status try_keys(cli_job *job, void *crs, const cli_grid *grid) {
                                 "GeoTIFF", ".gpkg, .geojson or .csv");
 }
 
-/* The result has no name yet, so GDAL reaches it through its descriptor. */
-static void *create(cli_job *job, const cli_grid *grid, size_t bands) {
+typedef struct {
+    cli_job *job;
+    const cli_grid *grid;
+    size_t bands;
+} shape;
+
+static void *create(const char *path, void *data) {
+    cli_job *job = ((shape *)data)->job;
+    const cli_grid *grid = ((shape *)data)->grid;
+    const size_t bands = ((shape *)data)->bands;
     const char *const options[] = {
         "TILED=YES",
         cli_format(job, "BLOCKXSIZE=%d", TILE_SIDE),
@@ -64,9 +81,20 @@ static void *create(cli_job *job, const cli_grid *grid, size_t bands) {
         "BIGTIFF=IF_SAFER",
         cli_format(job, "NUM_THREADS=%d", job->threads),
         NULL};
-    return gdal.GDALCreate(gdal.GDALGetDriverByName("GTiff"),
-                           cli_format(job, "/proc/self/fd/%d", fileno(job->result->stream)),
-                           (int)grid->columns, (int)grid->rows, (int)bands, GDAL_FLOAT64, options);
+    return gdal.GDALCreate(gdal.GDALGetDriverByName("GTiff"), path, (int)grid->columns,
+                           (int)grid->rows, (int)bands, GDAL_FLOAT64, options);
+}
+
+/* The result has no name yet. Where GDAL cannot reach it by an alias, it writes a scratch file. */
+static krigo_status start(cli_job *job, shape *wanted, geotiff *file) {
+    const cli_alias alias = cli_alias_of(fileno(job->result->stream));
+    if (!*alias.text) {
+        return cli_gdal_create_nameless(job, "grid.tif", create, wanted, &file->dataset,
+                                        &file->contents);
+    }
+    gdal.CPLErrorReset();
+    file->dataset = cli_gdal_hold(job, create(alias.text, wanted));
+    return cli_gdal_check_write(job);
 }
 
 krigo_status cli_open_geotiff(cli_job *job, cli_result *result) {
@@ -82,13 +110,11 @@ krigo_status cli_open_geotiff(cli_job *job, cli_result *result) {
     void *crs = NULL;
     CLI_TRY(cli_crs_of_result(job, &crs));
     CLI_TRY(crs ? try_keys(job, crs, grid) : KRIGO_OK);
-    gdal.CPLErrorReset();
-    void **dataset = cli_gdal_hold(job, create(job, grid, layout->count * slices));
-    result->state = dataset;
-    CLI_TRY(cli_gdal_check_write(job));
-    gdal.GDALSetGeoTransform(*dataset,
+    geotiff *file = result->state = CLI_NEW(job, geotiff, 1);
+    CLI_TRY(start(job, &(shape){job, grid, layout->count * slices}, file));
+    gdal.GDALSetGeoTransform(*file->dataset,
                              (double[]){grid->west, grid->width, 0, grid->north, 0, -grid->height});
-    gdal.GDALSetSpatialRef(*dataset, crs);
+    gdal.GDALSetSpatialRef(*file->dataset, crs);
     for (size_t slice = 0; slice < slices; slice++) {
         const char *where = cli_slice_name(job, grid, slice);
         for (size_t j = 0; j < layout->count; j++) {

@@ -187,7 +187,8 @@ static krigo_status finish(cli_job *job, cli_result *result) {
     return cli_output_copy(job, job->result, nc->contents);
 }
 
-static void *create(const char *path) {
+static void *create(const char *path, void *unused) {
+    (void)unused;
     return gdal.GDALCreateMultiDimensional(cli_gdal_netcdf(), path, NULL, NULL);
 }
 
@@ -208,7 +209,7 @@ krigo_status cli_open_netcdf(cli_job *job, cli_result *result) {
                           job->result->path);
     }
     netcdf *nc = CLI_NEW(job, netcdf, 1);
-    CLI_TRY(cli_gdal_create_nameless(job, "grid.nc", create, &nc->dataset, &nc->contents));
+    CLI_TRY(cli_gdal_create_nameless(job, "grid.nc", create, NULL, &nc->dataset, &nc->contents));
     nc->root = gdal.GDALDatasetGetRootGroup(*nc->dataset);
     nc->number = gdal.GDALExtendedDataTypeCreate(GDAL_FLOAT64);
     nc->text = gdal.GDALExtendedDataTypeCreateString(0);

@@ -14,9 +14,19 @@ typedef struct {
     char v1[PATH_MAX], v2[PATH_MAX];
 } membership;
 
+/* Ends *rest at its first separator, returns that part, and moves on; to NULL after the last. */
+static char *cut(char **rest, const char *separators) {
+    char *part = *rest;
+    *rest = part ? strpbrk(part, separators) : NULL;
+    if (*rest) {
+        *(*rest)++ = '\0';
+    }
+    return part;
+}
+
 static bool lists_memory(char *list) {
     while (list) {
-        if (!strcmp(strsep(&list, ","), "memory")) {
+        if (!strcmp(cut(&list, ","), "memory")) {
             return true;
         }
     }
@@ -28,10 +38,10 @@ static void read_membership(FILE *file, membership *own) {
     char line[PATH_MAX];
     while (fgets(line, sizeof line, file)) {
         char *rest = line;
-        strsep(&rest, ":");
-        char *controllers = strsep(&rest, ":");
+        cut(&rest, ":");
+        char *controllers = cut(&rest, ":");
         if (rest && (!*controllers || lists_memory(controllers))) {
-            kg_append(*controllers ? own->v1 : own->v2, PATH_MAX, "%s", strsep(&rest, "\n"));
+            kg_append(*controllers ? own->v1 : own->v2, PATH_MAX, "%s", cut(&rest, "\n"));
         }
     }
 }
@@ -76,8 +86,8 @@ static size_t limit_under_mount(char *line, const membership *own) {
     char *after[5];
     *system++ = '\0';
     for (size_t i = 0; i < 5; i++) {
-        before[i] = strsep(&line, " ");
-        after[i] = strsep(&system, " \n");
+        before[i] = cut(&line, " ");
+        after[i] = cut(&system, " \n");
     }
     if (!before[4]) {
         return SIZE_MAX;

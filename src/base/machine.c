@@ -1,6 +1,7 @@
 #include "base/machine.h"
 
 #include "base/memory.h"
+#include "base/system.h"
 #include "base/workspace.h"
 
 #include <omp.h>
@@ -24,12 +25,12 @@ static size_t address_limit(void) {
 }
 
 /* Reading it takes longer than a small prediction, so a reading serves until the next second. */
-static size_t cgroup_limit(void) {
+static size_t container_limit(void) {
     static _Thread_local time_t read_at = -1;
     static _Thread_local size_t bytes;
     const time_t now = time(NULL);
     if (now != read_at) {
-        bytes = kg_cgroup_memory("/proc/self/cgroup", "/proc/self/mountinfo");
+        bytes = kg_container_memory();
         read_at = now;
     }
     return bytes;
@@ -37,7 +38,7 @@ static size_t cgroup_limit(void) {
 
 size_t kg_machine_memory(void) {
     const size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    return kg_min(kg_min(ram, address_limit()), cgroup_limit());
+    return kg_min(kg_min(ram, address_limit()), container_limit());
 }
 
 /* OMP_STACKSIZE, or else GOMP_STACKSIZE, is a number and one of B, K, M and G; K if none. */

@@ -1,10 +1,10 @@
 #include "base/memory.h"
 
+#include "base/system.h"
 #include "krigo/model.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -12,21 +12,11 @@
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
 #endif
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64 };
 
 struct kg_block {
     struct kg_block *older;
 };
-
-/* Large matrices are walked with long strides: huge pages spare both page faults and TLB misses. */
-static void prefer_huge_pages(char *start, size_t bytes) {
-#ifdef MADV_HUGEPAGE
-    if (bytes >= 4 * (size_t)HUGE_PAGE) {
-        const size_t lead = -(uintptr_t)start % HUGE_PAGE;
-        (void)madvise(start + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    }
-#endif
-}
 
 void *kg_allocate(kg_arena *arena, size_t count, size_t size) {
     const size_t overhead = sizeof(struct kg_block) + ALIGNMENT;
@@ -43,7 +33,7 @@ void *kg_allocate(kg_arena *arena, size_t count, size_t size) {
     char *start = after + padding;
     ASAN_POISON_MEMORY_REGION(after, padding);
     ASAN_POISON_MEMORY_REGION(start + count * size, ALIGNMENT - padding);
-    prefer_huge_pages(start, count * size);
+    kg_prefer_huge_pages(start, count * size);
     return start;
 }
 

@@ -1,10 +1,11 @@
 #include "base/workspace.h"
 
+#include "base/system.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stddef.h>
-#include <sys/mman.h>
 
 /* More calls at once than this take turns. */
 enum { SLOTS = 512 };
@@ -25,11 +26,9 @@ static bool is_mapped(size_t slot) {
     if (slots[slot].memory) {
         return true;
     }
-    void *memory = mmap(NULL, KG_WORKSPACE_BYTES, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory != MAP_FAILED &&
-        !atomic_compare_exchange_strong(&slots[slot].memory, &(void *){NULL}, memory)) {
-        (void)munmap(memory, KG_WORKSPACE_BYTES); /* another thread came first */
+    void *memory = kg_map_pages(KG_WORKSPACE_BYTES);
+    if (memory && !atomic_compare_exchange_strong(&slots[slot].memory, &(void *){NULL}, memory)) {
+        kg_unmap_pages(memory, KG_WORKSPACE_BYTES); /* another thread came first */
     }
     return slots[slot].memory != NULL;
 }

@@ -40,13 +40,28 @@ static int compare_places(const rows *r, size_t a, size_t b) {
     return order;
 }
 
-static int compare_rows(const void *left, const void *right, void *data) {
-    const rows *r = data;
-    const size_t a = *(const size_t *)left;
-    const size_t b = *(const size_t *)right;
+typedef struct {
+    const rows *of;
+    size_t index;
+} sorted_row;
+
+static int compare_rows(const void *left, const void *right) {
+    const rows *r = ((const sorted_row *)left)->of;
+    const size_t a = ((const sorted_row *)left)->index;
+    const size_t b = ((const sorted_row *)right)->index;
     int order = compare_places(r, a, b);
     order = order ? order : compare_numbers(r->values[a], r->values[b]);
     return order ? order : (a > b) - (a < b);
+}
+
+static void sort_rows(rows *r, sorted_row *work) {
+    for (size_t i = 0; i < r->count; i++) {
+        work[i] = (sorted_row){r, i};
+    }
+    qsort(work, r->count, sizeof *work, compare_rows);
+    for (size_t i = 0; i < r->count; i++) {
+        r->order[i] = work[i].index;
+    }
 }
 
 /* One past the last position of `order` with the place, or also the value, of position `first`. */
@@ -246,12 +261,13 @@ static krigo_status mark(krigo_context *context, kg_arena *scratch, rows *r, siz
     const kg_datum *data = r->problem->data;
     r->order = kg_rising_order(scratch, r->values, n);
     r->rank = KG_NEW(scratch, size_t, n);
-    size_t *by_place = kg_rising_order(scratch, r->values, n);
+    size_t *by_place = KG_NEW(scratch, size_t, n);
+    sorted_row *work = KG_NEW(scratch, sorted_row, n);
     KG_TRY(kg_allocated(context, scratch));
     if (data) {
         rows all = *r;
         all.order = by_place;
-        qsort_r(by_place, n, sizeof *by_place, compare_rows, r);
+        sort_rows(&all, work);
         if (mark_if_all_tie(&all, twin) || r->problem->response->link) {
             return KRIGO_OK;
         }
@@ -261,7 +277,7 @@ static krigo_status mark(krigo_context *context, kg_arena *scratch, rows *r, siz
     }
     find_rounding(r, r->order);
     r->spread = round(steps_between(r, r->order[n / 4], r->order[3 * n / 4]) / 2);
-    qsort_r(r->order, n, sizeof *r->order, compare_rows, r);
+    sort_rows(r, work);
     mixed m = {0};
     KG_TRY(survey_mixed(context, scratch, r, &m));
     mark_plain_copies(r, &m, twin);

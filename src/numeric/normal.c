@@ -1,5 +1,7 @@
 #include "numeric/normal.h"
 
+#include "base/system.h"
+
 /* Newton's method on log Φ, which is concave: from a start below the root it rises straight to it.
  */
 double kg_normal_quantile(double p) {
@@ -34,9 +36,8 @@ double kg_student_log_density(kg_student t, double x) {
     if (isinf(half)) {
         return -square / 2 - log(t.scale * sqrt(2 * M_PI));
     }
-    int sign = 0;
-    return lgamma_r(half + 0.5, &sign) - lgamma_r(half, &sign) -
-           log(t.scale * sqrt(M_PI * t.freedom)) - (half + 0.5) * log1p(square / t.freedom);
+    return kg_log_gamma(half + 0.5) - kg_log_gamma(half) - log(t.scale * sqrt(M_PI * t.freedom)) -
+           (half + 0.5) * log1p(square / t.freedom);
 }
 
 double kg_legendre_node(int k, double from, double to, double *weight) {

@@ -18,6 +18,33 @@ static const char *const ORDERED_DATES[][5] = {
     [KRIGO_MONTH_FIRST] = {"%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", NULL}};
 static const char *const CLOCKS[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M", NULL};
 
+static int two_digits(const char *text) {
+    return strspn(text, "0123456789") >= 2 ? 10 * (text[0] - '0') + text[1] - '0' : -1;
+}
+
+/* Seconds east of UTC; NaN unless all of `text` is nothing, Z, ±hh, ±hhmm or ±hh:mm. */
+static double parse_zone(const char *text) {
+    if (*text != '+' && *text != '-') {
+        return !*text || strcmp(text, "Z") == 0 ? 0 : NAN;
+    }
+    const int hours = two_digits(text + 1);
+    if (hours < 0) {
+        return NAN;
+    }
+    const char *rest = text + 3 + (text[3] == ':');
+    const int minutes = !text[3] ? 0 : strlen(rest) == 2 ? two_digits(rest) : -1;
+    return minutes < 0 || minutes >= 60 ? NAN
+                                        : (*text == '-' ? -60.0 : 60) * (60 * hours + minutes);
+}
+
+/* Since 1970 in the Gregorian calendar. Years are counted from March, so leap days come last. */
+static double days_of(const struct tm *date) {
+    const int year = 1900 + date->tm_year - (date->tm_mon < 2), month = (date->tm_mon + 10) % 12;
+    const int leap_days = year / 4 - year / 100 + year / 400;
+    const int days = 365 * year + leap_days + (153 * month + 2) / 5 + date->tm_mday - 719469;
+    return days;
+}
+
 /* Seconds since midnight UTC; NaN unless all of `text` is a time of day, perhaps with a zone. */
 static double parse_clock(const char *text) {
     struct tm parts = {0};
@@ -37,8 +64,7 @@ static double parse_clock(const char *text) {
     }
     rest += strspn(rest, " ");
     rest += strncmp(rest, "UTC", 3) == 0 || strncmp(rest, "GMT", 3) == 0 ? 3 : 0;
-    rest = *rest ? strptime(rest, "%z", &parts) : rest;
-    return rest && !*rest ? seconds - (double)parts.tm_gmtoff : NAN;
+    return seconds - parse_zone(rest + strspn(rest, " "));
 }
 
 static double try_formats(const char *text, const char *const *formats) {
@@ -49,7 +75,8 @@ static double try_formats(const char *text, const char *const *formats) {
             continue;
         }
         const int day = parts.tm_mday;
-        const double midnight = (double)timegm(&parts);
+        const double midnight = days_of(&parts) * KRIGO_SECONDS_A_DAY;
+        gmtime_r(&(time_t){(time_t)midnight}, &parts); /* 30 February turns into March */
         const double clock = *rest ? parse_clock(rest + strspn(rest, " T,")) : 0;
         if (parts.tm_mday == day && !isnan(clock)) {
             return midnight + clock;

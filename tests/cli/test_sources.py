@@ -1,4 +1,4 @@
-"""What the sources and the manual promise of each other: cli/'s layers, and the audit's codes."""
+"""What the sources and the manual promise of each other: cli/'s layers, POSIX, and the audit's codes."""
 
 import re
 
@@ -32,6 +32,16 @@ def test_a_folder_uses_only_the_layers_below():
             assert included <= {"krigo", *LAYERS[: depth + 1]}, path
             code = re.sub(r"/\*.*?\*/", "", text, flags=re.S)
             assert sorted(above & set(re.findall(r"\w+", code))) == [], path
+
+
+def test_only_the_two_system_files_ask_for_more_than_posix():
+    """Without a feature macro the compiler refuses most such calls. These are the others."""
+    beyond = r"""(?x) _(GNU|DEFAULT|BSD)_SOURCE | __linux | __GLIBC | "/(proc|sys|dev/fd)/
+        | <(linux/\w+|malloc|stdio_ext|execinfo|sys/(prctl|syscall|sysinfo|sendfile|auxv))\.h>"""
+    files = sources(ROOT / "src") | sources(CLI) | sources(ROOT / "include")
+    files[ROOT / "CMakeLists.txt"] = (ROOT / "CMakeLists.txt").read_text()
+    found = {str(path.relative_to(ROOT)) for path in files if re.search(beyond, files[path])}
+    assert found == {"src/base/system.c", "cli/base/system.c"}
 
 
 def test_the_codes_in_use_are_those_of_the_table():

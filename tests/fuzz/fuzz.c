@@ -1,11 +1,11 @@
 #include "fuzz.h"
 
+#include "io/output.h"
 #include "program/program.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 void fuzz_fail(const char *condition, const char *file, int line) {
     fprintf(stderr, "%s:%d: %s does not hold\n", file, line, condition);
@@ -23,18 +23,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
 }
 
-static void close_file(void *file) { fclose(file); }
+static void remove_file(void *path) { remove(path); }
 
 const char *fuzz_file(cli_job *job, const char *bytes, size_t size) {
-    FILE *file = fdopen(memfd_create("input", 0), "w");
-    REQUIRE(file && fwrite(bytes, 1, size, file) == size && fflush(file) == 0);
-    cli_defer(job, close_file, file);
-    return cli_format(job, "/proc/self/fd/%d", fileno(file));
+    char *path = cli_format(job, "%s/krigo-XXXXXX", cli_scratch_folder());
+    FILE *file = fdopen(mkstemp(path), "w");
+    REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    cli_defer(job, remove_file, path);
+    return path;
 }
 
 krigo_status fuzz_call(cli_job *job, const char *text) {
     for (char *rest = cli_format(job, "krigo\n%s", text); rest; job->argc++) {
-        CLI_RESERVE(job, job->argv, (size_t)job->argc + 1)[job->argc] = strsep(&rest, "\n");
+        CLI_RESERVE(job, job->argv, (size_t)job->argc + 1)[job->argc] = cli_cut(&rest, '\n');
     }
     for (const cli_command *const *command = cli_commands; *command; command++) {
         job->command = strcmp((*command)->name, job->argv[1]) == 0 ? *command : job->command;

@@ -9,6 +9,14 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+static bool says_empty(const char *text) {
+    while (*text && strncasecmp(text, "empty", 5) != 0) {
+        text++;
+    }
+    return *text;
+}
 
 static void require_round_trip(double value) {
     const cli_numeral numeral = cli_shortest(value);
@@ -24,7 +32,7 @@ static void require_other_readings(const char *text) {
     REQUIRE(!angle.found || angle.fault || fabs(angle.degrees) < 361);
     cli_point point;
     REQUIRE(!cli_parse_point(text, &point) || (isfinite(point.at[0]) && isfinite(point.at[1])) ||
-            strcasestr(text, "empty"));
+            says_empty(text));
     const cli_name_parts parts = cli_split_name(text);
     REQUIRE(*parts.unit ? parts.stem > 0 && strstr(text + parts.stem, parts.unit)
                         : parts.stem == strlen(text));

@@ -15,6 +15,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { N = 300, PATIENCE = 60 };
@@ -115,7 +116,7 @@ static bool counts_under_the_lock(void) {
     for (int i = 0; i < 40; i++) {
         kg_lock_take(&lock);
         const int before = guarded;
-        usleep(100);
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
         guarded = before + 1;
         kg_lock_release(&lock);
     }
@@ -150,7 +151,7 @@ static size_t addresses_in_use(void) {
     FILE *file = fopen("/proc/self/statm", "r");
     const size_t pages = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
     fclose(file);
-    return pages * (size_t)getpagesize();
+    return pages * (size_t)sysconf(_SC_PAGESIZE);
 }
 
 static bool shares_the_only_workspace(void) {

@@ -1,7 +1,8 @@
 #include "commands/predict/zones.h"
 
+#include "base/rising.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 /* The attribute `name`, or else `id`, or else the first of text, or else the feature's number. */
 static const char *name_of(cli_job *job, const cli_zones *zones, size_t row) {
@@ -20,12 +21,11 @@ static const char *name_of(cli_job *job, const cli_zones *zones, size_t row) {
                : name;
 }
 
-static int by_falling_mean(const void *a, const void *b, void *data) {
-    const size_t i = *(const size_t *)a, j = *(const size_t *)b;
+static int by_falling_mean(const void *data, size_t i, size_t j) {
     const double *means = data;
     const double x = isnan(means[i]) ? -INFINITY : means[i],
                  y = isnan(means[j]) ? -INFINITY : means[j];
-    return x != y ? (x < y) - (x > y) : (i > j) - (i < j);
+    return (x < y) - (x > y);
 }
 
 /* The highest come first, as the page shows only so many. */
@@ -40,7 +40,7 @@ static void add_table(cli_job *job, const cli_columns *columns, size_t count, co
                          ? columns->area[i] * fmax(p->share_upper[i] - p->share_lower[i], 0.04) / 4
                          : 0;
     }
-    qsort_r(order, count, sizeof *order, by_falling_mean, p->mean);
+    cli_sort_indices(job, order, count, by_falling_mean, p->mean);
     const char *limit = cli_format(job, "%s", cli_shortest(p->threshold).text);
     report_column all[] = {
         {"Zone", names, NULL, NULL},

@@ -11,7 +11,6 @@
 
 #include "base/text.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +20,6 @@ typedef struct {
     krigo_context *context;
     const char *text;
     const char *at;
-    locale_t plain;
     kg_syntax *syntax;
     const krigo_model_spec *spec;
 } reader;
@@ -59,7 +57,7 @@ static size_t word_length(reader *in) {
 
 static bool accept_word(reader *in, const char *word) {
     const size_t length = word_length(in);
-    const bool found = length == strlen(word) && !strncasecmp_l(in->at, word, length, in->plain);
+    const bool found = length == strlen(word) && !strncasecmp(in->at, word, length);
     in->at += found ? length : 0;
     return found;
 }
@@ -86,7 +84,7 @@ static krigo_status read_value(reader *in) {
     double value = NAN;
     if (!accept_word(in, "fit")) {
         char *end = NULL;
-        value = strtod_l(in->at, &end, in->plain);
+        value = strtod(in->at, &end);
         if (end == in->at || !isfinite(value)) {
             return expected(in, "a finite number or the word fit");
         }
@@ -145,7 +143,7 @@ static size_t coordinate_called(const reader *in, const char *name, bool quoted)
     const size_t count = in->spec->dimensions;
     for (size_t k = 0; name[0] && k < 2 * count; k++) {
         const char *own = name_of(in, k % count);
-        if ((k < count ? strcmp(name, own) : strcasecmp_l(name, own, in->plain)) == 0) {
+        if ((k < count ? strcmp(name, own) : strcasecmp(name, own)) == 0) {
             return k % count;
         }
     }
@@ -365,12 +363,10 @@ krigo_status kg_syntax_read(krigo_context *context, const char *text, const krig
                          KG_MAX_KERNEL_TEXT);
     }
     *syntax = (kg_syntax){0};
-    reader in = {context, text, text, newlocale(LC_ALL_MASK, "C", (locale_t)0), syntax, spec};
-    if (!in.plain) {
-        return kg_out_of_memory(context);
-    }
+    reader in = {context, text, text, syntax, spec};
+    const locale_t before = kg_enter_c_locale();
     const krigo_status status = read_sum(&in, 0, &syntax->sum);
-    freelocale(in.plain);
+    kg_leave_c_locale(before);
     KG_TRY(status);
     return *in.at ? expected(&in, "\"+\" or \"*\"") : KRIGO_OK;
 }

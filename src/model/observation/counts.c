@@ -6,6 +6,7 @@
  * logarithm of a gamma, or the log-odds of a beta. So one rule integrates for both. */
 #include "model/observation/response.h"
 
+#include "base/system.h"
 #include "numeric/normal.h"
 
 /* The rule covers what lies within this of the peak, in the logarithm: a normal's 6 sds. */
@@ -96,7 +97,7 @@ static integrand form_of(const kg_law *law, double count, double g) {
                : (integrand){count, 0, g + log(trials), 0};
 }
 
-static double log_factorial(double x) { return lgamma_r(x + 1, &(int){0}); }
+static double log_factorial(double x) { return kg_log_gamma(x + 1); }
 
 static double log_coefficient(const kg_law *law, const integrand *f) {
     const double whole = f->b - (law->response == &kg_negbin_response);
