@@ -10,3 +10,13 @@ docs-options:
 docs-c:
 	@scripts/packages python
 	python3 scripts/c_reference.py > docs/reference/c-api.md
+
+# Runs each page that shows a picture, and keeps what its examples draw. A test cannot tell when one
+# is stale, since fonts differ between machines.
+.PHONY: pictures
+pictures: wheel
+	@scripts/packages gis
+	python3 -m venv --clear $(BUILD)/pictures
+	$(BUILD)/pictures/bin/pip install -q "$$(echo $(DIST)/krigo-*.whl)[all]" matplotlib scipy
+	PATH="$(abspath $(BUILD)):$$PATH" $(BUILD)/pictures/bin/python scripts/run_page.py \
+		--keep-pictures $$(grep -rl --include='*.md' 'pictures/.*\.png)' README.md docs)

@@ -1,65 +1,107 @@
-"""Runs every `sh` block of the manual, page by page.
-
-A command that ends in `# exit 3` must be refused with that code. `# exit 3: words` and
-`# says: words` also require those words on standard error.
-"""
+"""The manual's commands, links and figures. scripts/run_page.py says what a page may assert."""
 
 import os
 import re
-import shlex
-import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from conftest import EXAMPLES, PROGRAM, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-EXPECTATION = re.compile(r"(.*?)\s+# (?:exit (\d)|says)(?:: (.*))?")
-PRELUDE = """
-judge() {
-  [[ $code == "$1" ]] && tr -s ' \\n' ' ' <said.txt | grep -qF -- "$2" && return
-  echo "wanted exit $1 and '$2', got exit $code:" >&2; cat said.txt >&2; exit 1
-}
-"""
+DOCS = ROOT / "docs"
+MANUAL = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+PAGES = [*MANUAL, ROOT / "CHANGELOG.md", ROOT / "cli/README.md", *sorted(EXAMPLES.rglob("*.md"))]
+LESSONS = [page for page in MANUAL if page.parent.name in ("tutorials", "guides")]
+BLOCK = re.compile(r"^```.*?^```", re.M | re.S)
+NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
 
 
-def script_of(page):
-    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    lines = []
-    for line in "".join(blocks).replace("\\\n", " ").splitlines():
-        if match := EXPECTATION.fullmatch(line):
-            command, code, words = match.groups()
-            line = f"code=0; {command} 2>said.txt || code=$?; "
-            line += f"judge {code or 0} {shlex.quote(words or '')}"
-        lines.append(line)
-    return "\n".join(lines)
+def name(page):
+    return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if script_of(p)], ids=lambda page: page.name)
-@pytest.mark.slow
-def test_the_commands_do_what_the_page_says(page):
-    shutil.copytree(EXAMPLES, "examples")
-    Path("build").mkdir()
-    Path("build/krigo").symlink_to(PROGRAM)
-    path = f"{Path('build').resolve()}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-ec", PRELUDE + script_of(page)],
-        env=os.environ | {"PATH": path},
+def prose(page):
+    return BLOCK.sub("", page.read_text())
+
+
+def links(page):
+    """The file and the anchor of each link that is not to the web."""
+    for target in re.findall(r"\]\((?!https://)([^)]*)\)", re.sub("`[^`\n]*`", "", prose(page))):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def run(page):
+    return subprocess.run(
+        [sys.executable, ROOT / "scripts/run_page.py", "--language", "sh", page],
+        env=os.environ | {"PATH": f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"},
         capture_output=True,
         text=True,
         timeout=300,
         check=False,
     )
-    assert done.returncode == 0, done.stderr[-2000:]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text()):
-        assert (page.parent / target).exists(), target
+@pytest.mark.parametrize("page", [p for p in MANUAL if "```sh\n" in p.read_text()], ids=name)
+@pytest.mark.slow
+def test_the_commands_do_what_the_page_says(page):
+    done = run(page)
+    assert done.returncode == 0, done.stderr
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in PAGES[1:] if str(page.relative_to(ROOT)) not in readme] == []
+@pytest.mark.parametrize(
+    ("command", "shown", "holds"),
+    [
+        ("echo sd 1.2345, n 20", "sd  1.23, … 20", True),
+        ("echo sd 1.2345, n 20", "sd 1.25", False),
+        ("echo sd 1.2345, n 20", "n 21", False),
+        ("echo sd 1.2345, n 20", "n 20 … sd", False),
+        ("echo sd -1.2", "sd 1.2", False),
+        ("false", "", False),
+        ("true # exit 2", "", False),
+        ("true # says: words", "", False),
+        ("true map.png", "", False),
+    ],
+)
+def test_a_page_that_is_wrong_fails(command, shown, holds):
+    page = f"```sh\n{command}\n```\n```output\n{shown}\n```\n![](pictures/map.png)"
+    Path("page.md").write_text(page)
+    assert (run("page.md").returncode == 0) == holds
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_to_files_and_headings_of_the_project(page):
+    for path, anchor in links(page):
+        assert path.is_relative_to(ROOT) and not path.is_relative_to(ROOT / "build"), path
+        assert path.exists(), path
+        assert not anchor or anchor in anchors(path), f"{path}#{anchor}"
+
+
+def test_the_front_page_lists_every_page():
+    listed = {path for path, _ in links(DOCS / "README.md")} | {DOCS / "README.md"}
+    assert [name(page) for page in MANUAL[1:] if page not in listed] == []
+
+
+def test_each_picture_is_drawn_by_the_page_that_shows_it():
+    drawn = {
+        path
+        for page in MANUAL
+        for path, _ in links(page)
+        if path.suffix == ".png" and path.name in "".join(BLOCK.findall(page.read_text()))
+    }
+    assert drawn == set(DOCS.rglob("*.png"))
+
+
+@pytest.mark.parametrize("page", LESSONS, ids=name)
+def test_a_lesson_quotes_only_figures_of_its_examples(page):
+    """So each is checked when the page runs, and thresholds stay in the reference."""
+    checked = NUMBER.findall("".join(BLOCK.findall(page.read_text())))
+    quoted = NUMBER.findall(re.sub(r"`[^`\n]*`|\]\([^)]*\)|95%|^\|.*", "", prose(page), flags=re.M))
+    assert set(quoted) <= set(checked)
