@@ -180,6 +180,11 @@ void cli_note(cli_job *job, const char *code, const char *format, ...) {
 void cli_say(cli_job *job, const char *label, const char *format, ...) {
     cli_fact fact = {label, NULL};
     FORMAT_INTO(fact.text, job, format);
+    for (size_t k = 0; k < job->fact_count; k++) { /* as of a file that is read twice */
+        if (strcmp(job->facts[k].label, label) == 0 && strcmp(job->facts[k].text, fact.text) == 0) {
+            return;
+        }
+    }
     CLI_RESERVE(job, job->facts, job->fact_count + 1);
     job->facts[job->fact_count++] = fact;
 }

@@ -96,6 +96,12 @@ static double error_of(const cli_rows *rows, size_t row, size_t j) {
     if (strcmp(layout->names[j], "above") == 0) {
         return 0.01;
     }
+    /* A zone's total and its area above a limit have no sd, but an interval of about four. */
+    for (size_t k = j > 2 ? j - 2 : 0; layout->zones && k <= j && k + 2 < layout->count; k++) {
+        if (ends_in(layout->names[k + 1], "_lower")) {
+            return (cli_row_number(rows, row, k + 2) - cli_row_number(rows, row, k + 1)) / 4;
+        }
+    }
     for (size_t k = cli_min(j + 1, layout->count - 1); k > 0; k--) {
         if (ends_in(layout->names[k - 1], "mean") && ends_in(layout->names[k], "sd")) {
             return cli_row_number(rows, row, k);

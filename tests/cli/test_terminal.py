@@ -53,6 +53,23 @@ def test_predictions_are_rounded_by_their_sd_and_coordinates_are_not():
         assert max(map(len, shown[name])) <= 4
 
 
+def test_a_zones_amounts_are_rounded_by_their_own_intervals():
+    call = ["predict", EXAMPLES / "meuse.csv", *MODEL, "--above", "500"]
+    call += ["--zones", EXAMPLES / "meuse_parcels.geojson"]
+    (shown, _), piped = on_terminal(*call), krigo(*call)
+    for name in ("total", "area_above"):
+        width = piped[f"{name}_upper"] - piped[f"{name}_lower"]
+        for column in (name, f"{name}_lower", f"{name}_upper"):
+            error = abs(np.array(shown[column], float) - piped[column])
+            assert (error <= width / 40).all() and np.median(error / width) > 1e-4
+
+
+def test_a_file_that_is_read_twice_is_described_once():
+    lab = ["--existing", EXAMPLES / "meuse_lab.xlsx", "--value", "zinc", "--missing=-999"]
+    done = krigo("place", "-k", "1", "--candidates", EXAMPLES / "meuse.csv", *lab, "--above", "500")
+    assert done.stderr.count("holds units") == 1
+
+
 ZINC = ["--value", "zinc"]
 JOBS = {
     "batches": (["predict", *MODEL, "--grid", "600x500", "-o", "o.png"], ["Predicting"]),
