@@ -1,5 +1,5 @@
-/* A few stand-ins for all the readings that bear on a target's variance; docs/reference/engines.md has the
- * derivation.
+/* A few stand-ins for all the readings that bear on a target's variance; docs/internals/engines.md
+ * has the derivation.
  *
  * The nearest readings alone overstate it: in a gap they huddle on one side, and under noise
  * hundreds more would still help. But a variance depends only on where readings are and how precise
