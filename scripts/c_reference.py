@@ -21,7 +21,7 @@ COMMENT = r"/\*(?s:.*?)\*/"
 PREPROCESSOR = r"^#(?:if|else|endif|include|define KRIGO_(?:API|\w+_H)\b).*\n"
 # An entry goes on over an empty line only into an indented one, as within a struct.
 ENTRY = rf"^({COMMENT}\n)?((?:(?!/\*).+\n|\n(?= ))*)"
-NAME = r"^(?:KRIGO_API[^(]*?|#define |typedef .*?|\} )\b((?:krigo|KRIGO)_\w+)(?:[(;]|\)\(| \w)"
+NAME = r"^(?:(?:KRIGO_API[^(]*?|typedef .*?|\} )\b(krigo_\w+)(?:[(;]|\)\()|#define (\w+))"
 
 
 def prose(comment: str) -> str:
@@ -46,7 +46,7 @@ def section(header: Path) -> Iterator[str]:
     yield f"## {header.name}"
     for comment, code in entries(header):
         if names := re.findall(NAME, code, re.M):
-            yield "### " + ", ".join(f"`{name}`" for name in names)
+            yield "### " + ", ".join(f"`{name or macro}`" for name, macro in names)
         if code:
             yield f"```c\n{unexported(code)}\n```"
         if comment:
