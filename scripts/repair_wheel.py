@@ -1,12 +1,11 @@
 """Makes a wheel stand alone: repair_wheel.py BUILD_FOLDER WHEEL FOLDER
 
-auditwheel copies the system's libraries into it, and this adds their licences, which it finds
-through Debian's package database.
+auditwheel copies the system's libraries into it, and this adds their licences.
 """
 
 import json
+import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from pathlib import Path
 import auditwheel.main
 import auditwheel.policy
 from auditwheel.libc import Libc
+from wheel_licences import add_licences
 
 # All that the wheel may expect of a machine.
 BASE = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so\.\d+)")
@@ -36,31 +36,14 @@ def linked_in(build: Path) -> Path:
     return Path(re.findall(r"(?m)^OPENBLAS_ARCHIVE:\w+=(.*)", cache)[0])
 
 
-def package_of(library: Path) -> list[str]:
-    """The name of the binary package, and the name and version of its source."""
-    # dpkg may know the file under /lib or under /usr/lib.
-    package = run("dpkg-query", "-S", "*" + str(library).removeprefix("/usr")).split(": ")[0]
-    fields = "${Package} ${source:Package} ${source:Version}"
-    return run("dpkg-query", "-W", "-f", fields, package).split()
-
-
-def add_licences(tree: Path, build: Path) -> None:
-    folder = next(tree.glob("*.dist-info")) / "licenses" / "bundled"
-    folder.mkdir(parents=True)
-    lines = [
-        "The libraries in krigo.libs are unchanged but for their names and search paths, and may",
-        "be replaced; OpenBLAS is linked in. Each line gives a library, its licence file and the",
-        "system's source package.\n",
-    ]
-    for library in sorted({*libraries_of(tree), linked_in(build)}):
-        package, source, version = package_of(library)
-        text = Path("/usr/share/doc", package, "copyright").read_text()
-        (folder / f"{package}.txt").write_text(text)
-        for common in Path("/usr/share/common-licenses").iterdir():
-            if str(common) in text:
-                shutil.copyfile(common, folder / common.name)
-        lines.append(f"{library.name}  {package}.txt  {source} {version}")
-    (folder / "README").write_text("\n".join(lines) + "\n")
+def relink_expat(folder: Path) -> None:
+    """Debian 12's takes arc4random_buf from glibc 2.36, and nothing else needs more than 2.35.
+    Linked anew, it takes that call from libbsd, which Cairo brings along anyway."""
+    whole = "-Wl,-soname,libexpat.so.1,-Bsymbolic,-z,defs,--whole-archive"
+    libraries = ["-l:libexpat.a", "-Wl,--no-whole-archive", "-l:libbsd.so.0"]
+    folder.mkdir()
+    run("cc", "-shared", "-s", "-o", folder / "libexpat.so.1", whole, *libraries)
+    os.environ["AUDITWHEEL_LD_LIBRARY_PATH"] = str(folder)
 
 
 def narrow_policy(scratch: Path) -> None:
@@ -78,8 +61,10 @@ def main(build: str, wheel: str, destination: str) -> int:
         scratch = Path(name)
         run(sys.executable, "-m", "wheel", "unpack", "-d", scratch, wheel)
         tree = next(scratch.iterdir())
-        add_licences(tree, Path(build))
+        libraries = sorted({*libraries_of(tree), linked_in(Path(build))})
+        add_licences(next(tree.glob("*.dist-info")), libraries)
         run(sys.executable, "-m", "wheel", "pack", "-d", scratch, tree)
+        relink_expat(scratch / "relinked")
         narrow_policy(scratch)
         sys.argv[1:] = ["repair", "-w", destination, str(next(scratch.glob("*.whl")))]
         return int(auditwheel.main.main() or 0)

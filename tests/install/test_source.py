@@ -20,6 +20,12 @@ def test_the_sdist_holds_no_example_data():
         assert [name for name in archive.getnames() if "/examples/" in name] == []
 
 
+def test_the_sdist_is_under_krigos_own_licence_alone():
+    with tarfile.open(os.environ["SDIST"]) as archive:
+        name = next(name for name in archive.getnames() if name.endswith("PKG-INFO"))
+        assert b"\nLicense-Expression: MIT\n" in archive.extractfile(name).read()
+
+
 @pytest.mark.parametrize(
     "source", [os.environ["SDIST"], f"git+{ROOT.as_uri()}"], ids=["sdist", "git"]
 )

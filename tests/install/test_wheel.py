@@ -2,16 +2,19 @@
 
 import importlib.metadata
 import os
+import platform
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from packaging.licenses import canonicalize_license_expression
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(sys.executable).with_name("krigo")
 FILES = [Path(file.locate()).resolve() for file in importlib.metadata.files("krigo")]
+BINARIES = [f for f in FILES if f.match("krigo/libkrigo.so") or f.match("krigo/bin/krigo")]
 BUNDLED = [file for file in FILES if file.parent.name == "krigo.libs"]
 JOB = [PROGRAM, "predict", ROOT / "examples/meuse.csv", "--value", "zinc", "--cell", "200"]
 
@@ -23,9 +26,8 @@ def run(*command, **variables):
 
 
 def test_it_needs_only_what_every_linux_has():
-    binaries = [f for f in FILES if f.match("krigo/libkrigo.so") or f.match("krigo/bin/krigo")]
-    assert len(binaries) == 2
-    found = re.findall(r"(\S+)\.so\S* => (\S+)", run("ldd", *binaries))
+    assert len(BINARIES) == 2
+    found = re.findall(r"(\S+)\.so\S* => (\S+)", run("ldd", *BINARIES))
     outside = {name for name, path in found if Path(path).resolve() not in BUNDLED}
     assert outside <= {
         f"lib{name}" for name in ["c", "m", "dl", "rt", "pthread", "gcc_s", "stdc++", "z"]
@@ -41,6 +43,36 @@ def test_it_holds_licences_but_neither_gdal_nor_the_example_data():
         assert (index.parent / licences[name]).stat().st_size > 500
     assert [f for f in FILES if "gdal" in f.name or f.suffix in (".csv", ".geojson")] == []
     assert any(file.name == "py.typed" for file in FILES)
+
+
+def test_the_licence_field_names_what_it_bundles():
+    metadata = importlib.metadata.metadata("krigo")
+    expression = metadata["License-Expression"]
+    assert canonicalize_license_expression(expression) == expression
+    terms = expression.split(" AND ")
+    openblas, libcsv, libgomp = "BSD-3-Clause", "LGPL-2.1-or-later", "GCC-exception-3.1"
+    assert terms[0] == "MIT" and {openblas, libcsv} < set(terms) and libgomp in expression
+    texts = {str(file).split("/licenses/")[1] for file in FILES if "licenses" in file.parts}
+    assert set(metadata.get_all("License-File")) == texts
+
+
+def test_a_library_of_no_known_licence_stops_the_build(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    from wheel_licences import expression_for
+
+    known = [Path("libjansson.so.4"), Path("libsleef.so.3")]
+    assert expression_for("MIT", known) == "MIT AND BSL-1.0"
+    with pytest.raises(SystemExit, match="libnew.so.1, of no known licence"):
+        expression_for("MIT", [*known, Path("libnew.so.1")])
+
+
+@pytest.mark.skipif(
+    platform.libc_ver()[1] > "2.36", reason="built on a newer system than Debian 12"
+)
+def test_it_admits_the_glibc_of_ubuntu_22_04():
+    tags = importlib.metadata.distribution("krigo").read_text("WHEEL")
+    needs = re.findall(r"GLIBC_2\.(\d+)", run("readelf", "-V", *BINARIES, *BUNDLED))
+    assert max(map(int, needs)) <= int(re.search(r"Tag: .*manylinux_2_(\d+)", tags)[1]) <= 35
 
 
 @pytest.mark.skipif("avx2" not in Path("/proc/cpuinfo").read_text(), reason="an old or other CPU")
