@@ -7,7 +7,7 @@ PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 # $(call compile,FOLDER,OPTIONS,TARGETS)
 compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && \
 	cmake --build $(1) -j $(JOBS) --target $(3)
-unit-tests = ctest --test-dir $(1) -j $(JOBS) --output-on-failure
+unit-tests = ctest --test-dir $(1) -j $(JOBS) --output-on-failure $(if $(ONLY),-R '$(ONLY)')
 
 .PHONY: all demo test sanitize lint bench league alarms sampling accuracy format clean
 all:
@@ -78,3 +78,4 @@ clean:
 include mk/docs.mk
 include mk/fuzz.mk
 include mk/package.mk
+include mk/ports.mk
