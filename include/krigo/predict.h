@@ -22,6 +22,21 @@ KRIGO_API krigo_status krigo_posterior_new(krigo_context *context, const krigo_m
                                            krigo_posterior **posterior);
 KRIGO_API void krigo_posterior_free(krigo_posterior *posterior);
 
+/* The same under the model of `earlier`, for `readings` that are its own, in their order, and then
+ * new ones. Nothing is fitted. `earlier` stays as it is, and either may be freed first.
+ *
+ * The exact engine extends its factor and its proofs, in O(n²) a new reading, and the answers are
+ * those of a fresh posterior to within their bounds. A noise matrix, readings that are censored or
+ * not Gaussian, and the approximate engines are solved afresh.
+ *
+ * "parameters_stale" warns when the readings added since krigo_posterior_new() miss their forecasts
+ * by clearly more than the model allows or, if it was fitted, by clearly less. */
+KRIGO_API krigo_status krigo_posterior_update(krigo_context *context,
+                                              const krigo_posterior *earlier,
+                                              const krigo_readings *readings,
+                                              const krigo_engine_options *options,
+                                              krigo_posterior **posterior);
+
 /* The engine in use; never KRIGO_ENGINE_AUTO. */
 KRIGO_API krigo_engine krigo_posterior_engine(const krigo_posterior *posterior);
 

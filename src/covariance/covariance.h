@@ -56,6 +56,10 @@ typedef struct {
     double (*error)(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
                     kg_precision precision);
     const kg_pair_ops *by_pairs; /* NULL if it needs features */
+
+    /* That of the sum of these of its kernel's products. NULL if it has no kernel. */
+    krigo_status (*part)(krigo_context *context, kg_arena *arena, const kg_covariance *self,
+                         kg_products kept, const kg_covariance **part);
 } kg_covariance_ops;
 
 struct kg_covariance {

@@ -44,7 +44,8 @@ static double given_error(const kg_covariance *self, const kg_points *rows,
 krigo_status kg_covariance_of_matrix(krigo_context *context, kg_arena *arena, size_t n,
                                      const double *matrix, const kg_covariance **covariance,
                                      kg_points *points) {
-    static const kg_covariance_ops ops = {NULL, given_block, given_diagonal, given_error, NULL};
+    static const kg_covariance_ops ops = {NULL,        given_block, given_diagonal,
+                                          given_error, NULL,        NULL};
     given *state = KG_NEW(arena, given, 1);
     double *rows = KG_NEW(arena, double, n);
     KG_TRY(kg_allocated(context, arena));

@@ -235,7 +235,8 @@ static krigo_status audit(const fitter *f, const kg_propagated *at, const double
             "The kernel describes the field; the noise is that of a reading.");
     if (f->whole.engine->exact) {
         kg_certified *certified = NULL;
-        const krigo_status status = kg_certified_new(f->context, &f->problem, NULL, &certified);
+        const krigo_status status =
+            kg_certified_new(f->context, &f->problem, NULL, NULL, &certified);
         kg_certified_free(certified);
         return status;
     }

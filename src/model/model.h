@@ -42,6 +42,11 @@ static inline double kg_unit_at(const krigo_model *model, const size_t *variable
     return model->variables ? model->variables->units[variables[i]] : 1;
 }
 
+/* The kernel whose products make up its covariance; NULL if it is learned or to be chosen. */
+static inline const kg_kernel *kg_model_form(const krigo_model *model) {
+    return model->variables ? &model->variables->lmc.kernel : model->kernel;
+}
+
 /* Refuses a model of several variables, which `work` ("Placement") cannot take. */
 krigo_status kg_model_require_single(krigo_context *context, const krigo_model *model,
                                      const char *work);

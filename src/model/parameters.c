@@ -11,15 +11,8 @@ static const char *row_title(kg_arena *arena, const kg_parameters *table, krigo_
         return parameter == &table->noise ? "noise.sd" : kg_response_of(family)->shape_name;
     }
     const kg_term *term = &kernel->terms[parameter->term];
-    size_t alike = 0;
-    for (size_t t = 0; t < kernel->term_count; t++) {
-        alike += kernel->terms[t].family == term->family;
-    }
     char title[512] = "";
-    kg_append(title, sizeof title, "%s", kg_family_name(term->family));
-    if (alike > 1) {
-        kg_append(title, sizeof title, "#%zu", parameter->term + 1);
-    }
+    kg_append(title, sizeof title, "%s", kg_term_name(kernel, parameter->term).text);
     const bool length = parameter->role == KG_LENGTH;
     const bool in_time = length && parameter->axes == kernel->time && term->length_count > 1;
     kg_append(title, sizeof title, ".%s%s", in_time ? "time_" : "", kg_role_name(parameter->role));

@@ -243,6 +243,8 @@ krigo_status kg_targets_gather(krigo_context *context, kg_arena *arena, const kg
         .f_low = kg_gather_rows(arena, targets->f_low, total, terms, indices, count),
         .known_mean = kg_gather_rows(arena, targets->known_mean, total, 1, indices, count),
         .mean_error = targets->mean_error,
-        .lines = lines};
+        .lines = lines,
+        .covariance = targets->covariance,
+        .prior_error = targets->prior_error};
     return kg_points_gather(context, arena, &targets->points, indices, count, &gathered->points);
 }

@@ -54,6 +54,12 @@ typedef struct {
     const double *known_mean;
     double mean_error;   /* bounds the error of each known mean */
     const size_t *lines; /* borrowed, or NULL */
+
+    /* NULL for the field itself. The exact engine also takes a linear function of the field, such
+     * as one term or a slope: this has its covariance with the field as `block`, and its variance
+     * as `diagonal`, whose error may be `prior_error` beyond what ε allows. */
+    const kg_covariance *covariance;
+    double prior_error;
 } kg_targets;
 
 krigo_status kg_targets_new(krigo_context *context, kg_arena *arena, const krigo_model *model,

@@ -109,6 +109,16 @@ krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *proble
     return conditioned->method->describe(context, conditioned->state, &conditioned->misfit);
 }
 
+krigo_status kg_conditioned_extend(krigo_context *context, const kg_conditioned *earlier,
+                                   const kg_problem *problem, const kg_targets *wanted,
+                                   kg_conditioned *conditioned) {
+    const kg_posterior_method *method = earlier->method;
+    *conditioned =
+        (kg_conditioned){.problem = problem, .engine = earlier->engine, .method = method};
+    KG_TRY(method->extend(context, earlier->state, problem, wanted, &conditioned->state));
+    return method->describe(context, conditioned->state, &conditioned->misfit);
+}
+
 /* One batch of targets, and the best answer to it so far. */
 typedef struct {
     const kg_targets *targets;

@@ -22,6 +22,11 @@ typedef struct {
 krigo_status kg_conditioned_new(krigo_context *context, const kg_problem *problem,
                                 const kg_engine *const *engines, kg_effort effort,
                                 const kg_targets *wanted, kg_conditioned *conditioned);
+
+/* The same by the engine and the method of `earlier`, which can `extend`. */
+krigo_status kg_conditioned_extend(krigo_context *context, const kg_conditioned *earlier,
+                                   const kg_problem *problem, const kg_targets *wanted,
+                                   kg_conditioned *conditioned);
 void kg_conditioned_free(kg_conditioned *conditioned);
 
 /* The method's moments at points, with the

@@ -42,6 +42,16 @@ typedef struct {
     /* Optional: t means and their t × t covariance. */
     krigo_status (*joint)(krigo_context *context, void *state, const kg_targets *targets,
                           double *mean, double *covariance, kg_tally *tally);
+
+    /* Optional, and exact: as `open`, with what can be reused of the `earlier` state, which is that
+     * of the same model on fewer readings. The new state borrows nothing from it. */
+    krigo_status (*extend)(krigo_context *context, void *earlier, const kg_problem *problem,
+                           const kg_targets *wanted, void **state);
+
+    /* Optional: at each point from `first` on, the error of predicting its reading from those
+     * before it, and that error's sd. */
+    krigo_status (*innovations)(krigo_context *context, void *state, size_t first, double *errors,
+                                double *sds);
 } kg_posterior_method;
 
 extern const kg_posterior_method

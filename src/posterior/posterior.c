@@ -2,8 +2,19 @@
 
 #include "posterior/blocks.h"
 
+/* An exact engine that has served keeps the job for as long as it is on the list at all. */
+static bool can_extend(const kg_posterior *earlier, const kg_engine *const *engines) {
+    for (; earlier && earlier->conditioned.method->extend && *engines; engines++) {
+        if (*engines == earlier->conditioned.engine) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static krigo_status condition(krigo_context *context, const krigo_readings *readings,
-                              const krigo_engine_options *options, kg_posterior *posterior) {
+                              const krigo_engine_options *options, const kg_posterior *earlier,
+                              kg_posterior *posterior) {
     const kg_problem *problem = &posterior->problem;
     KG_TRY(kg_problem_new(context, &posterior->arena, posterior->model, readings,
                           &posterior->problem));
@@ -35,21 +46,25 @@ static krigo_status condition(krigo_context *context, const krigo_readings *read
         }
         KG_TRY(kg_targets_new(context, &posterior->arena, model, problem, &sites, &located));
     }
+    if (can_extend(earlier, engines)) {
+        return kg_conditioned_extend(context, &earlier->conditioned, problem, probes,
+                                     &posterior->conditioned);
+    }
     const kg_effort effort = {.neighbors = options->neighbors,
                               .allowance =
                                   kg_engine_allowance(context, &problem->system, &asked, delicate)};
     return kg_conditioned_new(context, problem, engines, effort, probes, &posterior->conditioned);
 }
 
-krigo_status kg_posterior_new(krigo_context *context, const krigo_model *model,
-                              const krigo_readings *readings, const krigo_engine_options *options,
-                              kg_posterior **posterior) {
+krigo_status kg_posterior_after(krigo_context *context, const kg_posterior *earlier,
+                                const krigo_model *model, const krigo_readings *readings,
+                                const krigo_engine_options *options, kg_posterior **posterior) {
     *posterior = NULL;
     kg_arena arena = {0};
     kg_posterior *built = KG_NEW(&arena, kg_posterior, 1);
     KG_TRY(kg_allocated(context, &arena));
     *built = (kg_posterior){.arena = arena, .model = model};
-    const krigo_status status = condition(context, readings, options, built);
+    const krigo_status status = condition(context, readings, options, earlier, built);
     if (status != KRIGO_OK) {
         kg_posterior_free(built);
         return status;
@@ -81,9 +96,8 @@ static void tally_variances(size_t count, const double *variance, kg_tally *tall
 /* A bound that one lacks is NaN for both. */
 static double larger(double a, double b) { return a > b || isnan(a) ? a : b; }
 
-/* From a problem's units of several variables to the model's scales. */
-static void leave_units(const krigo_model *model, const krigo_sites *sites, const kg_moments *out,
-                        const kg_tally *before, kg_tally *tally) {
+void kg_leave_units(const krigo_model *model, const krigo_sites *sites, const kg_moments *out,
+                    const kg_tally *before, kg_tally *tally) {
     tally->roundoff_mean = before->roundoff_mean;
     tally->roundoff_variance = before->roundoff_variance;
     for (size_t i = 0; i < sites->count; i++) {
@@ -114,7 +128,7 @@ static krigo_status answer(krigo_context *context, kg_arena *scratch, const kg_p
                              sites->count, out);
     }
     if (posterior->model->variables) {
-        leave_units(posterior->model, sites, out, &before, tally);
+        kg_leave_units(posterior->model, sites, out, &before, tally);
     }
     return KRIGO_OK;
 }

@@ -129,6 +129,29 @@ static krigo_status predict(const errand *e, errand_state *s) {
                          &(krigo_predictions){.mean = out[0], .sd = out[1]}, NULL);
 }
 
+static krigo_status update(const errand *e, errand_state *s) {
+    krigo_readings readings = readings_of(e);
+    const krigo_engine_options options = {.engine = e->engine};
+    krigo_posterior *earlier = NULL;
+    KG_TRY(new_model(e, s));
+    readings.sites.count -= e->count;
+    KG_TRY(krigo_posterior_new(s->context, s->model, &readings, &options, &earlier));
+    readings.sites.count += e->count;
+    const krigo_status status =
+        krigo_posterior_update(s->context, earlier, &readings, &options, &s->posterior);
+    krigo_posterior_free(earlier);
+    return status;
+}
+
+static krigo_status predict_parts(const errand *e, errand_state *s) {
+    const krigo_sites targets = sites_of(e, crowd, e->count);
+    KG_TRY(new_posterior(e, s));
+    KG_TRY(krigo_predict_terms(s->context, s->posterior, &targets, 1, (const char *[]){"trend"},
+                               out[0], NULL));
+    return krigo_predict_gradient(s->context, s->posterior, &targets, KRIGO_OF_DEFAULT, out[1],
+                                  out[2]);
+}
+
 static krigo_status predict_blocks(const errand *e, errand_state *s) {
     const krigo_sites targets = sites_of(e, crowd, e->count);
     KG_TRY(new_posterior(e, s));
@@ -298,6 +321,9 @@ const errand errands[] = {
     {"predict, extended", predict, {STIFF}, EXACT, 40, .count = 3},
     {"predict, refused", predict, {HOPELESS}, EXACT, 30, 3, .expected = KRIGO_UNRELIABLE},
     {"predict, dense targets", predict, {ROUGH}, EXACT, 400, .count = MOST_TARGETS},
+    {"update", update, {ROUGH}, EXACT, 12, .count = 2},
+    {"update, vecchia", update, {ROUGH}, VECCHIA, 12, .count = 2},
+    {"parts", predict_parts, {ROUGH, .has_min = true, .min = -9}, VECCHIA, 12, .count = 2},
     {"predict blocks", predict_blocks, {ROUGH}, EXACT, 12, .count = 3},
     {"averages", over_zones, {ROUGH}, EXACT, .readings = 70},
     {"predict, vecchia", predict, {ROUGH, TRENDING}, VECCHIA, 80, .count = 5},

@@ -118,7 +118,7 @@ static void hand_over(const kg_blocks *blocks, const kg_problem *problem, const 
 static krigo_status solve(krigo_context *context, const kg_problem *problem,
                           const kg_targets *targets, const kg_joint *joint, kg_tally *tally) {
     kg_certified *certified = NULL;
-    KG_TRY(kg_certified_new(context, problem, targets, &certified));
+    KG_TRY(kg_certified_new(context, problem, targets, NULL, &certified));
     const krigo_status status = kg_certified_joint(context, certified, targets, joint, tally);
     kg_certified_free(certified);
     return status;

@@ -214,6 +214,18 @@ static krigo_status without_nugget(krigo_context *context, kg_arena *arena,
     return KRIGO_OK;
 }
 
+static krigo_status take_part(krigo_context *context, kg_arena *arena, const kg_covariance *self,
+                              kg_products kept, const kg_covariance **part) {
+    prepared *p = KG_COPY(arena, prepared, self->state, 1);
+    KG_TRY(kg_allocated(context, arena));
+    for (size_t s = 0; s < p->count; s++) {
+        p->b[s] = kept >> s & 1 ? p->b[s] : (kg_among){.open = p->b[s].open};
+    }
+    p->covariance.state = p;
+    *part = &p->covariance;
+    return KRIGO_OK;
+}
+
 /* Cholesky's method succeeds on B less this share of its diagonal only if B is positive definite in
  * exact arithmetic (Rump 2006). A variable that has no part in B is left out. */
 static bool is_proven(const kg_among *b, size_t m) {
@@ -241,7 +253,7 @@ krigo_status kg_covariance_of_coregional(krigo_context *context, kg_arena *arena
                                          const kg_coregional *lmc, const kg_among *shared,
                                          const double *units, const kg_covariance **covariance) {
     static const kg_pair_ops by_pairs = {pairs, metric, without_nugget};
-    static const kg_covariance_ops ops = {NULL, block, diagonal, error, &by_pairs};
+    static const kg_covariance_ops ops = {NULL, block, diagonal, error, &by_pairs, take_part};
     const size_t m = lmc->variables;
     prepared *p = KG_NEW(arena, prepared, 1);
     KG_TRY(kg_allocated(context, arena));

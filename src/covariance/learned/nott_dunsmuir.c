@@ -355,7 +355,7 @@ static krigo_status factor_parts(krigo_context *context, kg_arena *scratch, kg_e
 krigo_status kg_nott_dunsmuir(krigo_context *context, kg_arena *arena, const kg_learned_spec *spec,
                               const kg_points *sites, const kg_covariance *const *kernels,
                               const kg_covariance **covariance) {
-    static const kg_covariance_ops ops = {attach, block, diagonal, error, NULL};
+    static const kg_covariance_ops ops = {attach, block, diagonal, error, NULL, NULL};
     const size_t n = sites->count;
     const size_t parts = spec->reference_count + (kernels[spec->reference_count] != NULL);
     kg_extension *e = KG_NEW(arena, kg_extension, 1);

@@ -70,7 +70,7 @@ static void find_longest(const kg_points *rows, const kg_points *columns, const 
 static lag_facts study_lags(const kg_prepared *prepared, const kg_points *rows,
                             const kg_points *columns, const kg_support *support,
                             kg_precision precision) {
-    const bool two_parts = rows->low || support;
+    const bool two_parts = rows->low || columns->low || support;
     lag_facts facts = {.relative = (precision == KG_DOUBLE ? 1 : 0) + (two_parts ? 1 : 0)};
     if (rows->low) {
         facts.absolute = 2 * KG_EMBEDDING_ERROR + KG_DD_UNIT * KG_EARTH_RADIUS_KM;

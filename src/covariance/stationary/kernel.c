@@ -66,6 +66,29 @@ kg_axes kg_product_nugget_axes(const kg_kernel *kernel, size_t first) {
     return product_axes(kernel, first, true);
 }
 
+kg_products kg_lasting_products(const kg_kernel *kernel, kg_axes spanned) {
+    kg_products lasting = 0;
+    for (size_t first = 0, p = 0; first < kernel->term_count;
+         first = kg_product_end(kernel, first), p++) {
+        lasting |= (kg_products) !(kg_product_nugget_axes(kernel, first) & spanned) << p;
+    }
+    return lasting;
+}
+
+kg_label kg_term_name(const kg_kernel *kernel, size_t term) {
+    const kg_family family = kernel->terms[term].family;
+    size_t alike = 0;
+    for (size_t t = 0; t < kernel->term_count; t++) {
+        alike += kernel->terms[t].family == family;
+    }
+    kg_label name = {""};
+    kg_append(name.text, sizeof name.text, "%s", kg_family_name(family));
+    if (alike > 1) {
+        kg_append(name.text, sizeof name.text, "#%zu", term + 1);
+    }
+    return name;
+}
+
 bool kg_product_is_nugget(const kg_kernel *kernel, size_t first) {
     return kg_product_nugget_axes(kernel, first) == kg_all_axes(kernel->dimensions);
 }

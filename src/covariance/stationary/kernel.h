@@ -108,6 +108,15 @@ size_t kg_kernel_free_count(const kg_kernel *kernel);
 /* One past the last term of the product that starts at term `first`. */
 size_t kg_product_end(const kg_kernel *kernel, size_t first);
 
+/* A set of a kernel's products, one bit each in their order. */
+typedef uint32_t kg_products;
+
+/* Those that have no nugget on any of these axes. */
+kg_products kg_lasting_products(const kg_kernel *kernel, kg_axes spanned);
+
+/* The name of a term in those of its parameters: its family, and its number if that recurs. */
+kg_label kg_term_name(const kg_kernel *kernel, size_t term);
+
 /* The axes that the product's terms see, and those of its nuggets, along which any lag makes it 0.
  */
 kg_axes kg_product_axes(const kg_kernel *kernel, size_t first);

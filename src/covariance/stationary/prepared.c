@@ -128,23 +128,28 @@ static krigo_status without_nugget(krigo_context *context, kg_arena *arena,
     return kg_covariance_of_kernel(context, arena, &kernel, rest);
 }
 
+static krigo_status take_part(krigo_context *context, kg_arena *arena, const kg_covariance *self,
+                              kg_products kept, const kg_covariance **part) {
+    const kg_prepared *prepared = self->state;
+    kg_kernel kernel = *self->kernel;
+    for (size_t p = 0; p < prepared->product_count; p++) {
+        kernel.parameters[kernel.terms[prepared->products[p].first].variance].value *=
+            kept >> p & 1;
+    }
+    return kg_covariance_of_kernel(context, arena, &kernel, part);
+}
+
 krigo_status kg_covariance_lasting(krigo_context *context, kg_arena *arena,
                                    const kg_covariance *whole, kg_axes spanned,
                                    const kg_covariance **lasting) {
-    kg_kernel kernel = *whole->kernel;
-    for (size_t first = 0; first < kernel.term_count; first = kg_product_end(&kernel, first)) {
-        if (kg_product_nugget_axes(&kernel, first) & spanned) {
-            kernel.parameters[kernel.terms[first].variance].value = 0;
-        }
-    }
-    return kg_covariance_of_kernel(context, arena, &kernel, lasting);
+    return take_part(context, arena, whole, kg_lasting_products(whole->kernel, spanned), lasting);
 }
 
 krigo_status kg_covariance_of_kernel(krigo_context *context, kg_arena *arena,
                                      const kg_kernel *kernel, const kg_covariance **covariance) {
     static const kg_pair_ops pair_ops = {kg_kernel_pairs, kg_kernel_metric, without_nugget};
-    static const kg_covariance_ops ops = {NULL, kg_kernel_block, kg_kernel_diagonal,
-                                          kg_kernel_error, &pair_ops};
+    static const kg_covariance_ops ops = {
+        NULL, kg_kernel_block, kg_kernel_diagonal, kg_kernel_error, &pair_ops, take_part};
     KG_TRY(require_values(context, kernel));
     kg_prepared *prepared = KG_NEW(arena, kg_prepared, 1);
     kg_prepared_term *factors = KG_NEW(arena, kg_prepared_term, kernel->term_count);

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "engine/exact/assemble.h"
 
+#include <string.h>
+
 /* Beyond these, squares and low parts would leave the range of doubles. */
 #define SMALLEST_VARIANCE 1e-200
 #define LARGEST_VARIANCE 1e200
@@ -129,8 +131,28 @@ static double noise_floor(const kg_system *system, const double *d) {
     return 0.999 * least;
 }
 
+/* With X the new rows of L⁻¹, ‖L⁻¹‖² is at most the leading block's plus ‖X‖², and substitution
+ * finds each row to within γ·spread·‖L⁻¹‖ of its size. */
+static krigo_status prove_by_border(krigo_context *context, kg_arena *scratch,
+                                    const kg_factor *leading, double *work, kg_factor *factor) {
+    const size_t n = factor->n, added = n - leading->n;
+    const kg_wide x = kg_wide_new(scratch, factor->precision, n, added);
+    KG_TRY(kg_allocated(context, scratch));
+    for (size_t j = 0; j < added; j++) {
+        kg_wide_set(x, leading->n + j, j, kg_dd_of(1));
+    }
+    kg_wide_solve(kg_threads(context), KG_TRANSPOSED, n, added, factor->l, x);
+    double norm = 0;
+    for (size_t j = 0; j < added; j++) {
+        norm = hypot(norm, 1.01 * scaled_norm(n, kg_wide_at(x, 0, j).hi, factor->d, work));
+    }
+    const double kept = fmax(1 - norm * factor->gamma * factor->spread - 8 * KG_UNIT, 0);
+    factor->floor = fmax(factor->floor, kept * kept / (1 / leading->floor + norm * norm));
+    return KRIGO_OK;
+}
+
 static krigo_status measure(krigo_context *context, kg_arena *scratch, const kg_system *system,
-                            kg_factor *factor) {
+                            const kg_factor *leading, kg_factor *factor) {
     const size_t n = factor->n;
     double *work = KG_NEW(scratch, double, 2 * n);
     const kg_wide x = kg_wide_new(scratch, factor->precision, n, 1);
@@ -140,21 +162,23 @@ static krigo_status measure(krigo_context *context, kg_arena *scratch, const kg_
     factor->error_norm = error_norm(factor, factor->spread);
     factor->noise_floor = noise_floor(system, factor->d);
     factor->floor = fmax(0, factor->noise_floor - factor->error_norm);
+    KG_TRY(leading ? prove_by_border(context, scratch, leading, work, factor) : KRIGO_OK);
 
     const double least = estimate_least_eigenvalue(kg_threads(context), factor, x, work);
     factor->condition = fmax(1, estimate_largest_eigenvalue(factor, work) / least);
-    /* A second factorisation is spent only where the free floor is both low and much too low. */
-    const bool low = factor->error_norm > context->settings.tolerance * factor->floor;
-    if (low && least > 16 * factor->floor) {
-        return prove_by_shift(context, scratch, system, least, work, factor);
-    }
-    return KRIGO_OK;
+    /* A second factorisation is spent only where the free floor is both low and much too low. It
+     * would be all the cost of a border, which so waits until this precision is nearly lost. */
+    const double share = factor->error_norm / factor->floor;
+    const bool worthwhile = leading
+                                ? share > 0.1 && least > 2 * factor->floor
+                                : share > context->settings.tolerance && least > 16 * factor->floor;
+    return worthwhile ? prove_by_shift(context, scratch, system, least, work, factor) : KRIGO_OK;
 }
 
-static krigo_status take_scales(krigo_context *context, double *d, kg_factor *factor) {
-    factor->d = d;
-    factor->smallest_d = INFINITY;
-    for (size_t i = 0; i < factor->n; i++) {
+/* From the diagonal of C, which `l` holds from row `first` on. */
+static krigo_status take_scales(krigo_context *context, size_t first, double *d,
+                                kg_factor *factor) {
+    for (size_t i = first; i < factor->n; i++) {
         const double variance = kg_wide_get(factor->l, i, i).hi;
         if (!(variance >= SMALLEST_VARIANCE && variance <= LARGEST_VARIANCE)) {
             return KG_REFUSE(context, variance == 0 ? KRIGO_INVALID_MODEL : KRIGO_INVALID_INPUT,
@@ -183,30 +207,71 @@ static size_t smallest_pivot(const kg_factor *factor) {
     return weakest;
 }
 
+static krigo_status factor_whole(krigo_context *context, const kg_system *system, double *d,
+                                 kg_factor *factor) {
+    kg_assemble(kg_threads(context), system, factor->l.hi, factor->l.lo);
+    KG_TRY(take_scales(context, 0, d, factor));
+    return kg_wide_cholesky(context, factor->n, factor->l, &factor->weakest);
+}
+
+/* [L₀ 0; Bᵀ L₁] with L₀B = C₀₁ and L₁L₁ᵀ = C₁₁ − BᵀB. These are Cholesky's own sums in another
+ * order, so its backward error holds. The noise is diagonal. */
+static krigo_status factor_border(krigo_context *context, kg_arena *scratch,
+                                  const kg_system *system, const kg_factor *leading, double *d,
+                                  kg_factor *factor) {
+    const size_t m = leading->n, added = factor->n - m;
+    const kg_wide b = kg_wide_new(scratch, factor->precision, m, added);
+    const kg_wide c = kg_wide_new(scratch, factor->precision, added, added);
+    const kg_wide corner = kg_wide_at(factor->l, m, m);
+    KG_TRY(kg_allocated(context, scratch));
+    const kg_points first = kg_points_slice(&system->points, 0, m);
+    kg_system rest = *system;
+    rest.points = kg_points_slice(&system->points, m, added);
+    rest.noise.sds = system->noise.sds ? system->noise.sds + m : NULL;
+    kg_assemble(kg_threads(context), &rest, c.hi, c.lo);
+    kg_wide_copy(added, added, c, corner);
+    memcpy(d, leading->d, m * sizeof *d);
+    factor->smallest_d = leading->smallest_d;
+    KG_TRY(take_scales(context, m, d, factor));
+
+    kg_covariance_block(system->covariance, &first, &rest.points, b.hi, b.lo, m);
+    kg_wide_solve(kg_threads(context), KG_AS_IS, m, added, leading->l, b);
+    for (size_t j = 0; j < m; j++) {
+        kg_wide_copy(m - j, 1, kg_wide_at(leading->l, j, j), kg_wide_at(factor->l, j, j));
+        for (size_t i = 0; i < added; i++) {
+            kg_wide_set(factor->l, m + i, j, kg_wide_get(b, j, i));
+        }
+    }
+    kg_wide_multiply(KG_TRANSPOSED, added, added, m, -1, b, b, corner);
+    KG_TRY(kg_wide_cholesky(context, added, corner, &factor->weakest));
+    factor->weakest += m;
+    return KRIGO_OK;
+}
+
 krigo_status kg_factor_new(krigo_context *context, kg_arena *arena, const kg_system *system,
-                           kg_precision precision, kg_factor *factor) {
+                           kg_precision precision, const kg_factor *leading, kg_factor *factor) {
     const kg_points *points = &system->points;
     const size_t n = points->count;
     *factor = (kg_factor){
         .precision = precision,
         .n = n,
+        .smallest_d = INFINITY,
         .gamma = kg_gamma(precision, n),
         .kernel_error = kg_covariance_error(system->covariance, points, points, precision),
         .condition = INFINITY,
     };
-    KG_TRY(require_room(context, factor, 1));
+    KG_TRY(require_room(context, factor, leading ? 2 : 1));
     factor->l = kg_wide_new(arena, precision, n, n);
     double *d = KG_NEW(arena, double, n);
+    factor->d = d;
     KG_TRY(kg_allocated(context, arena));
-    kg_assemble(kg_threads(context), system, factor->l.hi, factor->l.lo);
-    KG_TRY(take_scales(context, d, factor));
-    KG_TRY(kg_wide_cholesky(context, n, factor->l, &factor->weakest));
-    if (factor->weakest < n) {
-        return KRIGO_OK;
-    }
-    factor->weakest = smallest_pivot(factor);
     kg_arena scratch = {0};
-    const krigo_status status = measure(context, &scratch, system, factor);
+    krigo_status status = leading ? factor_border(context, &scratch, system, leading, d, factor)
+                                  : factor_whole(context, system, d, factor);
+    if (status == KRIGO_OK && factor->weakest == n) {
+        factor->weakest = smallest_pivot(factor);
+        status = measure(context, &scratch, system, leading, factor);
+    }
     kg_arena_free(&scratch);
     return status;
 }

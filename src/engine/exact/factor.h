@@ -27,8 +27,10 @@ typedef struct {
     size_t weakest;   /* the reading that the ones before it come nearest to determining */
 } kg_factor;
 
-/* Succeeds even if C proves too ill-conditioned for this precision: then `floor` is 0. */
+/* Succeeds even if C proves too ill-conditioned for this precision: then `floor` is 0.
+ * `leading` is NULL, or the factor of the system's first readings, in that precision and with a
+ * floor. Each further reading then takes O(n²), and the result borrows nothing from it. */
 krigo_status kg_factor_new(krigo_context *context, kg_arena *arena, const kg_system *system,
-                           kg_precision precision, kg_factor *factor);
+                           kg_precision precision, const kg_factor *leading, kg_factor *factor);
 
 #endif

@@ -116,8 +116,11 @@ static krigo_status answer_in_doubles(job *work, const kg_solution *solution) {
     }
     if (!sharpen_all) {
         select_unanswered(work);
-        KG_TRY(kg_answer_patches(work->context, solution, work->query, work->tolerance,
-                                 work->indices, work->count, work->answers));
+        const kg_targets *targets = work->query->targets;
+        KG_TRY(targets && targets->covariance
+                   ? KRIGO_OK
+                   : kg_answer_patches(work->context, solution, work->query, work->tolerance,
+                                       work->indices, work->count, work->answers));
         select_unanswered(work);
         KG_TRY(run_pass(work, solution, "predicting", false));
         reopen_least_certain(work);

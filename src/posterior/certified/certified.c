@@ -45,7 +45,8 @@ krigo_status kg_certified_describe(krigo_context *context, kg_certified *certifi
 }
 
 static krigo_status factor_somehow(krigo_context *context, kg_certified *certified,
-                                   const kg_targets *probes) {
+                                   const kg_targets *probes, kg_certified *earlier) {
+    KG_TRY(earlier ? kg_certified_inherit(context, certified, earlier) : KRIGO_OK);
     const kg_solution *solution = NULL;
     KG_TRY(kg_certified_cheapest(context, certified, &solution));
     if (!solution) {
@@ -55,17 +56,33 @@ static krigo_status factor_somehow(krigo_context *context, kg_certified *certifi
 }
 
 krigo_status kg_certified_new(krigo_context *context, const kg_problem *problem,
-                              const kg_targets *probes, kg_certified **certified) {
+                              const kg_targets *probes, kg_certified *earlier,
+                              kg_certified **certified) {
     *certified = kg_certified_open(problem, KG_MAX_EXTENDED);
     if (!*certified) {
         return kg_out_of_memory(context);
     }
-    const krigo_status status = factor_somehow(context, *certified, probes);
+    const krigo_status status = factor_somehow(context, *certified, probes, earlier);
     if (status != KRIGO_OK) {
         kg_certified_free(*certified);
         *certified = NULL;
     }
     return status;
+}
+
+/* The standardised ones are Lᵀα = L⁻¹(y − Fβ). */
+krigo_status kg_certified_innovations(krigo_context *context, kg_certified *certified, size_t first,
+                                      double *errors, double *sds) {
+    const kg_solution *solution = NULL;
+    KG_TRY(kg_certified_cheapest(context, certified, &solution));
+    for (size_t i = first; solution && i < solution->factor.n; i++) {
+        const kg_wide column = kg_wide_at(solution->factor.l, i, i);
+        sds[i] = column.hi[0];
+        errors[i] =
+            sds[i] *
+            kg_wide_dot(solution->factor.n - i, column, kg_wide_at(solution->alpha, i, 0)).hi;
+    }
+    return KRIGO_OK;
 }
 
 static krigo_status predict(krigo_context *context, kg_certified *certified,

@@ -28,9 +28,12 @@
 typedef struct kg_certified kg_certified;
 
 /* Borrows the problem, and notes the checks "validity" and "output". If no precision suffices, the
- * cure that the refusal offers has been tested on `probes` (NULL: on leaving one out). */
+ * cure that the refusal offers has been tested on `probes` (NULL: on leaving one out).
+ * `earlier` is NULL, or of the same model on fewer readings, whose work is reused where it can be.
+ */
 krigo_status kg_certified_new(krigo_context *context, const kg_problem *problem,
-                              const kg_targets *probes, kg_certified **certified);
+                              const kg_targets *probes, kg_certified *earlier,
+                              kg_certified **certified);
 void kg_certified_free(kg_certified *certified);
 
 /* Notes those two checks again, and writes (y − Fβ)ᵀC⁻¹(y − Fβ). */
@@ -66,6 +69,11 @@ void kg_certified_finish(krigo_context *context, const kg_problem *problem, cons
 
 krigo_status kg_certified_leave_one_out(krigo_context *context, kg_certified *certified,
                                         const kg_moments *out);
+
+/* Each reading from `first` on, less its prediction from those before it under the estimated trend,
+ * and the sd of that. Writes only their entries. */
+krigo_status kg_certified_innovations(krigo_context *context, kg_certified *certified, size_t first,
+                                      double *errors, double *sds);
 
 /* The caller's arrays: t, t × t, and t × n or NULL. `answers` (t) gets each target's bounds. */
 typedef struct {

@@ -114,8 +114,12 @@ static krigo_status sample_targets(krigo_context *context, kg_arena *scratch, co
             kg_wide_set(f, i, j, kg_wide_get(kg_wide_of(all->f, all->f_low, total), indices[i], j));
         }
     }
-    setup->targets = (kg_targets){
-        .f = f.hi, .f_low = f.lo, .known_mean = known_mean, .mean_error = all->mean_error};
+    setup->targets = (kg_targets){.f = f.hi,
+                                  .f_low = f.lo,
+                                  .known_mean = known_mean,
+                                  .mean_error = all->mean_error,
+                                  .covariance = all->covariance,
+                                  .prior_error = all->prior_error};
     return kg_points_gather(context, scratch, &all->points, indices, count, &setup->targets.points);
 }
 

@@ -3,15 +3,20 @@
 
 #include "posterior/certified/state.h"
 
+static krigo_status extend(krigo_context *context, void *earlier, const kg_problem *problem,
+                           const kg_targets *wanted, void **state) {
+    kg_certified *certified = NULL;
+    KG_TRY(kg_certified_new(context, problem, wanted, earlier, &certified));
+    *state = certified;
+    return KRIGO_OK;
+}
+
 static krigo_status open_state(krigo_context *context, kg_arena *arena, const kg_engine *engine,
                                const kg_problem *problem, kg_effort effort,
                                const kg_targets *wanted, void **state, kg_discrepancy *left) {
     (void)arena, (void)engine, (void)effort;
-    kg_certified *certified = NULL;
     *left = (kg_discrepancy){0};
-    KG_TRY(kg_certified_new(context, problem, wanted, &certified));
-    *state = certified;
-    return KRIGO_OK;
+    return extend(context, NULL, problem, wanted, state);
 }
 
 static void close_state(void *state) { kg_certified_free(state); }
@@ -66,5 +71,11 @@ static krigo_status joint(krigo_context *context, void *state, const kg_targets 
     return status;
 }
 
-const kg_posterior_method kg_certified_method = {
-    open_state, close_state, describe, trend, moments, finish, leave_one_out, factor, joint};
+static krigo_status innovations(krigo_context *context, void *state, size_t first, double *errors,
+                                double *sds) {
+    return kg_certified_innovations(context, state, first, errors, sds);
+}
+
+const kg_posterior_method kg_certified_method = {open_state, close_state, describe,      trend,
+                                                 moments,    finish,      leave_one_out, factor,
+                                                 joint,      extend,      innovations};

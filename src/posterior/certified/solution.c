@@ -233,7 +233,7 @@ static krigo_status solve(krigo_context *context, kg_arena *arena, kg_arena *scr
     /* No eigenvalue of [I G; Gᵀ 0] is within 0.6 of zero, and the errors move none by over θ. */
     const double theta =
         factor->error_norm / factor->floor + solution->trend_error.norm / sqrt(factor->floor);
-    if (!(theta <= 0.3 && solution->skew <= 1e-3)) {
+    if (!(theta <= KG_LARGEST_THETA && solution->skew <= 1e-3)) {
         return KRIGO_OK;
     }
     solution->inverse_norm = 1 / (0.6 - theta);
@@ -245,9 +245,10 @@ static krigo_status solve(krigo_context *context, kg_arena *arena, kg_arena *scr
 }
 
 krigo_status kg_solution_new(krigo_context *context, kg_arena *arena, const kg_problem *problem,
-                             kg_precision precision, kg_solution *solution) {
+                             kg_precision precision, const kg_factor *leading,
+                             kg_solution *solution) {
     *solution = (kg_solution){.problem = problem, .p = problem->trend.count};
-    KG_TRY(kg_factor_new(context, arena, &problem->system, precision, &solution->factor));
+    KG_TRY(kg_factor_new(context, arena, &problem->system, precision, leading, &solution->factor));
     if (!(solution->factor.floor > 0)) {
         return KRIGO_OK;
     }

@@ -9,6 +9,9 @@
 /* More than all that underflow can lose in one sum. */
 #define KG_UNDERFLOW 1e-300
 
+/* A precision is used only up to this θ, the size of the system's errors once it is whitened. */
+#define KG_LARGEST_THETA 0.3
+
 /* Bounds on a perturbation x of one value a reading: max |xᵢ/dᵢ|, and ‖D⁻¹x‖₂. */
 typedef struct {
     double max, norm;
@@ -35,9 +38,10 @@ typedef struct {
     double misfit;            /* (y − Fβ)ᵀC⁻¹(y − Fβ) */
 } kg_solution;
 
-/* Borrows the problem. */
+/* Borrows the problem. `leading` is as for kg_factor_new(). */
 krigo_status kg_solution_new(krigo_context *context, kg_arena *arena, const kg_problem *problem,
-                             kg_precision precision, kg_solution *solution);
+                             kg_precision precision, const kg_factor *leading,
+                             kg_solution *solution);
 
 /* Bound on the error that entry `value` of F's column `term` brings to a short extended sum. */
 double kg_trend_entry_error(const kg_solution *solution, size_t term, double value);

@@ -23,6 +23,11 @@ struct kg_certified {
 /* Factors nothing yet. NULL if memory runs out. */
 kg_certified *kg_certified_open(const kg_problem *problem, size_t extended_limit);
 
+/* Extends the factors that `earlier` has, if its readings are most of this one's and come first.
+ * The two have equal covariances, and nobody else has `certified` yet. */
+krigo_status kg_certified_inherit(krigo_context *context, kg_certified *certified,
+                                  kg_certified *earlier);
+
 /* The readings' own sites as targets. */
 kg_targets kg_own_sites(const kg_problem *problem);
 

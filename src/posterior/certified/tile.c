@@ -15,11 +15,17 @@ kg_tile kg_tile_new(kg_arena *arena, const kg_solution *solution, const kg_query
     };
 }
 
+static const kg_covariance *cross_covariance(const kg_solution *solution,
+                                             const kg_targets *targets) {
+    return targets->covariance ? targets->covariance : solution->problem->system.covariance;
+}
+
 double kg_query_error(const kg_solution *solution, const kg_query *query) {
     const kg_system *system = &solution->problem->system;
-    return query->targets ? kg_covariance_error(system->covariance, &system->points,
-                                                &query->targets->points, solution->factor.precision)
-                          : 0;
+    return query->targets
+               ? kg_covariance_error(cross_covariance(solution, query->targets), &system->points,
+                                     &query->targets->points, solution->factor.precision)
+               : 0;
 }
 
 /* Fills v with k and `priors` with k**, one block for each run of consecutive targets. */
@@ -31,6 +37,7 @@ static void evaluate_kernel(const kg_tile *tile, const size_t *indices, size_t c
         kg_wide_clear(count, 1, priors);
         return;
     }
+    const kg_covariance *covariance = cross_covariance(tile->solution, tile->query->targets);
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && indices[end] == indices[end - 1] + 1) {
             end++;
@@ -39,8 +46,8 @@ static void evaluate_kernel(const kg_tile *tile, const size_t *indices, size_t c
             kg_points_slice(&tile->query->targets->points, indices[first], end - first);
         const kg_wide k = kg_wide_at(tile->v, 0, first);
         const kg_wide prior = kg_wide_at(priors, first, 0);
-        kg_covariance_block(system->covariance, &system->points, &run, k.hi, k.lo, k.ld);
-        kg_covariance_diagonal(system->covariance, &run, prior.hi, prior.lo);
+        kg_covariance_block(covariance, &system->points, &run, k.hi, k.lo, k.ld);
+        kg_covariance_diagonal(covariance, &run, prior.hi, prior.lo);
     }
 }
 
@@ -106,12 +113,14 @@ void kg_tile_answer(const kg_tile *tile, const size_t *indices, size_t count, kg
     const size_t n = solution->factor.n;
     const kg_wide priors = {tile->work, tile->v.lo ? tile->work + count : NULL, count};
     evaluate_kernel(tile, indices, count, priors);
+    bool correlated = false; /* as the trend by itself is not */
     for (size_t j = 0; j < count; j++) {
         const kg_wide k = kg_wide_at(tile->v, 0, j);
         const double prior = fmax(priors.hi[j], 0);
         kg_sizes *sizes = &tile->sizes[j];
         *sizes = (kg_sizes){.prior = prior,
-                            .prior_error = tile->cross_error * prior,
+                            .prior_error = tile->cross_error * prior +
+                                           (query->targets ? query->targets->prior_error : 0),
                             .cross_size = sqrt(prior),
                             .cross_error = tile->cross_error * sqrt(prior)};
         if (!solution->problem->system.covariance->proven_valid) {
@@ -120,6 +129,7 @@ void kg_tile_answer(const kg_tile *tile, const size_t *indices, size_t count, kg
         if (query->spikes) {
             add_spike(tile, indices[j], k, sizes);
         }
+        correlated |= sizes->cross_size + sizes->prior_error > 0;
         const kg_dd trend =
             kg_take_trend(solution, query->targets, indices[j], kg_wide_at(tile->u, 0, j), sizes);
         const kg_dd mean = kg_dd_add(trend, kg_wide_dot(n, k, solution->alpha));
@@ -128,8 +138,10 @@ void kg_tile_answer(const kg_tile *tile, const size_t *indices, size_t count, kg
 
     /* A bare spike is zero above its reading, and so is its solution. */
     const size_t top = query->targets ? 0 : indices[0];
-    kg_wide_solve(1, KG_AS_IS, n - top, count, kg_wide_at(solution->factor.l, top, top),
-                  kg_wide_at(tile->v, top, 0));
+    if (correlated) {
+        kg_wide_solve(1, KG_AS_IS, n - top, count, kg_wide_at(solution->factor.l, top, top),
+                      kg_wide_at(tile->v, top, 0));
+    }
     kg_wide_multiply(KG_TRANSPOSED, solution->p, count, n, -1, solution->g, tile->v, tile->u);
 
     for (size_t j = 0; j < count; j++) {

@@ -36,17 +36,17 @@ static krigo_status stay_flat(krigo_context *context, const krigo_readings *read
 }
 
 static krigo_status condition(krigo_context *context, const krigo_readings *readings,
-                              const krigo_engine_options *options, krigo_posterior *posterior) {
+                              const krigo_engine_options *options, const krigo_posterior *earlier,
+                              krigo_posterior *posterior) {
     const krigo_model *model = posterior->model;
-    KG_TRY(KG_PART(context, NULL, kg_next(1, model->member_count),
-                   kg_posterior_new(context, model, readings, options, &posterior->members[0])));
-    for (size_t k = 1; k < model->member_count; k++) {
-        context->hushed = true;
-        const krigo_status status =
-            KG_PART(context, NULL, kg_next(1, model->member_count - k),
-                    kg_posterior_new(context, model->members[k].model, readings, options,
-                                     &posterior->members[k]));
-        context->hushed = false;
+    for (size_t k = 0; k < model->member_count; k++) {
+        const bool hushed = context->hushed;
+        context->hushed |= k > 0;
+        const krigo_status status = KG_PART(
+            context, NULL, kg_next(1, model->member_count - k),
+            kg_posterior_after(context, earlier ? earlier->members[k] : NULL,
+                               model->members[k].model, readings, options, &posterior->members[k]));
+        context->hushed = hushed;
         KG_TRY(status);
     }
     posterior->problem = &posterior->members[0]->problem;
@@ -54,22 +54,27 @@ static krigo_status condition(krigo_context *context, const krigo_readings *read
     if (model->fitted && readings->sites.count > 0) {
         kg_reach_of_sites(posterior->problem, &posterior->reach);
     }
-    return kg_spread_of(context, &posterior->arena, posterior->members[0], &posterior->spread);
+    KG_TRY(kg_spread_of(context, &posterior->arena, posterior->members[0], &posterior->spread));
+    return earlier && earlier->members[0]
+               ? kg_test_added(context, &posterior->arena, posterior->members[0], earlier->spread,
+                               &earlier->added, &posterior->added)
+               : KRIGO_OK;
 }
 
 static krigo_status build(krigo_context *context, const krigo_model *model,
                           const krigo_readings *readings, const krigo_engine_options *options,
-                          krigo_posterior *posterior) {
+                          const krigo_posterior *earlier, krigo_posterior *posterior) {
+    posterior->added.readings = posterior->added.original = readings->sites.count;
     const bool flat = krigo_readings_are_flat(model, readings);
     KG_TRY(flat ? KRIGO_OK : kg_model_require_complete(context, model));
     KG_TRY(kg_model_copy(context, model, &posterior->model));
     return flat ? stay_flat(context, readings, posterior)
-                : condition(context, readings, options, posterior);
+                : condition(context, readings, options, earlier, posterior);
 }
 
-krigo_status krigo_posterior_new(krigo_context *context, const krigo_model *model,
-                                 const krigo_readings *readings,
-                                 const krigo_engine_options *options, krigo_posterior **posterior) {
+static krigo_status make(krigo_context *context, const krigo_model *model,
+                         const krigo_readings *readings, const krigo_engine_options *options,
+                         const krigo_posterior *earlier, krigo_posterior **posterior) {
     static const krigo_engine_options defaults = {0};
     *posterior = NULL;
     kg_arena arena = {0};
@@ -78,13 +83,34 @@ krigo_status krigo_posterior_new(krigo_context *context, const krigo_model *mode
     built->arena = arena;
     const krigo_status status =
         KG_PART(context, "conditioning", 1,
-                build(context, model, readings, options ? options : &defaults, built));
+                build(context, model, readings, options ? options : &defaults, earlier, built));
     if (status != KRIGO_OK) {
         krigo_posterior_free(built);
         return status;
     }
     *posterior = built;
     return KRIGO_OK;
+}
+
+krigo_status krigo_posterior_new(krigo_context *context, const krigo_model *model,
+                                 const krigo_readings *readings,
+                                 const krigo_engine_options *options, krigo_posterior **posterior) {
+    return make(context, model, readings, options, NULL, posterior);
+}
+
+krigo_status krigo_posterior_update(krigo_context *context, const krigo_posterior *earlier,
+                                    const krigo_readings *readings,
+                                    const krigo_engine_options *options,
+                                    krigo_posterior **posterior) {
+    *posterior = NULL;
+    if (readings->sites.count < earlier->added.readings) {
+        return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+                         "The update has %zu reading%s, fewer than the %zu before it. Give all the "
+                         "earlier readings, and then the new ones.",
+                         readings->sites.count, kg_plural(readings->sites.count),
+                         earlier->added.readings);
+    }
+    return make(context, earlier->model, readings, options, earlier, posterior);
 }
 
 void krigo_posterior_free(krigo_posterior *posterior) {

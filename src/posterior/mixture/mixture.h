@@ -4,12 +4,13 @@
  *     scores                 how well it foretold a reading
  *     spread                 the size of the errors from place to place
  *     predictions, support   the user's columns, and where they are not to be trusted
+ *     added                  whether the parameters suit readings that came later
  *     mixture                the members, and their forecasts at targets
  *     joint, weights         public calls; analysis/predict.c has the main one */
 #ifndef KG_POSTERIOR_MIXTURE_MIXTURE_H
 #define KG_POSTERIOR_MIXTURE_MIXTURE_H
 
-#include "posterior/mixture/spread.h"
+#include "posterior/mixture/added.h"
 #include "posterior/mixture/support.h"
 #include "posterior/posterior.h"
 
@@ -23,6 +24,7 @@ struct krigo_posterior {
     const kg_problem *problem; /* the first's */
     const kg_spread *spread;   /* NULL if it is even */
     kg_reach reach;
+    kg_added added;
 };
 
 /* Refuses one that was made from flat readings, for work that needs a distribution. */

@@ -204,6 +204,13 @@ static bool write_some(const void *data, size_t index, void *workspace) {
     return true;
 }
 
+void kg_note_overflow(krigo_context *context) {
+    kg_note(context, "results_overflow",
+            "At some targets the logarithm is so large or so uncertain that results pass the "
+            "range of doubles, and are left empty. Leave out targets far from every reading; a "
+            "stated variance or noise must be that of the logarithm.");
+}
+
 static krigo_status write_all(krigo_context *context, kg_arena *scratch, const kg_forecasts *all,
                               const krigo_predictions *out) {
     const size_t tasks = (all->count + TARGETS_A_TASK - 1) / TARGETS_A_TASK;
@@ -216,10 +223,7 @@ static krigo_status write_all(krigo_context *context, kg_arena *scratch, const k
     }
     KG_TRY(kg_tasks_run(context, &(kg_tasks){.count = tasks, .run = write_some, .data = &j}));
     if (memchr(j.overflowed, true, tasks)) {
-        kg_note(context, "results_overflow",
-                "At some targets the logarithm is so large or so uncertain that results pass the "
-                "range of doubles, and are left empty. Leave out targets far from every reading; a "
-                "stated variance or noise must be that of the logarithm.");
+        kg_note_overflow(context);
     }
     return KRIGO_OK;
 }

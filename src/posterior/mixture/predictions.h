@@ -52,6 +52,9 @@ krigo_status kg_check_request(krigo_context *context, const krigo_predictions *o
 krigo_status kg_write_predictions(krigo_context *context, const kg_forecasts *all,
                                   const krigo_predictions *out);
 
+/* Warns that some results were too large for doubles. */
+void kg_note_overflow(krigo_context *context);
+
 /* Notes under "target" what the results describe, and under "uncertainty" what they allow for. */
 void kg_note_forecasts(krigo_context *context, const krigo_model *model, bool of_reading);
 
