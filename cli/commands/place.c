@@ -56,7 +56,7 @@ static krigo_status read_options(cli_job *job, krigo_place_options *options) {
                               .threshold = cli_number(job, "--above", 0),
                               .of = cli_quantity(job),
                               .drop = cli_count(job, "--drop", 0)};
-    return krigo_place_admit(job->context, options->count, 0, 0);
+    return krigo_place_admit(job->context, options->count, 0, 0, 0);
 }
 
 /* Writes which columns the result has, and returns their number. */

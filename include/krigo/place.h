@@ -90,10 +90,10 @@ typedef struct {
 } krigo_place_options;
 
 /* Refuses more sensors than krigo_place() takes: new ones, existing ones that stay, and those that
- * may be dropped. It costs nothing, so a caller can ask before a fit, and before laying out the
- * candidates. */
+ * may be dropped; and more sites than the context's memory limit can hold. It costs nothing, so a
+ * caller can ask before a fit, and before laying out the candidates. */
 KRIGO_API krigo_status krigo_place_admit(krigo_context *context, size_t added, size_t existing,
-                                         size_t droppable);
+                                         size_t droppable, size_t sites);
 
 /* One new sensor, and the network once it and those before it are in; or one that is dropped, and
  * the network once they are out. A gain in the mean variance is NaN while the trend is

@@ -241,8 +241,11 @@ static bool has_models(const krigo_network *given) {
     return given->model_count > 0 && !given->models != !given->covariances;
 }
 
+/* The peak for one sensor among 250,000 cells is about so much a cell, and up to a third more. */
+#define BYTES_A_SITE 750.0
+
 krigo_status krigo_place_admit(krigo_context *context, size_t added, size_t existing,
-                               size_t droppable) {
+                               size_t droppable, size_t sites) {
     if (droppable > KRIGO_MAX_NEW_SENSORS) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "Sensors are dropped from among at most %d, and there are %zu. Keep the "
@@ -262,7 +265,8 @@ krigo_status krigo_place_admit(krigo_context *context, size_t added, size_t exis
             "and around the candidates' area.",
             existing, KRIGO_MAX_EXISTING_SENSORS);
     }
-    return KRIGO_OK;
+    return kg_require_memory(context, BYTES_A_SITE * (double)sites, "This placement",
+                             "Use fewer sites, or larger cells.");
 }
 
 krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo_network *given,
@@ -289,7 +293,7 @@ krigo_status kg_network_new(krigo_context *context, kg_arena *arena, const krigo
     network->of_reading = options->criterion == KRIGO_DOUBT && given->models &&
                           krigo_describes_reading(given->models[0], options->of);
     KG_TRY(sort_by_role(context, arena, options->drop > 0, network));
-    KG_TRY(krigo_place_admit(context, 0, network->existing, 0));
+    KG_TRY(krigo_place_admit(context, 0, network->existing, 0, network->count));
     if (given->costs) {
         KG_TRY(take_costs(context, arena, network));
     }

@@ -106,7 +106,7 @@ static krigo_status choose_size_left(krigo_context *context, kg_job *job) {
                          "%zu of the %zu sensor%s that may go cannot be dropped%s. Ask for fewer.",
                          drop, n, kg_plural(n), drop > n ? "" : ": one must stay");
     }
-    KG_TRY(krigo_place_admit(context, 0, 0, n));
+    KG_TRY(krigo_place_admit(context, 0, 0, n, 0));
     job->size = n - kg_min(drop, most);
     return KRIGO_OK;
 }
@@ -132,7 +132,7 @@ static krigo_status choose_size(krigo_context *context, kg_arena *arena, kg_job 
                          "candidates.",
                          job->size, n, kg_plural(n));
     }
-    return krigo_place_admit(context, job->size, 0, 0);
+    return krigo_place_admit(context, job->size, 0, 0, 0);
 }
 
 static krigo_status choose_engine(krigo_context *context, const krigo_engine_options *asked,

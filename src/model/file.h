@@ -1,6 +1,6 @@
-/* What the writer and the reader of the model file share. The format is in docs/reference/model-file.md;
- * every later release must read it. A key that is added must be one whose absence means what a
- * file meant before; any other change needs a new version. */
+/* What the writer and the reader of the model file share. The format is in
+ * docs/reference/model-file.md; every later release must read it. A key that is added must be one
+ * whose absence means what a file meant before; any other change needs a new version. */
 #ifndef KG_MODEL_FILE_H
 #define KG_MODEL_FILE_H
 

@@ -1,6 +1,7 @@
 /* The Matérn correlation ρ = 2^(1−ν)/Γ(ν)·s^ν·K_ν(s), s² = 2νq, as a table of Taylor polynomials
  * in the squared distance q. Each octave of q has eight pieces, so a piece is named by the leading
- * bits of q and evaluation needs no root, logarithm or exponential. See docs/internals/kernel-error.md. */
+ * bits of q and evaluation needs no root, logarithm or exponential. See
+ * docs/internals/kernel-error.md. */
 #ifndef KG_NUMERIC_BESSEL_H
 #define KG_NUMERIC_BESSEL_H
 

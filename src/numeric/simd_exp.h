@@ -1,6 +1,7 @@
 /* exp(−s) for 0 ≤ s ≤ KG_LAST_DECAY, within 2u, for the widths that have a fused multiply-add. On
  * that range it needs no special cases, and inlined it halves a kernel's time. The file that
- * includes this one first defines `vec` and VEC_FMA. docs/internals/kernel-error.md counts the roundings. */
+ * includes this one first defines `vec` and VEC_FMA. docs/internals/kernel-error.md counts the
+ * roundings. */
 #include "numeric/simd.h"
 
 #include <stdint.h>

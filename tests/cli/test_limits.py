@@ -108,8 +108,9 @@ def place(*words):
     return ["place", *MODEL, "--search", "greedy", *words]
 
 
-def region(side):
+def region(side, *, strip=False):
     corners = [[0, 0], [side, 0], [side, side], [0, side], [0, 0]]
+    corners = [[0, 0], [1, 0], [side, side], [side - 1, side], [0, 0]] if strip else corners
     square = {"type": "Polygon", "coordinates": [[[x / 1000, y / 1000] for x, y in corners]]}
     Path("area.geojson").write_text(json.dumps(square))
     return place("--region", "area.geojson", "--cell", 0.001, "-k", 1)
@@ -159,7 +160,7 @@ LIMITS = {
         1001,
         "1000",
     ),
-    "region": (region, None, 10_001, "100000000"),
+    "region": (lambda n: region(n, strip=True), None, 10_001, "100000000"),
     "lags": (lambda n: ["variogram", *OBS, "--cutoff", 2, "--lags", n], 1000, 1001, "1000"),
     "directions": (lambda n: ["variogram", *OBS, "--cutoff", 2, "--directions", n], 36, 37, "36"),
     "draws": (lambda n: ["simulate", *OBS, *MODEL, *HERE, "-n", n], 50_000, 50_001, "50000"),
@@ -281,6 +282,7 @@ TOO_LARGE_TO_LAY_OUT = {
     "learned draws": (lambda: ["simulate", *OBS, *LEARNED, "--grid", "7000x7000"], "15000"),
     "masked draws": (lambda: [*masked("6000x6000"), "-n", 28], "36000000 targets"),
     "cells of groups": (lambda: grouped("7000x7000"), "1e+10"),
+    "candidates": (lambda: region(9000), "GB of memory"),
     "new sensors": (lambda: [*region(9000)[:-1], 2001], "2000"),
 }
 

@@ -270,7 +270,7 @@ static void gather_covariates(cli_job *job, const cli_model *model, cli_model *a
 static krigo_status admit_readings(cli_job *job, size_t count) {
     const bool dropping = cli_given(job, "--drop");
     return cli_given(job, "--existing") && !cli_given(job, "--keep")
-               ? krigo_place_admit(job->context, 0, dropping ? 0 : count, dropping ? count : 0)
+               ? krigo_place_admit(job->context, 0, dropping ? 0 : count, dropping ? count : 0, 0)
                : KRIGO_OK;
 }
 
@@ -340,6 +340,7 @@ static krigo_status read_region(cli_job *job, cli_network *network) {
     }
     CLI_TRY(
         cli_targets_in_region(job, &network->model, region, cli_number(job, "--cell", 0), &cells));
+    CLI_TRY(krigo_place_admit(job->context, 0, 0, 0, cells.span - cells.empty));
     CLI_TRY(cli_targets_all(job, &cells));
     network->sites = list_of(job, &cells.batch.sites, NULL);
     return KRIGO_OK;

@@ -1,5 +1,6 @@
 /* What the patches of one batch of targets share: the tree of boxes, the budget for the series'
- * errors, the count of operations, and the memory. docs/internals/roundoff.md describes the method. */
+ * errors, the count of operations, and the memory. docs/internals/roundoff.md describes the method.
+ */
 #ifndef KG_POSTERIOR_CERTIFIED_PATCHWORK_H
 #define KG_POSTERIOR_CERTIFIED_PATCHWORK_H
 
