@@ -6,6 +6,7 @@
 #include "krigo/condition.h"
 #include "krigo/fit.h"
 #include "krigo/learn.h"
+#include "krigo/network.h"
 #include "krigo/parts.h"
 #include "krigo/place.h"
 #include "krigo/predict.h"
