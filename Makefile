@@ -79,3 +79,4 @@ include mk/docs.mk
 include mk/fuzz.mk
 include mk/package.mk
 include mk/ports.mk
+include mk/r.mk

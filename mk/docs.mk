@@ -1,6 +1,6 @@
 # The generated parts of the manual. They are committed, and a test fails when one is stale.
-.PHONY: docs docs-options docs-c
-docs: docs-options docs-c
+.PHONY: docs docs-options docs-c docs-r
+docs: docs-options docs-c docs-r
 
 docs-options:
 	@scripts/packages build
@@ -10,6 +10,11 @@ docs-options:
 docs-c:
 	@scripts/packages python
 	python3 scripts/c_reference.py > docs/reference/c-api.md
+
+docs-r:
+	@scripts/packages r
+	Rscript r/tools/listing.R docs/reference/r.md > $(BUILD)/r.md
+	mv $(BUILD)/r.md docs/reference/r.md
 
 # Runs each page that shows a picture, and keeps what its examples draw. A test cannot tell when one
 # is stale, since fonts differ between machines.

@@ -1,0 +1,214 @@
+# The two sides of a formula, and the other things that go by row.
+
+# R's errors in the user's own expressions become refusals.
+evaluating <- function(what, code) {
+  tryCatch(code, error = function(e) {
+    if (inherits(e, "krigo_error")) {
+      stop(e)
+    }
+    refuse("Could not evaluate ", what, ": ", conditionMessage(e), ".")
+  })
+}
+
+name_of <- function(expression) deparse1(expression, backtick = !is.name(expression))
+
+# A source gives one value a row. It is an expression of the first table's `columns`, or a vector.
+# Its `name` is what the model file calls it, so only a bare column goes by that column's name.
+expression_source <- function(expression, env, frame) {
+  columns <- intersect(all.vars(expression), names(frame))
+  list(name = name_of(expression), expression = expression, env = env, columns = columns)
+}
+
+column_source <- function(table, name, cure) {
+  expression_source(as.name(require_columns(table, name, cure)), baseenv(), table$frame)
+}
+
+# From an argument that is a column's name, a formula such as ~ a / 2, or a vector.
+as_source <- function(value, argument, table) {
+  if (is.null(value)) {
+    NULL
+  } else if (inherits(value, "formula") && length(value) == 2) {
+    expression_source(value[[2]], environment(value), table$frame)
+  } else if (is_word(value)) {
+    column_source(table, value, paste0("Correct `", argument, "`."))
+  } else if (is.atomic(value) && length(value) %in% c(1, nrow(table$frame))) {
+    list(name = argument, expression = value, env = baseenv(), columns = character())
+  } else {
+    refuse_value(value, argument, "a column's name, a formula such as ~ a, or one value a row")
+  }
+}
+
+values_of <- function(source, frame) {
+  values <- evaluating(source$name, eval(source$expression, frame, source$env))
+  if (!is.atomic(values) || NCOL(values) > 1 || !length(values) %in% c(1, nrow(frame))) {
+    refuse("'", source$name, "' must have one value for each of the ", nrow(frame), " rows.")
+  }
+  if (length(values) == 1) rep(values, nrow(frame)) else values
+}
+
+numbers_of <- function(source, frame) as_numbers(values_of(source, frame), source$name)
+
+# Whether a source of the first table can be read from a further one.
+is_known_in <- function(source, frame) {
+  constant <- is.atomic(source$expression) && length(source$expression) == 1
+  constant || (length(source$columns) > 0 && all(source$columns %in% names(frame)))
+}
+
+# The sources of the `values`, each named for its results, and any of `trials`. As in glm(), under
+# the binomial family cbind() holds the successes and the failures.
+left_side <- function(formula, frame, binomial) {
+  left <- formula[[2]]
+  several <- is.call(left) && identical(left[[1]], quote(cbind))
+  parts <- if (several) as.list(left)[-1] else list(left)
+  trials <- NULL
+  if (binomial && length(parts) == 2) {
+    trials <- expression_source(call("+", parts[[1]], parts[[2]]), environment(formula), frame)
+    parts <- parts[1]
+  }
+  values <- lapply(parts, expression_source, environment(formula), frame)
+  labels <- names(parts) %||% character(length(parts))
+  names(values) <- ifelse(nzchar(labels), labels, vapply(values, `[[`, "", "name"))
+  if (!length(values) || anyDuplicated(names(values))) {
+    refuse("The left side of the formula must name each variable once.")
+  }
+  list(values = values, trials = trials)
+}
+
+# Whoever writes log(zinc) has chosen the scale on which the field is Gaussian, and may count on
+# that to go back from it. So no further transform is chosen for them.
+states_scale <- function(formula) {
+  scales <- c("log", "log1p", "log2", "log10", "sqrt", "asinh", "qlogis", "qnorm")
+  any(setdiff(all.names(formula[[2]]), all.vars(formula[[2]])) %in% scales)
+}
+
+is_class <- function(variable) is.factor(variable) || is.character(variable) || is.logical(variable)
+
+trend_frame <- function(terms, frame) {
+  variables <- evaluating(
+    "the formula",
+    stats::model.frame(terms, frame, na.action = stats::na.pass)
+  )
+  if (nrow(variables) != nrow(frame)) {
+    refuse("The formula's terms must have one value for each row. Make them columns of the data.")
+  }
+  variables
+}
+
+# The right side, with what it takes to evaluate it on other tables as lm() would: the terms with
+# their bases, and the levels of each factor among the rows that are `used`. NULL if it is 1.
+right_side <- function(formula, frame, used = TRUE) {
+  terms <- evaluating("the formula", stats::delete.response(stats::terms(formula, data = frame)))
+  if (!attr(terms, "intercept")) {
+    refuse("A trend always has a constant. Drop the 0 or -1; for a known mean, give `mean`.")
+  }
+  if (!is.null(attr(terms, "offset"))) {
+    refuse("There are no offsets. For counts give `exposure`; otherwise subtract it on the left.")
+  }
+  if (!length(attr(terms, "term.labels"))) {
+    return(NULL)
+  }
+  terms <- stats::terms(stats::reformulate(attr(terms, "term.labels"), env = environment(formula)))
+  variables <- trend_frame(terms, frame)
+  used <- used & stats::complete.cases(variables)
+  classes <- vapply(variables, is_class, NA)
+  expressions <- as.list(attr(terms, "variables"))[-1]
+  list(
+    terms = stats::terms(variables),
+    levels = lapply(variables[classes], function(variable) levels(factor(variable[used]))),
+    columns = intersect(all.vars(terms), names(frame)),
+    numeric = intersect(unlist(lapply(expressions[!classes], all.vars)), names(frame))
+  )
+}
+
+# The right side that reads a saved model's covariates from columns. A name in a model file is
+# never parsed, so the file cannot run code.
+saved_right_side <- function(table, model, cure) {
+  terms <- lapply(model$covariates, function(name) {
+    column <- if (is.na(find_columns(table$frame, name))) .Call(C_covariate_column, name) else name
+    symbol <- as.name(require_columns(table, column, cure))
+    if (column == name) symbol else call("factor", symbol)
+  })
+  Reduce(function(a, b) call("+", a, b), terms) %||% 1
+}
+
+# The library's covariates: labels for a factor by itself, and else the model matrix's columns.
+# A level that the readings lack is refused, or if `lenient` is NA.
+covariates_of <- function(trend, frame, lenient = FALSE) {
+  if (is.null(trend)) {
+    return(list())
+  }
+  variables <- trend_frame(trend$terms, frame)
+  for (name in names(variables)) {
+    variables[[name]] <- as_fitted(variables[[name]], name, trend$levels[[name]], lenient)
+  }
+  members <- attr(trend$terms, "factors") > 0
+  design <- NULL
+  covariates <- list()
+  for (term in seq_len(ncol(members))) {
+    own <- variables[members[, term]]
+    if (length(own) > 1 || is.matrix(own[[1]])) {
+      design <- design %||% design_matrix(trend$terms, variables)
+      own <- design[, attr(design, "assign") == term, drop = FALSE]
+      covariates[colnames(own)] <- lapply(seq_len(ncol(own)), function(j) unname(own[, j]))
+    } else if (is.factor(own[[1]])) {
+      bare <- .Call(C_covariate_column, names(own))
+      covariates[[paste0("factor(", bare, ")")]] <- as.character(own[[1]])
+    } else {
+      covariates[[names(own)]] <- as_numbers(own[[1]], names(own))
+    }
+  }
+  covariates
+}
+
+# Treatment contrasts, whatever the session's options: all span the same trend.
+design_matrix <- function(terms, variables) {
+  contrasts <- lapply(Filter(is.factor, variables), function(variable) "contr.treatment")
+  evaluating("the formula", stats::model.matrix(terms, variables, if (length(contrasts)) contrasts))
+}
+
+as_fitted <- function(variable, name, levels, lenient) {
+  if (is.null(levels)) {
+    if (is_class(variable) && !all(is.na(variable))) {
+      refuse("'", name, "' was numbers in the readings, but here is classes. Give numbers.")
+    }
+    return(if (is_class(variable)) rep(NA_real_, length(variable)) else variable)
+  }
+  labels <- as.character(variable)
+  new <- which(!is.na(labels) & !labels %in% levels)
+  if (length(new) && !lenient) {
+    refuse(
+      "Row ",
+      new[1],
+      " has the level '",
+      labels[new[1]],
+      "' of '",
+      name,
+      "', which no reading ",
+      "has. Merge it with one of ",
+      listed(levels, "or"),
+      ", or set it to NA."
+    )
+  }
+  factor(labels, levels)
+}
+
+# A saved model's covariates in its own order and spelling, as indices into those of a formula.
+match_covariates <- function(job, model, names) {
+  own <- vapply(
+    names,
+    function(name) {
+      bare <- .Call(C_covariate_column, name)
+      .Call(C_find_covariate, job, model, if (name %in% model$covariates) name else bare)
+    },
+    0L
+  )
+  order <- match(seq_along(model$covariates), own)
+  if (anyNA(order)) {
+    refuse(
+      "The model's trend has '",
+      model$covariates[is.na(order)][1],
+      "'. Add it to the formula."
+    )
+  }
+  order
+}

@@ -1,0 +1,84 @@
+# The library's screens for slips, each with the argument that settles it.
+
+screen_strays <- function(job, axes, sites) {
+  if (length(axes$places)) {
+    .Call(
+      C_screen_strays,
+      job,
+      enum("geometry", axes$geometry),
+      first_axes(sites, min(2, length(axes$places)))
+    )
+  }
+  if (!is.null(axes$time)) {
+    times <- sites$coordinates[, length(axes$coords), drop = FALSE]
+    for (stray in .Call(C_find_stray, list(coordinates = times))) {
+      note(
+        job,
+        "sites_stray",
+        "The time on row ",
+        sites$rows[stray],
+        " lies far from those of nearly ",
+        "all other readings. Correct it if it is mistyped."
+      )
+    }
+  }
+}
+
+screen_levels <- function(job, layout, frame, readings) {
+  used <- c(layout$axes$coords, coded_columns(layout), layout$censored$columns)
+  unused <- Filter(
+    function(column) is.atomic(column) && NCOL(column) == 1,
+    frame[setdiff(names(frame), used)]
+  )
+  if (!length(unused) || !anyDuplicated(readings$coordinates[, 1])) {
+    return() # there are no repeats, and making labels of a large table is slow
+  }
+  labels <- lapply(unused, function(column) as.character(column[readings$rows]))
+  found <- .Call(C_screen_levels, job, enum("geometry", layout$axes$geometry), readings, labels)
+  name <- names(labels)[found$column]
+  places <- layout$axes$places
+  unless_refused(
+    job,
+    found,
+    paste0(
+      "Keep the rows of one depth or time",
+      if (is.null(layout$axes$time)) paste0(", or give `time = ", deparse1(name), "`"),
+      ", or `coords = ",
+      deparse1(c(places, name)),
+      "`. To average them, state `coords = ",
+      deparse1(places),
+      "`."
+    )
+  )
+}
+
+screen_readings <- function(job, layout, frame, readings, model, options) {
+  axes <- layout$axes
+  rows <- pick_sites(readings, !duplicated(readings$rows)) # one of each row's variables
+  screen_strays(job, axes, rows)
+  if (is.null(options$coords)) {
+    screen_levels(job, layout, frame, rows)
+  }
+  if (!axes$confirmed && is.null(options$model) && is.null(axes$time) && is.null(model$variables)) {
+    unless_refused(job, .Call(C_screen_lengths, job, model, readings), confirming(axes$geometry))
+  }
+}
+
+choose_probes <- function(job, sites) {
+  pick_sites(sites, .Call(C_choose_probes, job, length(sites$rows)))
+}
+
+screen_targets <- function(job, fit, targets) {
+  axes <- fit$layout$axes
+  count <- length(axes$places)
+  if (!axes$confirmed && count > 0 && length(targets$rows) > 0) {
+    found <- .Call(
+      C_screen_targets,
+      job,
+      enum("geometry", axes$geometry),
+      first_axes(fit$readings, count),
+      first_axes(choose_probes(job, targets), count)
+    )
+    unless_refused(job, found, sub("confirm", "confirm it to krigo()", confirming(axes$geometry)))
+  }
+}

@@ -1,0 +1,73 @@
+test_that("terms work on new data as lm()'s do", {
+  formulas <- c(
+    log(zinc) ~ poly(dist, 3),
+    log(zinc) ~ soil + scale(dist),
+    log(zinc) ~ ffreq:dist,
+    log(zinc) ~ I(dist > 0.3) * x + ordered(ffreq),
+    log(zinc) ~ dist + soil - soil
+  )
+  for (formula in formulas) {
+    line <- lm(formula, meuse)
+    there <- model.matrix(delete.response(terms(line)), spots, xlev = line$xlevels)
+    scale <- apply(abs(model.matrix(line)), 2, max)
+    expected <- by_hand(log(meuse$zinc), t(t(model.matrix(line)) / scale), t(t(there) / scale))
+    fit <- stated_fit(formula)
+    expect_columns(predict(fit, spots), expected, tolerance = 1e-6)
+    expect_columns(predict(fit, droplevels(spots[3, ])), lapply(expected, `[`, 3), tolerance = 1e-6)
+  }
+})
+
+test_that("rows with NA are left out of a fit, and get NA as targets", {
+  holed <- meuse
+  holed$zinc[3] <- holed$dist[7] <- NA
+  expect_warning(
+    fit <- stated_fit(data = holed),
+    "value: row 3.*covariate: row 7",
+    class = "krigo_rows_left_out"
+  )
+  expect_columns(predict(fit, spots), predict(stated_fit(data = meuse[-c(3, 7), ]), spots))
+  expect_identical(which(is.na(krigo_validate(fit)$predictions$mean)), c(3L, 7L))
+  targets <- spots
+  targets$dist[2] <- targets$x[4] <- NA
+  expect_identical(predict(fit, targets)$mean, replace(predict(fit, spots)$mean, c(2, 4), NA))
+  expect_identical(predict(fit, targets[2, ])$mean, NA_real_)
+  expect_identical(nrow(predict(fit, spots[0, ])), 0L)
+})
+
+test_that("a level that no reading has neither spoils the fit nor gets a prediction", {
+  fit <- stated_fit(log(zinc) ~ soil * dist, meuse[meuse$soil != 3, ])
+  expect_named(coef(fit), c("constant", "soil=2", "dist", "soil2:dist"))
+  expect_refusal(predict(fit, spots), "level '3' of 'soil'")
+})
+
+test_that("the left side is the quantity mapped, and a transform is undone", {
+  logs <- predict(stated_fit(), spots)
+  expect_equal(
+    predict(stated_fit(zinc ~ sqrt(dist), transform = "log"), spots)$mean,
+    exp(logs$mean + logs$sd^2 / 2)
+  )
+  expect_identical(krigo(log(zinc) ~ sqrt(dist), meuse)$model$transform, "none")
+  expect_identical(krigo(I(zinc / 1000) ~ sqrt(dist), meuse)$model$transform, "boxcox")
+})
+
+test_that("a formula that cannot be meant is refused", {
+  expect_refusal(stated_fit(log(zinc) ~ dist - 1), "always has a constant")
+  expect_refusal(stated_fit(log(zinc) ~ offset(dist)), "`exposure`")
+  expect_refusal(stated_fit(log(zink) ~ 1), "zink")
+  expect_refusal(stated_fit(~dist), "a formula such as")
+  expect_refusal(stated_fit(cbind(zinc, zinc) ~ 1), "each variable once")
+  expect_refusal(predict(stated_fit(), spots[c("x", "y")]), "no column 'dist'")
+  expect_refusal(
+    predict(stated_fit(log(zinc) ~ dist), transform(spots, dist = "near")),
+    "was numbers"
+  )
+})
+
+test_that("a noise matrix follows the rows that are kept", {
+  sds <- seq(0.1, 0.4, length.out = 155)
+  holed <- transform(meuse, zinc = replace(zinc, 2, NA))
+  fit <- function(...) {
+    suppressWarnings(krigo(log(zinc) ~ dist, holed, stated, ...), "krigo_rows_left_out")
+  }
+  expect_columns(predict(fit(noise_cov = diag(sds^2)), spots), predict(fit(noise_sd = sds), spots))
+})

@@ -1,0 +1,90 @@
+# The package in R's process: files, forks, the collector, signals and the other BLAS.
+
+# Runs the code in a fresh R, and returns what it printed.
+in_child <- function(code) {
+  writeLines(c("library(krigo)", deparse(substitute(code))), script <- tempfile())
+  system2(
+    file.path(R.home("bin"), "Rscript"),
+    c("--vanilla", script),
+    stdout = TRUE,
+    stderr = TRUE,
+    timeout = 120
+  )
+}
+
+test_that("a fit survives a file and a fork", {
+  for (engine in c("exact", "vecchia")) {
+    fit <- quick_fit(zinc ~ poly(dist, 2), transform = "log", engine = engine)
+    expected <- predict(fit, spots)
+    saveRDS(fit, file <- tempfile())
+    expect_identical(predict(readRDS(file), spots), expected)
+    forked <- parallel::mclapply(list(fit, readRDS(file)), predict, spots, mc.cores = 2)
+    expect_identical(forked, list(expected, expected))
+  }
+})
+
+test_that("R's BLAS and the library's leave each other alone", {
+  said <- in_child({
+    set.seed(1)
+    a <- crossprod(matrix(rnorm(300^2), 300)) + diag(300)
+    algebra <- function() list(a %*% a, solve(a))
+    before <- algebra()
+    wells <- data.frame(x = runif(400), y = runif(400), v = rnorm(400))
+    found <- predict(krigo(v ~ 1, wells, "exponential(variance=1, length=0.1)", 1, 0), wells)$mean
+    k <- exp(-as.matrix(dist(wells[1:2])) / 0.1)
+    cat(identical(algebra(), before), all.equal(found, c(k %*% solve(k + diag(400), wells$v))))
+  })
+  expect_identical(said, "TRUE TRUE")
+})
+
+test_that("SIGINT stops a long job at once, frees its memory, and leaves R usable", {
+  skip_if_not(file.exists("/proc/self/statm"))
+  said <- in_child({
+    set.seed(1)
+    wells <- data.frame(x = runif(4000), y = runif(4000), v = rnorm(4000))
+    megabytes <- function() scan("/proc/self/statm", quiet = TRUE)[2] * 4096 / 1e6
+    stopped <- function() {
+      system(paste("(sleep 0.5; kill -INT", Sys.getpid(), ")"), wait = FALSE)
+      tryCatch(krigo(v ~ 1, wells, "matern", engine = "exact"), interrupt = function(e) "stopped")
+    }
+    first <- stopped()
+    before <- megabytes()
+    took <- system.time(later <- c(stopped(), stopped()))[["elapsed"]]
+    # Each job had a matrix of 128 MB.
+    cat(
+      first,
+      later,
+      took < 20,
+      megabytes() - before < 60,
+      nobs(krigo(v ~ 1, wells[1:9, ], "nugget(variance=1)", 0))
+    )
+  })
+  expect_identical(said, "stopped stopped stopped TRUE TRUE 9")
+})
+
+test_that("the manual's examples run, and its listing is fresh", {
+  root <- Sys.getenv("KRIGO_CHECKOUT")
+  skip_if(!nzchar(root), "KRIGO_CHECKOUT does not name the checkout")
+  dir.create(folder <- tempfile())
+  file.symlink(file.path(root, "examples"), folder)
+  before <- setwd(folder)
+  pdf(NULL)
+  on.exit({
+    dev.off()
+    setwd(before)
+  })
+  for (page in c(
+    file.path(root, "README.md"),
+    dir(file.path(root, "docs"), "[.]md$", full.names = TRUE, recursive = TRUE)
+  )) {
+    text <- readChar(page, file.size(page), useBytes = TRUE)
+    blocks <- regmatches(text, gregexpr("(?s)(?<=\n```r\n).*?(?=\n```)", text, perl = TRUE))[[1]]
+    if (length(blocks)) {
+      expect_output(source(exprs = parse(text = blocks), local = new.env(), echo = TRUE))
+    }
+  }
+  setwd(root)
+  page <- "docs/reference/r.md"
+  made <- system2(file.path(R.home("bin"), "Rscript"), c("r/tools/listing.R", page), stdout = TRUE)
+  expect(identical(made, readLines(page)), paste(page, "is stale. Run `make docs`."))
+})
