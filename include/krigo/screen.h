@@ -66,6 +66,13 @@ KRIGO_API krigo_status krigo_screen_targets(krigo_context *context, krigo_geomet
                                             const krigo_sites *readings,
                                             const krigo_sites *targets);
 
+/* Whether the targets lie far from all readings by their first two coordinates, as under a wrong
+ * reference system; and by their last, a time. A front end then warns with the code "targets_far".
+ */
+KRIGO_API bool krigo_places_lie_far(krigo_geometry geometry, const krigo_sites *readings,
+                                    const krigo_sites *targets);
+KRIGO_API bool krigo_times_lie_far(const krigo_sites *readings, const krigo_sites *targets);
+
 /* Refuses a kernel whose stated lengths the readings show to be in another unit: degrees or metres
  * for the sphere's km, or degrees for metres and the reverse. */
 KRIGO_API krigo_status krigo_screen_lengths(krigo_context *context, const krigo_model *model,
