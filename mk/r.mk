@@ -1,7 +1,7 @@
 # Checking the R package as its tarball, which compiles the library from the sources that it carries.
 R_BUILD := $(abspath $(BUILD))/r
 
-.PHONY: test-r
+.PHONY: test-r lint-r
 test-r: all
 	@scripts/packages r gis
 	@rm -rf $(R_BUILD) && mkdir -p $(R_BUILD)/src/contrib
@@ -16,3 +16,8 @@ test-r: all
 		R CMD check --no-manual krigo_*.tar.gz || { tail -n 30 krigo.Rcheck/00install.out; exit 1; }
 	@! grep -E '^Status:.*WARNING|possible problems ... NOTE' $(R_BUILD)/krigo.Rcheck/00check.log
 	@grep -m 1 'WARN 0 | SKIP 0' $(R_BUILD)/krigo.Rcheck/tests/testthat.Rout
+
+lint: lint-r
+lint-r:
+	@scripts/packages r
+	Rscript -e 'found <- lintr::lint_package("r"); print(found); quit(status = length(found) > 0)'

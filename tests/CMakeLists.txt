@@ -32,3 +32,12 @@ target_link_options(test_interruptions PRIVATE
 set_tests_properties(test_interruptions PROPERTIES ENVIRONMENT ASAN_OPTIONS=quarantine_size_mb=2)
 
 add_subdirectory(fuzz)
+
+# Never built here: it tells clang-tidy how to read the R package's C.
+find_path(R_INCLUDE_DIR Rinternals.h PATHS /usr/share/R/include /usr/lib64/R/include)
+file(GLOB r_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/r/src/*.c)
+if(R_INCLUDE_DIR AND r_sources)
+  add_library(r_package OBJECT EXCLUDE_FROM_ALL ${r_sources})
+  target_include_directories(r_package PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(r_package SYSTEM PRIVATE ${R_INCLUDE_DIR})
+endif()

@@ -1,4 +1,4 @@
-# Checks of arguments, each of which lets NULL pass, and words for messages.
+# Checks of arguments, which let NULL pass but for a flag, and words for messages.
 
 # The library's enumerations, in its order.
 enums <- list(
@@ -62,7 +62,7 @@ check_choice <- function(value, name, words = enums[[name]]) {
 }
 
 check_flag <- function(value, name) {
-  check_that(value, name, "TRUE or FALSE", isTRUE(value) || isFALSE(value))
+  if (isTRUE(value) || isFALSE(value)) value else refuse_value(value, name, "TRUE or FALSE")
 }
 
 check_number <- function(value, name) check_that(value, name, "one number", are_numbers(value, 1))

@@ -3,6 +3,7 @@
 #   geometry, crs  and `named_crs`, unless that was only assumed for longitude and latitude
 #   clock          how times are read, as the library's krigo_time_axis
 #   by_columns     a further table's columns of these names come before its geometry
+#   on_geometry    the first two places are the table's geometry; `off_geometry` if it has another
 #   confirmed      the user has stated the geometry, which stills the screens for wrong units
 
 # The frame's own spelling of each name, in any letter case as on the command line; or NA.
@@ -16,14 +17,8 @@ require_columns <- function(table, names, cure = "Add it.") {
   found <- find_columns(table$frame, names)
   if (anyNA(found)) {
     refuse(
-      "`",
-      table$title,
-      "` has no column '",
-      names[is.na(found)][1],
-      "'; it has ",
-      if (ncol(table$frame)) listed(names(table$frame)) else "none",
-      ". ",
-      cure
+      "`", table$title, "` has no column '", names[is.na(found)][1], "'; it has ",
+      if (ncol(table$frame)) listed(names(table$frame)) else "none", ". ", cure
     )
   }
   found
@@ -56,11 +51,7 @@ as_numbers <- function(column, name) {
     !(is.numeric(unclass(column)) || is.logical(column)) || is.factor(column) || NCOL(column) > 1
   ) {
     refuse(
-      "'",
-      name,
-      "' must be one column of numbers, but is of the class ",
-      class(column)[1],
-      "."
+      "'", name, "' must be one column of numbers, but is of the class ", class(column)[1], "."
     )
   }
   as.double(unclass(column))
@@ -71,17 +62,22 @@ number_matrix <- function(frame, names) {
   matrix(as.double(unlist(columns, use.names = FALSE)), nrow(frame), length(names))
 }
 
+# Whether no column of these names says otherwise than the geometry.
 is_geometry <- function(table, names) {
-  length(names) >= 2 &&
-    !is.null(table$points) &&
-    all(vapply(
-      1:2,
-      function(axis) {
-        column <- table$frame[[names[axis]]]
-        is.null(column) || isTRUE(all.equal(column, table$points[, axis], check.attributes = FALSE))
-      },
-      NA
-    ))
+  agrees <- function(axis) {
+    column <- table$frame[[names[axis]]]
+    is.null(column) || isTRUE(all.equal(column, table$points[, axis], check.attributes = FALSE))
+  }
+  length(names) >= 2 && !is.null(table$points) && agrees(1) && agrees(2)
+}
+
+# Whether they are columns that hold something else than the geometry.
+are_own_columns <- function(table, names) {
+  !anyNA(find_columns(table$frame, utils::head(names, 2))) && !is_geometry(table, names)
+}
+
+usual_places <- function(names, geometry = "plane") {
+  names[.Call(C_default_coordinates, enum("geometry", geometry), names)]
 }
 
 # Names for the geometry's coordinates that hide no other column, such as a value called y.
@@ -89,49 +85,40 @@ geometry_names <- function(table) {
   pairs <- if (is_geographic(table$crs)) {
     list(c("lon", "lat"), c("longitude", "latitude"))
   } else {
-    list(c("x", "y"), c("easting", "northing"))
+    list(table$axes, c("x", "y"), c("easting", "northing"))
   }
-  Find(function(pair) is_geometry(table, pair), pairs) %||% paste0(pairs[[1]], "_of_geometry")
+  Find(function(pair) is_geometry(table, pair), pairs) %||% c("geometry_x", "geometry_y")
 }
 
 default_places <- function(table, geometry, saved, taken) {
   count <- if (!is.null(saved)) saved$dimensions - (saved$time != "none")
   own <- saved$coords[seq_len(count %||% 0)]
-  if (!is.null(table$points) && (count %||% 2) >= 2) {
+  other <- !is.null(own) && !length(usual_places(own)) && are_own_columns(table, own)
+  if (!is.null(table$points) && (count %||% 2) >= 2 && !other) {
     return(c(geometry_names(table), own[-(1:2)]))
   }
   if (!is.null(own)) {
     return(respelt(table, own))
   }
   expected <- geometry %||% saved$geometry %||% if (is_geographic(table$crs)) "sphere" else "plane"
-  places <- names(table$frame)[.Call(
-    C_default_coordinates,
-    enum("geometry", expected),
-    names(table$frame)
-  )]
+  places <- usual_places(names(table$frame), expected)
   if (!length(places)) {
     refuse(
-      "`",
-      table$title,
-      "` has no columns x and y, nor lon and lat. Name the coordinates with ",
-      "`coords`; its columns are ",
-      listed(names(table$frame)),
-      "."
+      "`", table$title, "` has no columns x and y, nor lon and lat. Name the coordinates with ",
+      "`coords`; its columns are ", listed(names(table$frame)), "."
     )
   }
   if (any(places %in% taken)) {
     refuse(
-      "'",
-      intersect(places, taken)[1],
-      "' would be both the value and, by default, a coordinate. ",
+      "'", intersect(places, taken)[1], "' would be both the value and, by default, a coordinate. ",
       "Name the coordinates with `coords`."
     )
   }
   places
 }
 
-confirming <- function(geometry) {
-  paste0("If all is as you mean it, confirm with `geometry = \"", geometry, "\"`.")
+confirming <- function(geometry, confirm = "confirm") {
+  paste0("If all is as you mean it, ", confirm, " with `geometry = \"", geometry, "\"`.")
 }
 
 # Orders the places, and settles their geometry and system.
@@ -153,14 +140,18 @@ arrange_places <- function(job, table, places, chosen, geometry, saved) {
   unless_refused(job, found, confirming(settled))
   first <- list(coordinates = stats::na.omit(points[, utils::head(found$order, 2), drop = FALSE]))
   flat <- length(places) >= 2 && !found$degrees && nrow(first$coordinates) > 0
-  if (!is.null(table$crs) && !is_geographic(table$crs)) {
+  if (is_geographic(table$crs)) {
+    if (nrow(first$coordinates) > 0 && length(places) >= 2 && !.Call(C_may_be_degrees, first)) {
+      refuse(
+        "The coordinates of `", table$title, "` are not degrees, as those of ", crs_name(table$crs),
+        " are. Give their own system."
+      )
+    }
+  } else if (!is.null(table$crs)) {
     if (found$degrees || (flat && is.null(geometry) && .Call(C_look_like_degrees, first))) {
       refuse(
-        "The coordinates of `",
-        table$title,
-        "` seem to be longitude and latitude, but ",
-        crs_name(table$crs),
-        " is a projected system. For degrees, set the system EPSG:4326. ",
+        "The coordinates of `", table$title, "` seem to be longitude and latitude, but ",
+        crs_name(table$crs), " is a projected system. For degrees, set the system EPSG:4326. ",
         confirming("plane")
       )
     }
@@ -211,7 +202,8 @@ settle_axes <- function(job, table, options, saved = NULL, taken = NULL) {
   axes$time <- time
   axes$coords <- c(axes$places, time)
   axes$on_geometry <- on_geometry
-  axes$by_columns <- !is.null(coords) && !on_geometry
+  axes$by_columns <- !on_geometry && (!is.null(coords) || !length(usual_places(places)))
+  axes$off_geometry <- !on_geometry && !is.null(table$points)
   axes$confirmed <- !is.null(geometry)
   axes$clock <- list(kind = enum("time", saved$time) %||% 0, order = 0)
   if (!is.null(time)) {
@@ -245,10 +237,7 @@ read_times <- function(job, column, name, clock) {
   kind <- enum("time", if (dated) "days" else "numbers")
   if (!clock$kind %in% c(0, kind)) {
     refuse(
-      "The model's times are ",
-      if (dated) "numbers" else "dates",
-      ", but those in '",
-      name,
+      "The model's times are ", if (dated) "numbers" else "dates", ", but those in '", name,
       "' are not. Give them in the same form."
     )
   }
@@ -263,17 +252,18 @@ read_times <- function(job, column, name, clock) {
 # Gives a further table the columns of the first one's `axes`, in their system.
 locate <- function(job, table, axes, model) {
   places <- axes$places
-  own <- axes$by_columns && !anyNA(find_columns(table$frame, utils::head(places, 2)))
-  if (has_geometry(table) && length(places) >= 2 && !(own && is.null(table$zones))) {
+  own <- axes$off_geometry ||
+    (axes$by_columns && is.null(table$zones) && are_own_columns(table, places))
+  if (has_geometry(table) && length(places) >= 2 && !own) {
     table <- into_system(job, table, axes, model)
     if (!is.null(table$zones)) {
       table <- measure_zones(job, table, axes)
     }
     table$frame[places[1:2]] <- list(table$points[, 1], table$points[, 2])
   } else if (!is.null(table$zones)) {
-    refuse("Polygons need two coordinates of place. Along a line, use `block`.")
+    refuse("Polygons need a fit whose first two coordinates are on the map. Use `block`.")
   } else {
-    table$cell <- NULL
+    table$points <- NULL
   }
   table$frame[places] <- table$frame[respelt(table, places)]
   if (!is.null(axes$time)) {

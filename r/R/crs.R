@@ -64,15 +64,8 @@ reproject <- function(job, table, crs) {
     return(table)
   }
   note(
-    job,
-    "reprojected",
-    "`",
-    table$title,
-    "` is in ",
-    crs_name(table$crs),
-    ", and was reprojected to ",
-    crs_name(crs),
-    "."
+    job, "reprojected", "`", table$title, "` is in ", crs_name(table$crs),
+    ", and was reprojected to ", crs_name(crs), "."
   )
   if (is.null(table$zones)) {
     table$points <- project(table$points, table$crs, crs)
@@ -88,35 +81,21 @@ reproject <- function(job, table, crs) {
 into_system <- function(job, table, axes, model) {
   if (is.null(table$crs) && axes$named_crs) {
     note(
-      job,
-      "crs_missing",
-      "`",
-      table$title,
-      "` names no reference system, and was taken to be in ",
-      crs_name(axes$crs),
-      ". Set its own, as with sf::st_set_crs()."
+      job, "crs_missing", "`", table$title, "` names no reference system, and was taken to be in ",
+      crs_name(axes$crs), ". Set its own, as with sf::st_set_crs()."
     )
   } else if (!is.null(table$crs) && is.null(axes$crs)) {
     if (is_geographic(table$crs) && !axes$flat_degrees) {
       refuse(
-        "`",
-        table$title,
-        "` is in longitude and latitude, but the readings are in the plane and ",
+        "`", table$title, "` is in longitude and latitude, but the readings are in the plane and ",
         "name no reference system. Give theirs to krigo() as `crs`, or if both are in the same ",
-        "coordinates, remove that of `",
-        table$title,
-        "`."
+        "coordinates, remove that of `", table$title, "`."
       )
     }
     .Call(C_require_unit, job, model, crs_unit(table$crs))
     note(
-      job,
-      "crs_adopted",
-      "The readings were taken to be in ",
-      crs_name(table$crs),
-      ", as `",
-      table$title,
-      "` is; `crs` would say otherwise."
+      job, "crs_adopted", "The readings were taken to be in ", crs_name(table$crs), ", as `",
+      table$title, "` is; `crs` would say otherwise."
     )
   }
   reproject(job, table, axes$crs)

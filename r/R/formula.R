@@ -1,12 +1,12 @@
 # The two sides of a formula, and the other things that go by row.
 
 # R's errors in the user's own expressions become refusals.
-evaluating <- function(what, code) {
+evaluating <- function(what, code, cure = NULL) {
   tryCatch(code, error = function(e) {
     if (inherits(e, "krigo_error")) {
       stop(e)
     }
-    refuse("Could not evaluate ", what, ": ", conditionMessage(e), ".")
+    refuse("Could not evaluate ", what, ": ", conditionMessage(e), ".", cure)
   })
 }
 
@@ -39,7 +39,7 @@ as_source <- function(value, argument, table) {
 }
 
 values_of <- function(source, frame) {
-  values <- evaluating(source$name, eval(source$expression, frame, source$env))
+  values <- evaluating(source$name, eval(source$expression, frame[source$columns], source$env))
   if (!is.atomic(values) || NCOL(values) > 1 || !length(values) %in% c(1, nrow(frame))) {
     refuse("'", source$name, "' must have one value for each of the ", nrow(frame), " rows.")
   }
@@ -79,6 +79,21 @@ left_side <- function(formula, frame, binomial) {
 states_scale <- function(formula) {
   scales <- c("log", "log1p", "log2", "log10", "sqrt", "asinh", "qlogis", "qnorm")
   any(setdiff(all.names(formula[[2]]), all.vars(formula[[2]])) %in% scales)
+}
+
+# A vector by row that the formula finds outside the data becomes a column. Otherwise new data of
+# as many rows would silently get the readings' values.
+with_outside_vectors <- function(frame, formula) {
+  for (name in setdiff(all.vars(formula), names(frame))) {
+    value <- get0(name, environment(formula))
+    if (nrow(frame) > 1 && NROW(value) == nrow(frame)) {
+      if (is.data.frame(value)) {
+        refuse("The formula reaches into `", name, "`. Give that as `data`, and drop its name.")
+      }
+      frame[[name]] <- value
+    }
+  }
+  frame
 }
 
 is_class <- function(variable) is.factor(variable) || is.character(variable) || is.logical(variable)
@@ -137,7 +152,7 @@ covariates_of <- function(trend, frame, lenient = FALSE) {
   if (is.null(trend)) {
     return(list())
   }
-  variables <- trend_frame(trend$terms, frame)
+  variables <- trend_frame(trend$terms, frame[trend$columns])
   for (name in names(variables)) {
     variables[[name]] <- as_fitted(variables[[name]], name, trend$levels[[name]], lenient)
   }
@@ -177,16 +192,8 @@ as_fitted <- function(variable, name, levels, lenient) {
   new <- which(!is.na(labels) & !labels %in% levels)
   if (length(new) && !lenient) {
     refuse(
-      "Row ",
-      new[1],
-      " has the level '",
-      labels[new[1]],
-      "' of '",
-      name,
-      "', which no reading ",
-      "has. Merge it with one of ",
-      listed(levels, "or"),
-      ", or set it to NA."
+      "Row ", new[1], " has the level '", labels[new[1]], "' of '", name, "', which no reading ",
+      "has. Merge it with one of ", listed(levels, "or"), ", or set it to NA."
     )
   }
   factor(labels, levels)
@@ -205,9 +212,7 @@ match_covariates <- function(job, model, names) {
   order <- match(seq_along(model$covariates), own)
   if (anyNA(order)) {
     refuse(
-      "The model's trend has '",
-      model$covariates[is.na(order)][1],
-      "'. Add it to the formula."
+      "The model's trend has '", model$covariates[is.na(order)][1], "'. Add it to the formula."
     )
   }
   order

@@ -20,11 +20,7 @@ gstat_term <- function(term) {
   )
   if (!model %in% names(kernels)) {
     refuse(
-      "gstat's model \"",
-      model,
-      "\" has no kernel here. Use ",
-      listed(names(kernels), "or"),
-      "."
+      "gstat's model \"", model, "\" has no kernel here. Use ", listed(names(kernels), "or"), "."
     )
   }
   length <- term$range * switch(model, Gau = , Ste = sqrt(0.5), Mat = sqrt(2 * term$kappa), 1)

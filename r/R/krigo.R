@@ -37,7 +37,7 @@ krigo <- function(
   if (base::missing(formula)) {
     formula <- NULL
   }
-  options <- lapply(stats::setNames(nm = names(formals(krigo))), get, envir = environment())
+  options <- arguments_in(environment())
   settings <- c(job_settings(seed, threads, tolerance), model_given = !is.null(model))
   check_flag(plug_in, "plug_in")
   job <- local_job(settings)
@@ -72,6 +72,17 @@ krigo <- function(
   fit
 }
 
+# Users of lm() may name a column without quotes.
+arguments_in <- function(call_frame) {
+  by_column <- c("noise_sd", "coords", "time", "censored", "upper", "exposure", "trials")
+  lapply(stats::setNames(nm = names(formals(krigo))), function(name) {
+    if (!name %in% by_column) {
+      return(call_frame[[name]])
+    }
+    evaluating(paste0("`", name, "`"), call_frame[[name]], " To name a column, put it in quotes.")
+  })
+}
+
 # All of a fit that comes before fitting: the `layout`, the `readings` and the stated `model`.
 specify <- function(job, options) {
   saved <- if (!is.null(options$model)) as_model(options$model)
@@ -91,6 +102,7 @@ specify <- function(job, options) {
     refuse("`data` has no rows.")
   }
   formula <- formula %||% saved_formula(table, saved)
+  table$frame <- with_outside_vectors(table$frame, formula)
 
   layout <- c(
     list(axes = settled$axes, missing = as_missing(options$missing)),
@@ -204,8 +216,7 @@ names_spec <- function(layout) {
 noise_matrix <- function(noise_cov, frame, rows) {
   if (!is.matrix(noise_cov) || !is.numeric(noise_cov) || any(dim(noise_cov) != nrow(frame))) {
     refuse(
-      "`noise_cov` must be a matrix with a row and a column for each of the ",
-      nrow(frame),
+      "`noise_cov` must be a matrix with a row and a column for each of the ", nrow(frame),
       " rows of `data`."
     )
   }

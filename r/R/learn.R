@@ -111,12 +111,8 @@ sites_of_columns <- function(record, frame) {
   if (is.null(ids) || is.null(colnames(record))) {
     if (ncol(record) != nrow(frame)) {
       refuse(
-        "`readings` has ",
-        ncol(record),
-        " columns and `sites` has ",
-        nrow(frame),
-        " rows. Give one ",
-        "column a site, or name the columns by the sites' `id`."
+        "`readings` has ", ncol(record), " columns and `sites` has ", nrow(frame),
+        " rows. Give one ", "column a site, or name the columns by the sites' `id`."
       )
     }
     return(seq_len(nrow(frame)))
@@ -125,11 +121,11 @@ sites_of_columns <- function(record, frame) {
     refuse("Two sites have the id '", ids[duplicated(ids)][1], "'. Give each its own.")
   }
   rows <- match(colnames(record), ids)
-  rows[is.na(rows)] <- match(colnames(record), make.names(ids))[is.na(rows)] # as read.csv() spells them
+  as_read_csv_spells <- match(colnames(record), make.names(ids))
+  rows[is.na(rows)] <- as_read_csv_spells[is.na(rows)]
   if (anyNA(rows)) {
     refuse(
-      "The column '",
-      colnames(record)[is.na(rows)][1],
+      "The column '", colnames(record)[is.na(rows)][1],
       "' of `readings` is the id of no site. Add ",
       "that site, or drop the column; or if it holds the times, name it as `time`."
     )

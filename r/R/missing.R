@@ -53,11 +53,8 @@ screen_codes <- function(values, name, missing, known = NULL, record = FALSE) {
   found <- .Call(C_screen_codes, job, as.double(values), known %||% double())
   if (!record || !found$stuck) {
     cure <- paste0(
-      "Give `missing = ",
-      deparse1(c(missing$stated, signif(found$codes, 10))),
-      "`, or if the numbers are true, `missing = ",
-      deparse1(c(missing$stated, "none")),
-      "`."
+      "Give `missing = ", deparse1(c(missing$stated, signif(found$codes, 10))),
+      "`, or if the numbers are true, `missing = ", deparse1(c(missing$stated, "none")), "`."
     )
     row <- (found$first - 1) %% NROW(values) + 1
     unless_refused(job, found, cure, paste0("'", name, "', row ", row, ":"))

@@ -73,10 +73,7 @@ family_text <- function(family) {
     links <- c(gaussian = "identity", poisson = "log", binomial = "logit")
     if (family$family %in% names(links) && family$link != links[[family$family]]) {
       refuse(
-        "The ",
-        family$family,
-        " family has the ",
-        links[[family$family]],
+        "The ", family$family, " family has the ", links[[family$family]],
         " link here. Drop the other."
       )
     }

@@ -158,13 +158,8 @@ network_sites <- function(job, network, table, located) {
   lost <- which(shown & !is_complete(sites))
   if (length(lost)) {
     note(
-      job,
-      "sites_left_out",
-      "Left out of `",
-      table$title,
-      "` for want of a coordinate or a covariate: ",
-      rows_named(lost),
-      "."
+      job, "sites_left_out", "Left out of `", table$title,
+      "` for want of a coordinate or a covariate: ", rows_named(lost), "."
     )
   }
   list(sites = pick_sites(sites, shown & is_complete(sites)), table = table)

@@ -47,8 +47,7 @@ update.krigo <- function(object, more, ..., covariates = NULL) {
     source <- object$layout[[name]]
     if (!is.null(source) && !is_known_in(source, added$table$frame)) {
       refuse(
-        "`more` needs a column for '",
-        source$name,
+        "`more` needs a column for '", source$name,
         "', which the fit must have had as a column too."
       )
     }
@@ -57,7 +56,10 @@ update.krigo <- function(object, more, ..., covariates = NULL) {
   object$frame <- append_rows(object$frame, added$table$frame)
   object$log_likelihood <- NULL
   object <- condition(job, object, earlier)
-  object$audit <- announce(audit_of(job))
+  audit <- announce(audit_of(job))
+  renewed <- setdiff(audit$finding[audit$code != "not_run"], "input")
+  lasting <- !object$audit$finding %in% renewed & object$audit$code != "parameters_stale"
+  object$audit <- join_audits(audit, object$audit[lasting, ])
   object
 }
 

@@ -51,20 +51,13 @@ say_fit <- function(fit) {
   axes <- fit$layout$axes
   say("Kriging", deparse1(fit$formula))
   say(
-    "Readings",
-    nobs(fit),
-    " at ",
-    toString(axes$coords),
+    "Readings", nobs(fit), " at ", toString(axes$coords),
     if (axes$geometry == "sphere") ", on the sphere with lengths in km"
   )
   say_model(fit$model)
   say(
-    "Results",
-    "of ",
-    if (fit$model$of_reading) "a new reading" else "the field",
-    ", from the ",
-    fit$engine,
-    " engine"
+    "Results", "of ", if (fit$model$of_reading) "a new reading" else "the field", ", from the ",
+    fit$engine, " engine"
   )
 }
 
@@ -84,10 +77,7 @@ print.krigo_model <- function(x, ...) {
   }
   if (!is.null(x[["held_out"]])) {
     say(
-      "Held out",
-      "RMSE ",
-      shown(x$held_out$rmse[1]),
-      "; that of a stationary model is ",
+      "Held out", "RMSE ", shown(x$held_out$rmse[1]), "; that of a stationary model is ",
       shown(x$held_out$rmse[2])
     )
     say_verdict(x$audit)
@@ -161,10 +151,7 @@ print.krigo_validation <- function(x, ...) {
 print.krigo_design <- function(x, ...) {
   falls <- x$criterion %in% c("variance", "doubt")
   say(
-    if (x$dropped) "To drop" else "New sites",
-    nrow(x$sites),
-    ", by the criterion \"",
-    x$criterion,
+    if (x$dropped) "To drop" else "New sites", nrow(x$sites), ", by the criterion \"", x$criterion,
     "\""
   )
   say(
@@ -177,10 +164,7 @@ print.krigo_design <- function(x, ...) {
     }
   )
   say(
-    "Mean sd",
-    shown(x$mean_sd),
-    ", from ",
-    shown(x$mean_sd_before),
+    "Mean sd", shown(x$mean_sd), ", from ", shown(x$mean_sd_before),
     if (!is.null(x$scale)) paste0(", of ", x$scale)
   )
   say_verdict(x$audit)

@@ -13,12 +13,8 @@ screen_strays <- function(job, axes, sites) {
     times <- sites$coordinates[, length(axes$coords), drop = FALSE]
     for (stray in .Call(C_find_stray, list(coordinates = times))) {
       note(
-        job,
-        "sites_stray",
-        "The time on row ",
-        sites$rows[stray],
-        " lies far from those of nearly ",
-        "all other readings. Correct it if it is mistyped."
+        job, "sites_stray", "The time on row ", sites$rows[stray],
+        " lies far from those of nearly ", "all other readings. Correct it if it is mistyped."
       )
     }
   }
@@ -43,11 +39,8 @@ screen_levels <- function(job, layout, frame, readings) {
     paste0(
       "Keep the rows of one depth or time",
       if (is.null(layout$axes$time)) paste0(", or give `time = ", deparse1(name), "`"),
-      ", or `coords = ",
-      deparse1(c(places, name)),
-      "`. To average them, state `coords = ",
-      deparse1(places),
-      "`."
+      ", or `coords = ", deparse1(c(places, name)), "`. To average them, state `coords = ",
+      deparse1(places), "`."
     )
   )
 }
@@ -68,17 +61,25 @@ choose_probes <- function(job, sites) {
   pick_sites(sites, .Call(C_choose_probes, job, length(sites$rows)))
 }
 
-screen_targets <- function(job, fit, targets) {
+# `mapped` says that the targets came with a geometry.
+screen_targets <- function(job, fit, targets, mapped) {
   axes <- fit$layout$axes
+  geometry <- enum("geometry", axes$geometry)
   count <- length(axes$places)
-  if (!axes$confirmed && count > 0 && length(targets$rows) > 0) {
-    found <- .Call(
-      C_screen_targets,
-      job,
-      enum("geometry", axes$geometry),
-      first_axes(fit$readings, count),
-      first_axes(choose_probes(job, targets), count)
+  probes <- choose_probes(job, targets)
+  if (!axes$confirmed && count > 0 && length(probes$rows) > 0) {
+    known <- first_axes(fit$readings, count)
+    found <- .Call(C_screen_targets, job, geometry, known, first_axes(probes, count))
+    unless_refused(job, found, confirming(axes$geometry, "confirm it to krigo()"))
+  }
+  far <- .Call(C_lie_far, geometry, fit$readings["coordinates"], probes)
+  if (far$places && count >= 2 && (mapped || axes$named_crs)) {
+    note(
+      job, "targets_far", "The targets lie far from every reading. Check both reference systems, ",
+      "and the order of the coordinates."
     )
-    unless_refused(job, found, sub("confirm", "confirm it to krigo()", confirming(axes$geometry)))
+  }
+  if (far$times && !is.null(axes$time)) {
+    note(job, "targets_far", "The targets' times lie far from the readings'. Check their unit.")
   }
 }

@@ -158,11 +158,7 @@ more_readings <- function(job, fit, data, title, grid = NULL) {
   for (source in c(layout$values, if (!is.null(layout$upper)) list(layout$upper))) {
     if (!is_known_in(source, table$frame)) {
       refuse(
-        "`",
-        title,
-        "` lacks a column for '",
-        source$name,
-        "'. Give it those of the fit's data."
+        "`", title, "` lacks a column for '", source$name, "'. Give it those of the fit's data."
       )
     }
   }
@@ -170,6 +166,6 @@ more_readings <- function(job, fit, data, title, grid = NULL) {
     layout$censored <- NULL
   } # the cells can say the same
   readings <- readings_of(job, table, layout, fit$model, fit$frame)
-  screen_targets(job, fit, readings)
+  screen_targets(job, fit, readings, has_geometry(table))
   list(readings = readings, table = table)
 }

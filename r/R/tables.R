@@ -2,10 +2,11 @@
 #   title    the argument's name, for messages
 #   frame    the columns, without the geometry
 #   points   a matrix of the geometry's two coordinates, if it has points or cells
+#   axes     the names that the object gives those, under which they are columns too
 #   zones    or else its polygons, as an sfc
 #   crs      its reference system as text, if it names one
 #   masked   for a grid, the cells that have no value at all
-#   cell     for a regular grid, the two sides of a cell
+#   cell     for a regular grid, the two sides of a cell; `steps` has those of any axis by name
 #   restore  a function that gives a list of results the object's own form
 
 as_table <- function(x, title) {
@@ -62,11 +63,7 @@ sf_table <- function(x, title) {
   kinds <- unique(as.character(sf::st_geometry_type(geometry)[!sf::st_is_empty(geometry)]))
   if (!all(kinds %in% c("POLYGON", "MULTIPOLYGON"))) {
     refuse(
-      "`",
-      title,
-      "` has geometries of the type ",
-      listed(kinds),
-      ". Give only points, or only ",
+      "`", title, "` has geometries of the type ", listed(kinds), ". Give only points, or only ",
       "polygons; sf::st_cast() converts others."
     )
   }
@@ -100,17 +97,22 @@ stars_table <- function(x, title) {
   layers <- lapply(x, `dim<-`, NULL)
   cells <- sf::st_coordinates(x, center = NA)
   frame <- data.frame(c(cells, layers), check.names = FALSE)
-  table <- list(frame = frame, masked = cells_without_values(layers), restore = function(columns) {
-    stars::st_as_stars(lapply(columns, `dim<-`, dim(dimensions)), dimensions = dimensions)
-  })
+  table <- list(
+    frame = frame,
+    masked = cells_without_values(layers),
+    steps = vapply(dimensions, function(one) abs(as.double(one$delta)), 0),
+    restore = function(columns) {
+      stars::st_as_stars(lapply(columns, `dim<-`, dim(dimensions)), dimensions = dimensions)
+    }
+  )
   if (anyNA(axes)) {
     return(table)
   }
-  table$frame[axes] <- NULL
-  sides <- abs(c(dimensions[[axes[1]]]$delta, dimensions[[axes[2]]]$delta))
+  sides <- unname(table$steps[axes])
   c(
     table,
     list(
+      axes = axes,
       points = cbind(as.double(frame[[axes[1]]]), as.double(frame[[axes[2]]])),
       crs = crs_text(sf::st_crs(x)),
       cell = if (!anyNA(sides) && all(attr(dimensions, "raster")$affine == 0)) sides
@@ -146,7 +148,8 @@ sp_table <- function(x) {
   frame <- if (is.null(attr(x, "data"))) list2DF(nrow = nrow(points)) else x@data
   masked <- if (inherits(x, "SpatialGrid")) cells_without_values(frame)
   own <- frame
-  frame[colnames(points)[-(1:2)]] <- as.data.frame(points[, -(1:2), drop = FALSE])
+  axes <- colnames(points)
+  frame[setdiff(axes, names(own))] <- as.data.frame(points)[setdiff(axes, names(own))]
   if (!is.na(x@proj4string@projargs)) {
     need_sf()
   }
@@ -154,6 +157,7 @@ sp_table <- function(x) {
     frame = frame,
     points = matrix(as.double(points[, 1:2]), ncol = 2),
     crs = if (!is.na(x@proj4string@projargs)) crs_text(sf::st_crs(x)),
+    axes = axes[1:2],
     masked = masked,
     cell = if (sp::gridded(x)) unname(x@grid@cellsize[1:2]),
     restore = function(columns) {

@@ -28,7 +28,7 @@ targets_of <- function(job, fit, newdata, title, time = NULL, grid = NULL, block
   # A zone may lack at its centroid what a grid has elsewhere in it.
   usable <- if (is.null(table$zones) || is.null(within)) is_complete(sites) else is_located(sites)
   sites <- pick_sites(sites, usable & !masked)
-  screen_targets(job, fit, sites)
+  screen_targets(job, fit, sites, has_geometry(table))
   list(
     table = table,
     sites = sites,
@@ -69,8 +69,12 @@ block_sides <- function(block, table, axes) {
   }
   places <- length(axes$places)
   if (isTRUE(block)) {
-    block <- table$cell %||%
+    mapped <- if (!is.null(table$points)) table$cell %||% c(NA, NA)
+    further <- axes$places[seq_len(places) > length(mapped)]
+    block <- c(mapped, unname(c(table$steps, NA)[further]))
+    if (anyNA(block)) {
       refuse("`block = TRUE` needs a regular grid in the readings' system. Give the block's sides.")
+    }
   } else {
     sound <- are_numbers(block, c(1, places, length(axes$coords))) && all(block >= 0)
     check_that(block, "block", "TRUE, one length, or one for each coordinate", sound)

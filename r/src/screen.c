@@ -60,6 +60,14 @@ SEXP call_screen_targets(SEXP handle, SEXP geometry, SEXP readings, SEXP targets
     return r_return(list);
 }
 
+SEXP call_lie_far(SEXP geometry, SEXP readings, SEXP targets) {
+    const krigo_sites known = r_sites(readings), wanted = r_sites(targets);
+    SEXP list = PROTECT(r_list());
+    r_put_flag(list, "places", krigo_places_lie_far(geometry_of(geometry), &known, &wanted));
+    r_put_flag(list, "times", krigo_times_lie_far(&known, &wanted));
+    return r_return(list);
+}
+
 SEXP call_screen_lengths(SEXP handle, SEXP model, SEXP readings) {
     r_job *job = r_job_of(handle);
     const krigo_readings own = r_readings(readings);

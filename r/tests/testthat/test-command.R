@@ -167,6 +167,7 @@ test_that("so are dates, the sphere and several variables", {
     expect_same(predict(fit, data.frame(at[1:2], date)), theirs, c("mean", "sd"))
   }
   expect_same(predict(fit, at[1, 1:2], time = at$date[2]), theirs[2, ], c("mean", "sd"))
+  expect_warning(predict(fit, transform(at, date = date + 365)), class = "krigo_targets_far")
   expect_refusal(predict(fit, transform(at, date = 3)), "times are dates")
 
   globe <- data.frame(lat = c(50, 52, 55, 51), lon = c(179, -179, 178, -177), v = c(1, 2, 1.5, 2.2))

@@ -78,6 +78,7 @@ test_that("the other slips are screened", {
 test_that("wrong arguments are refused by name", {
   fit <- stated_fit()
   expect_refusal(stated_fit(engine = "fast"), "`engine` takes")
+  expect_refusal(stated_fit(time = day), "put it in quotes")
   expect_refusal(stated_fit(threads = 0), "`threads` takes")
   expect_refusal(stated_fit(coords = c("x", "north")), "no column 'north'")
   expect_refusal(stated_fit(exposure = "dist"), "`exposure` goes with")

@@ -50,6 +50,14 @@ test_that("the left side is the quantity mapped, and a transform is undone", {
   expect_identical(krigo(I(zinc / 1000) ~ sqrt(dist), meuse)$model$transform, "boxcox")
 })
 
+test_that("a vector from outside the data is never taken for that of the targets", {
+  away <- meuse$dist
+  fit <- stated_fit(log(zinc) ~ sqrt(away))
+  expect_columns(predict(fit), predict(stated_fit()))
+  expect_refusal(predict(fit, meuse[155:1, ]), "no column 'away'")
+  expect_refusal(stated_fit(log(zinc) ~ meuse$dist), "reaches into `meuse`")
+})
+
 test_that("a formula that cannot be meant is refused", {
   expect_refusal(stated_fit(log(zinc) ~ dist - 1), "always has a constant")
   expect_refusal(stated_fit(log(zinc) ~ offset(dist)), "`exposure`")

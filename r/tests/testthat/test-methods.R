@@ -19,6 +19,9 @@ test_that("added readings give a fresh solve, and leave the first fit as it was"
   expect_equal(krigo_validate(all)$scores, krigo_validate(stated_fit())$scores)
   expect_equal(logLik(all), logLik(stated_fit()))
   expect_identical(predict(first, spots), before)
+  chosen <- update(krigo(log(zinc) ~ sqrt(dist), meuse[-1, ]), meuse[1, ])
+  expect_true("kernel_chosen" %in% krigo_audit(chosen)$code)
+  expect_output(print(krigo_audit(chosen)), "dimensions +155 readings")
   expect_refusal(update(first, spots), "log(zinc)")
 })
 

@@ -54,6 +54,9 @@ test_that("targets in another system are transformed or refused", {
     "readings' system"
   )
   expect_warning(predict(fit, sf::st_set_crs(as_points(spots), NA)), class = "krigo_crs_missing")
+  astray <- sf::st_as_sf(spots, coords = c("x", "y"), crs = 3857)
+  expect_warning(predict(fit, astray), class = "krigo_targets_far")
+  expect_refusal(stated_fit(crs = 4326), "are not degrees")
   krigo_write(fit, file <- tempfile())
   feet <- sf::st_transform(as_points(meuse), "+proj=utm +zone=31 +units=ft")
   expect_refusal(krigo(log(zinc) ~ sqrt(dist), feet, model = file), "foot")
@@ -116,6 +119,25 @@ test_that("a cube of stars has its times", {
   found <- as.data.frame(predict(timed, cube))
   expect_columns(found, predict(timed, found[c("x", "y", "date")]))
   expect_gt(cor(found$mean, as.data.frame(cube)$level), 0.99)
+})
+
+test_that("axes that are not on the map go by their names", {
+  runs <- expand.grid(heat = 1:4, flow = 1:3 / 10, depth = 1:2)
+  runs$yield <- with(runs, heat + 10 * flow - depth)
+  kernel <- "matern52(variance=4, length=[5, 0.5, 4])"
+  emulator <- krigo(yield ~ 1, runs, kernel, 0.1, coords = ~ heat + flow + depth)
+  cube <- stars::st_as_stars(runs, dims = c("flow", "heat", "depth"))
+  found <- as.data.frame(predict(emulator, cube, block = TRUE))
+  expect_columns(found, predict(emulator, found[1:3], block = c(1, 0.1, 1)))
+  wells <- as_points(meuse)
+  aside <- krigo(
+    log(zinc) ~ 1,
+    wells,
+    "exponential(variance=0.5, length=1)",
+    0.4,
+    coords = c("elev", "dist")
+  )
+  expect_refusal(predict(aside, as_points(spots)), "no column 'elev'")
 })
 
 test_that("a design on a grid is points", {
