@@ -99,23 +99,6 @@ static krigo_status screen_levels(cli_job *job, const cli_model *model, const cl
         level_cures(job, model, coords, cli_excerpt(job, unused[found].name)), coords);
 }
 
-static krigo_status screen_times(cli_job *job, const krigo_sites *sites) {
-    double *times = CLI_NEW(job, double, sites->count);
-    for (size_t i = 0; i < sites->count; i++) {
-        times[i] = sites->coordinates[(i + 1) * sites->dimensions - 1];
-    }
-    const krigo_strays strays = krigo_find_strays(
-        KRIGO_PLANE, &(krigo_sites){.count = sites->count, .dimensions = 1, .coordinates = times});
-    cli_release(job, times);
-    if (strays.certain) {
-        cli_note(job, "sites_stray",
-                 "The time on line %zu lies far from those of nearly all other readings. Correct "
-                 "it if it is mistyped.",
-                 sites->lines[strays.first]);
-    }
-    return KRIGO_OK;
-}
-
 krigo_status cli_screen_readings(cli_job *job, const cli_model *model,
                                  const cli_readings *readings) {
     const krigo_sites places =
@@ -124,7 +107,7 @@ krigo_status cli_screen_readings(cli_job *job, const cli_model *model,
                 ? krigo_screen_strays(job->context, model->spec.geometry, &places, false)
                 : KRIGO_OK);
     cli_release(job, places.coordinates);
-    CLI_TRY(model->spec.time ? screen_times(job, &readings->batch.sites) : KRIGO_OK);
+    CLI_TRY(model->spec.time ? krigo_screen_times(job->context, &readings->batch.sites) : KRIGO_OK);
     CLI_TRY(cli_given(job, "--coords") ? KRIGO_OK : screen_levels(job, model, readings));
     if (cli_given(job, "--geometry") || cli_given(job, "--model") || model->spec.time) {
         return KRIGO_OK;

@@ -4,8 +4,6 @@
 
 #include "input/coordinates.h"
 
-#include <math.h>
-
 krigo_status cli_read_block(cli_job *job, cli_targets *targets) {
     const krigo_model_spec *spec = &targets->model->spec;
     const size_t dimensions = spec->dimensions;
@@ -36,28 +34,15 @@ krigo_status cli_read_block(cli_job *job, cli_targets *targets) {
 }
 
 krigo_status cli_target_sizes(cli_job *job, const cli_targets *targets, double *sizes) {
-    const krigo_model_spec *spec = &targets->model->spec;
     const krigo_sites *sites = &targets->batch.sites;
     const cli_grid *grid = &targets->grid;
     const double cell[KRIGO_MAX_DIMENSIONS] = {grid->width, grid->height, grid->thickness};
     const double *sides = targets->table ? targets->block : cell;
-    const size_t places = cli_min(cli_place_axes(spec), KRIGO_MAX_DIMENSIONS);
-    const bool sphere = spec->geometry == KRIGO_SPHERE && sides && sides[0] > 0 && sides[1] > 0;
+    if (sides && !targets->zones) {
+        return krigo_block_sizes(job->context, targets->model->model, sites, sides, sizes);
+    }
     for (size_t i = 0; i < sites->count; i++) {
         sizes[i] = targets->zones ? cli_zone_area(targets->zones, sites, i) : 1;
-        if (sphere) {
-            const double latitude = sites->coordinates[i * sites->dimensions + 1];
-            const double south = fmax(latitude - sides[1] / 2, -90),
-                         north = fmin(latitude + sides[1] / 2, 90);
-            const double corners[] = {0, south, 1, south, 1, north, 0, north};
-            CLI_TRY(krigo_zone_measure(job->context, KRIGO_SPHERE,
-                                       &(krigo_zone){1, &(krigo_ring){4, corners, false}},
-                                       "of a cell", &sizes[i], (double[2]){0}));
-        }
-        sizes[i] *= sphere ? sides[0] : 1; /* that was one degree wide */
-        for (size_t axis = sphere ? 2 : 0; sides && axis < places; axis++) {
-            sizes[i] *= sides[axis] > 0 ? sides[axis] : 1;
-        }
     }
     return KRIGO_OK;
 }

@@ -130,13 +130,10 @@ static krigo_status read_cell(cli_job *job, const cli_table *table, size_t row,
 
 static void warn_of_unused_flags(cli_job *job, const cli_table *table, const char *value,
                                  const double *values, const double *others) {
-    static const char *const endings[] = {"_censored", ".censored", " censored", "_cens", "_nd"};
-    for (size_t k = 0; k <= CLI_LENGTH(endings); k++) {
-        const size_t column = cli_find_column(
-            table,
-            k < CLI_LENGTH(endings) ? cli_format(job, "%s%s", value, endings[k]) : "censored");
+    for (size_t column = 0; column < table->columns; column++) {
+        const bool likely = krigo_names_flags(table->names[column], value) || krigo_names_flags(cli_column_stem(table, column), value);
         bool set = false;
-        for (size_t row = 0; column != CLI_NO_COLUMN && !set && row < table->rows; row++) {
+        for (size_t row = 0; likely && !set && row < table->rows; row++) {
             int side = 0;
             set = values[row] == others[row] &&
                   krigo_parse_flag(cli_cell(table, row, column), &side) && side < 0;

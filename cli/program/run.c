@@ -4,6 +4,7 @@
 #include "frame/progress.h"
 #include "frame/summary.h"
 #include "gis/crs.h"
+#include "input/fit_summary.h"
 #include "io/output.h"
 #include "program/program.h"
 #include "report/report.h"
@@ -234,6 +235,14 @@ static void prepare_process(void) {
     cli_keep_freed_memory();
 }
 
+static krigo_status run_command(cli_job *job) {
+    const json_t *earlier = NULL;
+    CLI_TRY(cli_fit_summary_read(job, &earlier));
+    CLI_TRY(CLI_PART(job->context, NULL, 1, job->command->run(job)));
+    cli_fit_summary_carry(job, earlier);
+    return KRIGO_OK;
+}
+
 int cli_main(int argc, char **argv) {
     if (argc < 2) {
         cli_help(stderr, NULL);
@@ -246,7 +255,7 @@ int cli_main(int argc, char **argv) {
     cli_job job = {.argc = argc, .argv = argv, .abandon = abandon, .read_sheet = cli_sheet_to_csv};
     krigo_status status = prepare(&job);
     if (status == KRIGO_OK) {
-        status = CLI_PART(job.context, NULL, 1, job.command->run(&job));
+        status = run_command(&job);
     }
     const int code = finish(&job, status);
     cli_job_free(&job);

@@ -56,6 +56,10 @@ KRIGO_API bool krigo_holds_answers(size_t count, const char *const *cells);
  * for >; and 0 for 0, false, no, = or nothing. Returns false for any other. */
 KRIGO_API bool krigo_parse_flag(const char *text, int *side);
 
+/* Whether a column so called seems to hold such flags for the column `value`, as zinc_nd does for
+ * zinc. Where it marks a plain reading, a front end warns with the code "flags_unused". */
+KRIGO_API bool krigo_names_flags(const char *name, const char *value);
+
 /* The next three fill the `values` and `other_ends` of krigo_readings from whole columns, in which
  * an empty cell may be NULL and gives NaN. A refusal names the row, and the column by `name`.
  *

@@ -45,6 +45,9 @@ KRIGO_API krigo_strays krigo_find_strays(krigo_geometry geometry, const krigo_si
 KRIGO_API krigo_status krigo_screen_strays(krigo_context *context, krigo_geometry geometry,
                                            const krigo_sites *sites, bool extent);
 
+/* Warns under "input" if the last coordinate, a time, is far from nearly all others at some site. */
+KRIGO_API krigo_status krigo_screen_times(krigo_context *context, const krigo_sites *sites);
+
 /* Refuses readings of which many share a site but differ in depth or time, as one of the `unused`
  * columns of their table shows; *found is then its index. Those columns come as labels, with NULL
  * for an empty cell. Nothing is refused if a covariate is that depth or time. */

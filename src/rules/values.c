@@ -47,6 +47,16 @@ bool krigo_parse_flag(const char *text, int *side) {
     return *side != 0 || flag == 0;
 }
 
+bool krigo_names_flags(const char *name, const char *value) {
+    static const char *const endings[] = {"_censored", ".censored", " censored", "_cens", "_nd"};
+    const size_t stem = strlen(value);
+    bool found = strcasecmp(name, "censored") == 0;
+    for (size_t k = 0; k < sizeof endings / sizeof *endings; k++) {
+        found |= strncasecmp(name, value, stem) == 0 && strcasecmp(name + stem, endings[k]) == 0;
+    }
+    return found;
+}
+
 static krigo_status read_value(krigo_context *context, const char *name, size_t row,
                                const char *cell, unsigned marks, double *value, double *other) {
     const krigo_limit limit = krigo_parse_limit(cell);

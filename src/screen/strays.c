@@ -199,3 +199,23 @@ krigo_status krigo_screen_strays(krigo_context *context, krigo_geometry geometry
     kg_note(context, "sites_stray", "%s. Check the coordinates.", cause);
     return KRIGO_OK;
 }
+
+krigo_status krigo_screen_times(krigo_context *context, const krigo_sites *sites) {
+    kg_arena scratch = {0};
+    double *times = KG_NEW(&scratch, double, sites->count);
+    const krigo_status status = kg_allocated(context, &scratch);
+    if (status == KRIGO_OK) {
+        for (size_t i = 0; i < sites->count; i++) {
+            times[i] = sites->coordinates[(i + 1) * sites->dimensions - 1];
+        }
+        const krigo_strays strays = krigo_find_strays(
+            KRIGO_PLANE, &(krigo_sites){.count = sites->count, .dimensions = 1, .coordinates = times});
+        if (strays.certain) {
+            kg_note(context, "sites_stray",
+                 "The time on %s lies far from those of nearly all other readings. Correct "
+                 "it if it is mistyped.", kg_row_name(sites->lines, strays.first).text);
+        }
+    }
+    kg_arena_free(&scratch);
+    return status;
+}
