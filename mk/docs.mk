@@ -1,6 +1,6 @@
 # The generated parts of the manual. They are committed, and a test fails when one is stale.
-.PHONY: docs docs-options docs-c docs-r
-docs: docs-options docs-c docs-r
+.PHONY: docs docs-options docs-c docs-python docs-r
+docs: docs-options docs-c docs-python docs-r
 
 docs-options:
 	@scripts/packages build
@@ -10,6 +10,10 @@ docs-options:
 docs-c:
 	@scripts/packages python
 	python3 scripts/c_reference.py > docs/reference/c-api.md
+
+docs-python:
+	@scripts/packages python
+	python3 scripts/python_reference.py > docs/reference/python-api.md
 
 docs-r:
 	@scripts/packages r

@@ -21,7 +21,10 @@ krigo_status cli_fit_summary_read(cli_job *job, const json_t **checks) {
     *checks = json_object_get(summary, "checks");
     return json_is_array(*checks)
                ? KRIGO_OK
-               : CLI_INVALID(job, "%s is no summary. Give the file that --json wrote when the model was fitted.", path);
+               : CLI_INVALID(
+                     job,
+                     "%s is no summary. Give the file that --json wrote when the model was fitted.",
+                     path);
 }
 
 static bool has_code(const krigo_context *context, const char *code) {
@@ -50,8 +53,10 @@ static void carry_check(cli_job *job, const json_t *check) {
     for (size_t i = 0; i < json_array_size(statements); i++) {
         const json_t *said = json_array_get(statements, i);
         const bool warns = strcmp(text_in(said, "status"), "warn") == 0;
-        fresh[count] = (krigo_statement){text_in(said, "code"), warns ? KRIGO_WARN : KRIGO_PASS, text_in(said, "message")};
-        count += (warns || (of_fit && strcmp(text_in(said, "status"), "pass") == 0)) && !has_code(job->context, fresh[count].code);
+        fresh[count] = (krigo_statement){text_in(said, "code"), warns ? KRIGO_WARN : KRIGO_PASS,
+                                         text_in(said, "message")};
+        count += (warns || (of_fit && strcmp(text_in(said, "status"), "pass") == 0)) &&
+                 !has_code(job->context, fresh[count].code);
     }
     for (size_t i = 0; i < count; i++) {
         krigo_add_statement(job->context, name, &fresh[i]);

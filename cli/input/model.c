@@ -48,7 +48,9 @@ const cli_option_group cli_model_options = {
          "data show, if no kernel, noise or known mean is stated; else none."},
         {"--method", "reml|ml", CLI_CHOICE, "The likelihood to maximise. Default: reml."},
         {"--model", "FILE", CLI_INPUT, "A model from fit or learn, in place of the options above."},
-        {"--fit-summary", "FILE", CLI_INPUT, "With --model: the --json of its fit, whose warnings then go with this result and report too."},
+        {"--fit-summary", "FILE", CLI_INPUT,
+         "With --model: the --json of its fit, whose warnings then go with this result and report "
+         "too."},
         {0}}};
 
 const cli_option_group cli_forecast_options = {

@@ -131,7 +131,8 @@ static krigo_status read_cell(cli_job *job, const cli_table *table, size_t row,
 static void warn_of_unused_flags(cli_job *job, const cli_table *table, const char *value,
                                  const double *values, const double *others) {
     for (size_t column = 0; column < table->columns; column++) {
-        const bool likely = krigo_names_flags(table->names[column], value) || krigo_names_flags(cli_column_stem(table, column), value);
+        const bool likely = krigo_names_flags(table->names[column], value) ||
+                            krigo_names_flags(cli_column_stem(table, column), value);
         bool set = false;
         for (size_t row = 0; likely && !set && row < table->rows; row++) {
             int side = 0;

@@ -102,8 +102,8 @@ KRIGO_API krigo_status krigo_screen_ids(krigo_context *context, const krigo_name
  * interval. */
 KRIGO_API bool krigo_is_presence(const krigo_model *model, const krigo_readings *readings);
 
-/* The size of the box with these `sides` about each site: its length, area or volume, without a time
- * or a side of 0. On the sphere the first two sides are in degrees, and their area in km². */
+/* The size of the box with these `sides` about each site: its length, area or volume, without a
+ * time or a side of 0. On the sphere the first two sides are in degrees, and their area in km². */
 KRIGO_API krigo_status krigo_block_sizes(krigo_context *context, const krigo_model *model,
                                          const krigo_sites *sites, const double *sides,
                                          double *sizes);

@@ -45,7 +45,8 @@ KRIGO_API krigo_strays krigo_find_strays(krigo_geometry geometry, const krigo_si
 KRIGO_API krigo_status krigo_screen_strays(krigo_context *context, krigo_geometry geometry,
                                            const krigo_sites *sites, bool extent);
 
-/* Warns under "input" if the last coordinate, a time, is far from nearly all others at some site. */
+/* Warns under "input" if the last coordinate, a time, is far from nearly all others at some site.
+ */
 KRIGO_API krigo_status krigo_screen_times(krigo_context *context, const krigo_sites *sites);
 
 /* Refuses readings of which many share a site but differ in depth or time, as one of the `unused`

@@ -18,25 +18,27 @@ from ._audit import (
     UnreliableError,
 )
 from ._capi import lib as _lib
+from ._geo import cells
 from ._learn import HeldOut, Learned, learn
 from ._matrices import Checked, Conditioned, check, condition
-from ._model import Model, Parameter
+from ._model import Model
+from ._named import Coefficient, Parameter
 from ._place import Design, place
-from ._posterior import Coefficient
 from ._prediction import Prediction
 from ._validate import Scores, Validation
+from ._variogram import Variogram
 from ._verdict import Verdict, audit
 
 if TYPE_CHECKING:
-    from ._kriging import Kriging
+    from ._kriging import Kriging, variogram
 else:
 
-    def __getattr__(name: str) -> type:
+    def __getattr__(name: str) -> object:
         # Kriging imports scikit-learn, which takes a second that a Dask worker can do without.
-        if name == "Kriging":
-            from ._kriging import Kriging
+        if name in ("Kriging", "variogram"):
+            from . import _kriging
 
-            return Kriging
+            return getattr(_kriging, name)
         raise AttributeError(f"module 'krigo' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
@@ -66,13 +68,16 @@ __all__ = [
     "Statement",
     "UnreliableError",
     "Validation",
+    "Variogram",
     "Verdict",
     "audit",
     "build_info",
+    "cells",
     "check",
     "condition",
     "learn",
     "place",
+    "variogram",
 ]
 
 

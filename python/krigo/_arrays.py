@@ -19,9 +19,12 @@ def as_array(name: str, values: Any) -> Any:
     if np.ma.isMaskedArray(values):
         return np.ma.filled(values.astype(float if values.dtype.kind in "biuf" else object), np.nan)
     try:
-        return np.asarray(values)
+        array = np.asarray(values)
     except ValueError as error:
         raise InvalidInputError(f"{name} has rows of different lengths.") from error
+    # NumPy would spell out the numbers of a list that also holds text.
+    mixed = array.dtype.kind == "U" and isinstance(values, list | tuple)
+    return np.array(values, object) if mixed else array
 
 
 def is_missing(value: Any) -> bool:
@@ -36,7 +39,8 @@ def floats(name: str, values: Any) -> Floats:
     date_objects = array.dtype.kind == "O" and array.size and isinstance(array.flat[0], date)
     if array.dtype.kind in "mM" or date_objects:
         raise InvalidInputError(
-            f"{name} holds dates or times. Give them as numbers, such as days since the start."
+            f"{name} holds dates or times. Name one such column with time=, or give them as "
+            "numbers."
         )
     if array.dtype.kind == "O":
         array = np.where(np.vectorize(is_missing, [bool])(array), np.nan, array)

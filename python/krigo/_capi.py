@@ -26,8 +26,9 @@ QUANTITIES = ("default", "field", "reading")
 METHODS = ("reml", "ml")
 ENGINES = ("auto", "exact", "vecchia", "hilbert")
 MATRIX_KINDS = ("positive_definite", "singular", "asymmetric", "indefinite")
-CRITERIA = ("mi", "entropy", "variance")
-ROLES = ("candidate", "existing", "target")
+CRITERIA = ("mi", "entropy", "variance", "doubt")
+ROLES = ("candidate", "existing", "target", "kept")
+TIMES = ("none", "numbers", "days")
 PARTS = (
     "kernel",
     "mean",
@@ -44,6 +45,8 @@ MAX_PROBES = 512
 METRES_A_DEGREE = 111195
 SHRINKAGE_TRIALS = 14
 MAX_CODES = 16
+MAX_TERMS = 33
+SECONDS_A_DAY = 86400
 
 doubles = POINTER(double)
 sizes = POINTER(size)
@@ -119,6 +122,7 @@ ModelSpec = _struct(
     (doubles, "noise_sds"),
 )
 Parameter = _struct("krigo_parameter", (text, "name"), (double, "value lower upper"))
+Term = _struct("krigo_term", (ctypes.c_char * 512, "name"))
 Coefficient = _struct("krigo_coefficient", (text, "name"), (double, "value sd"))
 EngineOptions = _struct(
     "krigo_engine_options",
@@ -135,6 +139,12 @@ FitSummary = _struct(
     (size, "iterations"),
     (bool_, "converged"),
 )
+Ring = _struct("krigo_ring", (size, "count"), (doubles, "corners"), (bool_, "hole"))
+Zone = _struct("krigo_zone", (size, "ring_count"), (POINTER(Ring), "rings"))
+Sampler = ctypes.CFUNCTYPE(int_, address, size, doubles, sizes, POINTER(POINTER(Covariate)))
+Regions = _struct(
+    "krigo_regions", (POINTER(Zone), "zones"), (Sampler, "covariates"), (address, "data")
+)
 Predictions = _struct(
     "krigo_predictions",
     (doubles, "mean sd sd_obs median lower upper above"),
@@ -146,7 +156,7 @@ Predictions = _struct(
     (POINTER(doubles), "quantiles"),
     (doubles, "observed crps interval_score covered normal_score log_score error"),
     (doubles, "observed_other_ends rank_span"),
-    (address, "regions"),
+    (POINTER(Regions), "regions"),
     (doubles, "share_above share_lower share_upper"),
 )
 Tally = _struct(
@@ -162,6 +172,32 @@ Holdout = _struct(
 )
 Distances = _struct("krigo_distances", (double, "tested map"))
 Scores = _struct("krigo_scores", (double, "rmse mae crps interval_score coverage95 log_score"))
+Estimate = _struct("krigo_estimate", (double, "mean lower upper"))
+Cutoff = _struct("krigo_cutoff", (double, "cutoff"), (Estimate, "size grade content"))
+VariogramOptions = _struct(
+    "krigo_variogram_options",
+    (size, "lags"),
+    (double, "cutoff"),
+    (size, "directions time_lags"),
+    (double, "time_step"),
+    (texts, "groups"),
+    (bool_, "band"),
+)
+Lag = _struct(
+    "krigo_lag",
+    (double, "azimuth distance"),
+    (size, "pairs"),
+    (double, "semivariance model time_lag expected lower upper least most"),
+)
+Variogram = _struct(
+    "krigo_variogram",
+    (size, "count"),
+    (POINTER(Lag), "lags"),
+    (size, "directions"),
+    (double, "cutoff variance"),
+    (bool_, "sampled"),
+    (double, "time_step"),
+)
 MatrixSummary = _struct(
     "krigo_matrix_summary", (int_, "kind"), (size, "rank"), (double, "condition")
 )
@@ -257,10 +293,14 @@ Arrangement = _struct(
     "krigo_arrangement", (size * MAX_DIMENSIONS, "order"), (int_, "geometry"), (bool_, "degrees")
 )
 NamedSites = _struct("krigo_named_sites", (Sites, "sites"), (texts, "ids"), (int_, "geometry"))
+TimeAxis = _struct("krigo_time_axis", (int_, "kind order"))
+Wording = _struct("krigo_wording", (text, "assign quote alone mark"), (texts, "own"))
 
 _P: Any = POINTER
 _made = _P(address)
 _fitting = (address, address, _P(Readings), _P(EngineOptions))
+_at = (address, address, _P(Sites))
+_read = (address, text, size)
 
 # The result, then the arguments. Opaque objects are addresses.
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
@@ -307,17 +347,44 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_find_covariate": (int_, address, address, text, sizes),
     "krigo_match_sites": (int_, address, _P(NamedSites), _P(int_), _P(NamedSites), int_, sizes),
     "krigo_choose_probes": (size, address, size, sizes),
+    "krigo_covariate_column": (text, text, sizes),
+    "krigo_read_values": (int_, *_read, texts, doubles, doubles),
+    "krigo_read_flags": (int_, *_read, texts, doubles, doubles),
+    "krigo_read_intervals": (int_, *_read, sizes, doubles, doubles, doubles, doubles),
+    "krigo_read_times": (int_, *_read, texts, _P(TimeAxis), doubles),
+    "krigo_parse_flag": (bool_, text, _P(int_)),
+    "krigo_names_flags": (bool_, text, text),
+    "krigo_parse_compact_date": (double, text),
+    "krigo_parse_duration": (double, text, bool_),
+    "krigo_screen_times": (int_, address, _P(Sites)),
+    "krigo_reword": (size, text, _P(Wording), text, size),
+    "krigo_scale_of": (text, _P(ModelSpec)),
+    "krigo_model_variable": (address, address, size),
     "krigo_cure_changes_model": (bool_, text),
     "krigo_fit": (int_, *_fitting, _made, _P(FitSummary)),
     "krigo_counted_readings": (int_, address, address, _P(Readings), _P(bool_)),
     "krigo_posterior_new": (int_, *_fitting, _made),
+    "krigo_posterior_update": (int_, *_fitting, _made),
+    "krigo_model_terms": (size, address, _P(Term)),
+    "krigo_predict_terms": (int_, *_at, size, texts, doubles, doubles),
+    "krigo_predict_gradient": (int_, *_at, int_, doubles, doubles),
     "krigo_posterior_free": (None, address),
     "krigo_readings_are_flat": (bool_, address, _P(Readings)),
     "krigo_posterior_engine": (int_, address),
     "krigo_predict": (int_, address, address, _P(Sites), _P(Predictions), _P(Tally)),
     "krigo_predict_finish": (None, address, address, _P(Tally)),
     "krigo_predict_joint": (int_, address, address, _P(Sites), doubles, doubles),
-    "krigo_simulate_of": (int_, address, address, _P(Sites), int_, size, doubles),
+    "krigo_simulate_admit": (int_, address, address, size, size),
+    "krigo_simulate_averages": (int_, *_at, doubles, _P(Regions), int_, size, doubles),
+    "krigo_zone_measure": (int_, address, int_, _P(Zone), text, doubles, doubles),
+    "krigo_block_sizes": (int_, *_at, doubles, doubles),
+    "krigo_cutoff_draws": (size, size, bool_),
+    "krigo_grade_tonnage": (int_, address, size, doubles, size, doubles, size, _P(Cutoff)),
+    "krigo_variogram_new": (int_, *_fitting[:3], _P(VariogramOptions), _made),
+    "krigo_cross_variogram_new": (int_, *_fitting[:3], size, size, _P(VariogramOptions), _made),
+    "krigo_variogram_free": (None, address),
+    "krigo_is_presence": (bool_, address, _P(Readings)),
+    "krigo_score_chances": (double, address, size, _P(Predictions)),
     "krigo_validate": (int_, *_fitting, _P(Holdout), _P(Predictions), _P(Tally), _P(int_)),
     "krigo_validation_distances": (Distances, _P(Tally)),
     "krigo_score_predictions": (Scores, address, size, _P(Predictions), _P(bool_)),
@@ -329,16 +396,20 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
 }
 
 
-def _load() -> ctypes.CDLL:
-    # An editable install keeps the library in a second folder of the package.
+def bundled(name: str) -> Path:
+    """An editable install keeps what was compiled in a second folder of the package."""
     for folder in krigo.__path__:
-        if (path := Path(folder, "libkrigo.so")).exists():
-            library = ctypes.CDLL(str(path))
-            for name, (result, *arguments) in PROTOTYPES.items():
-                function = getattr(library, name)
-                function.restype, function.argtypes = result, arguments
-            return library
-    raise ImportError("This copy of krigo has no compiled library. Install it with pip.")
+        if (path := Path(folder, name)).exists():
+            return path.absolute()
+    raise ImportError(f"This copy of krigo has no {name}. Install it with pip.")
+
+
+def _load() -> ctypes.CDLL:
+    library = ctypes.CDLL(str(bundled("libkrigo.so")))
+    for name, (result, *arguments) in PROTOTYPES.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+    return library
 
 
 lib = _load()

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import re
 import threading
 import weakref
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -102,12 +101,14 @@ def _watch(caught: list[BaseException]) -> Generator[bool, None, None]:
         yield False
 
 
+_WORDING = c.Wording(b"=", b"'", b"=", None, c.words(["--value a,b", "y=['a', 'b']", None]))
+
+
 def _worded(text: bytes) -> str:
     """The library's cures name the command line's options, which are keywords here."""
-    words = re.sub(r"--(transform|of) (\w+)", r"\1='\2'", c.decoded(text))
-    for option, keyword in ("--noise-sd ", "noise_sd="), ("--gap ", "gap="), ("--group", "groups="):
-        words = words.replace(f" {option}", f" {keyword}")
-    return words
+    out = ctypes.create_string_buffer(lib.krigo_reword(text, _WORDING, None, 0) + 1)
+    lib.krigo_reword(text, _WORDING, out, len(out))
+    return c.decoded(out.value)
 
 
 def _finding(native: Any) -> Finding:
@@ -147,6 +148,19 @@ class Context:
     def note(self, code: str, sentence: str) -> None:
         """`code` is one of those in src/base/codes.def."""
         lib.krigo_note_code(self.native, c.encoded(code), c.encoded(sentence))
+
+    def guarded(self, callback: Callable[..., None]) -> Callable[..., int]:
+        """A callback for the library, whose exception ends the call and is raised by it."""
+        caught = self._caught
+
+        def run(*arguments: Any) -> int:
+            try:
+                callback(*arguments)
+            except BaseException as error:
+                caught.append(error)
+            return c.STATUSES.index("cancelled" if caught else "ok")
+
+        return run
 
     def call(self, function: Callable[..., int], *arguments: Any) -> None:
         """Calls the library, with the GIL released, and raises its refusal."""

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from . import _units
-from ._arrays import is_missing
+from ._arrays import floats, is_missing
 from ._audit import AuditWarning, Floats, InvalidInputError, warn
+from ._cells import as_dates, read_times
 from ._cf import decoded, reference_system
 from ._context import announce
 from ._layout import Layout, respelt
 from ._posterior import Posterior
-from ._prediction import Request
-from ._table import Table, require_rows
+from ._prediction import Request, by_variable
+from ._table import Sites, Table, listed, require_rows
 
 
 def is_lazy(values: Any) -> bool:
@@ -58,11 +59,18 @@ def _warn_the_client(message: str) -> None:
     getattr(sys.modules.get("distributed"), "warn", warn)(message, AuditWarning)
 
 
+def _names(posterior: Posterior, request: Request) -> list[str]:
+    variables = posterior.model.variables
+    return list(
+        by_variable(dict.fromkeys(request.names, np.empty(len(variables or ()))), variables)
+    )
+
+
 def _predict(parcel: Parcel, layout: Layout, request: Request, table: Table, lazy: bool) -> Floats:
-    """One row a column of the request. Dask runs blocks side by side, so each takes one thread."""
+    """One row for each of `_names`. Dask runs blocks side by side, so each takes one thread."""
     columns, _, audit = parcel.posterior.predict(layout.sites(table), request, 1 if lazy else None)
     announce(audit, _warn_the_client if lazy else warn)
-    return np.stack(list(columns.values()))
+    return np.stack(list(by_variable(columns, parcel.posterior.model.variables).values()))
 
 
 def _rows(parcel: Parcel, block: Any, *, layout: Layout, request: Request) -> Floats:
@@ -78,12 +86,13 @@ def predict_rows(posterior: Posterior, layout: Layout, request: Request, X: Any)
         *(_rows, "ki", _shipped(posterior), None, X, "ij"),
         layout=layout,
         request=request,
-        new_axes={"k": len(request.names)},
+        new_axes={"k": len(_names(posterior, request))},
         concatenate=True,
         meta=np.empty((0, 0)),
         token="krigo-predict",
     )
-    return [stacked[index] for index in range(len(request.names))]
+    count, several = len(request.names), posterior.model.variables
+    return [stacked[index::count].T if several else stacked[index] for index in range(count)]
 
 
 def _cells(
@@ -98,7 +107,7 @@ def _cells(
             wanted &= ~(np.isnan if numeric else np.vectorize(is_missing, [bool]))(column)
     names = [layout.names[index] for index in layout.used]
     table = Table("the grid", {n: column[wanted] for n, column in zip(names, columns, strict=True)})
-    out = np.full((len(request.names), *wanted.shape), np.nan)
+    out = np.full((len(_names(parcel.posterior, request)), *wanted.shape), np.nan)
     if table.count:
         out[:, wanted] = _predict(parcel, layout, request, table, lazy)
     return out
@@ -112,40 +121,60 @@ def _named(layout: Layout, names: list[str]) -> Layout:
         for index, name in zip(layout.coordinates, spelt, strict=True):
             own[index] = name
         return replace(layout, names=tuple(own))
-    pair = respelt(["lon", "lat"] if layout.geometry == "sphere" else ["x", "y"], names)
+    pair = respelt(layout.pair, names)
     if (
         not set(map(str.lower, pair)) <= set(map(str.lower, names))
         or len(layout.used) != 2
-        or layout.covariates
+        or layout.places != 2
     ):
         raise InvalidInputError(
             "The model was fitted to an array, so it can only take a grid of x and y (on the "
             "sphere, lon and lat). Fit it to a data frame or a dict, whose names match the grid's."
         )
-    return replace(layout, names=tuple(pair), named=True, coordinates=(0, 1), noise=None)
+    return replace(
+        layout, names=tuple(pair), named=True, coordinates=(0, 1), noise=None, exposure=None
+    )
+
+
+def variable_called(grid: Any, name: str) -> Any:
+    known = {str(own).lower(): own for own in grid.variables}
+    if name.lower() not in known:
+        raise InvalidInputError(
+            f"The grid has no coordinate or variable '{name}'. It has "
+            f"{', '.join(map(str, grid.variables))}."
+        )
+    return grid.variables[name if name in grid.variables else known[name.lower()]]
+
+
+def corners(layout: Layout, grid: Any) -> Sites | None:
+    """Of a grid that has the coordinates of place as its axes."""
+    axes = getattr(grid, "coords", grid)
+    names = [layout.names[index] for index in layout.coordinates[: layout.places]]
+    if not isinstance(axes, Mapping) or not names:
+        return None
+    names = respelt(names if layout.named else ["x", "y"], list(map(str, axes)))
+    if len(names) != layout.places or not all(np.ndim(axes.get(name, 0)) == 1 for name in names):
+        return None
+    values = [floats(name, axes[name]) for name in names]
+    if not all(axis.size and np.isfinite(axis).all() for axis in values):
+        return None
+    return Sites(np.array([[end(axis) for axis in values] for end in (np.min, np.max)]))
 
 
 def _variables(grid: Any, layout: Layout, mask: Any) -> tuple[list[Any], list[Any]]:
     """The mask and the layout's columns as xarray variables, and the dimensions of the result."""
     import xarray as xr
 
-    known = {str(name).lower(): name for name in grid.variables}
-
-    def variable_called(name: str) -> Any:
-        if name.lower() not in known:
-            raise InvalidInputError(
-                f"The grid has no coordinate or variable '{name}'. It has "
-                f"{', '.join(map(str, grid.variables))}."
-            )
-        return grid.variables[name if name in grid.variables else known[name.lower()]]
-
-    variables = [variable_called(layout.names[index]) for index in layout.used]
+    variables = [variable_called(grid, layout.names[index]) for index in layout.used]
     used = dict.fromkeys(dim for variable in variables[::-1] for dim in variable.dims)
     widest = max(grid.variables.values(), key=lambda v: len(set(v.dims) & set(used)))
-    order = dict.fromkeys([*(widest.dims if widest.ndim > 1 else ()), *used])
+    times = variables[len(layout.coordinates) - 1].dims if layout.time else ()
+    order = dict.fromkeys(
+        [*(times if len(times) == 1 else ()), *(widest.dims if widest.ndim > 1 else ()), *used]
+    )
     dims = [dim for dim in order if dim in used]
     if isinstance(mask, str):
-        mask = variable_called(mask)
+        mask = variable_called(grid, mask)
     elif isinstance(mask, xr.DataArray):
         try:
             mask = xr.align(mask, grid, join="exact", copy=False)[0].variable
@@ -178,8 +207,17 @@ def predict_grid(
         grid = xr.Dataset(coords=grid)
     layout = _named(layout, [str(name) for name in grid.variables])
     variables, dims = _variables(grid, layout, mask)
+    coords = {name: axis for name, axis in grid.coords.items() if set(axis.dims) <= set(dims)}
+    if layout.time:  # read once, since a block alone may not tell the day from the month
+        position = len(layout.coordinates)
+        name, own = layout.names[layout.coordinates[-1]], variables[position]
+        cells = own.to_index() if own.ndim == 1 else own.values.ravel()
+        times = read_times(f"The grid's '{name}'", cells, layout.time, plain=False)[0]
+        variables[position] = xr.Variable(own.dims, times.reshape(own.shape))
+        if layout.time.in_days and own.dtype.kind != "M" and name in coords:
+            coords[name] = xr.Variable(own.dims, as_dates(times).reshape(own.shape))
     system, tie = reference_system(grid, variables[::-1])
-    if len(layout.coordinates) >= 2:
+    if layout.places >= 2:
         posterior.model._require_unit(_units.of_grid(variables[1], system, tie))
     names = ["mask", *(layout.names[index] for index in layout.used)]
     # A coordinate's valid range, such as ±180°, says nothing of where there are data.
@@ -189,18 +227,19 @@ def predict_grid(
         decoded(name, variable, limited=name not in axes).set_dims(dims).data
         for name, variable in zip(names, variables, strict=True)
     ]
+    layout = replace(layout, time=None)
     if chunks is None and not any(map(is_lazy, arrays)):
         stacked = _cells(Parcel(posterior), *arrays, layout=layout, request=request, lazy=False)
     else:
         sizes = {dim: grid.sizes[dim] for dim in dims}
         stacked = _lazy_cells(posterior, layout, request, arrays, _blocks(arrays, sizes, chunks))
-    coords = {name: axis for name, axis in grid.coords.items() if set(axis.dims) <= set(dims)}
     model = posterior.model
     about = {"kernel": model.kernel, "noise_sd": model.noise_sd, "engine": posterior.engine.name}
-    if model.transform != "none":  # raster libraries read "transform" as the grid's affine map
+    # Raster libraries read "transform" as the grid's affine map.
+    if set(listed(model.transform)) != {"none"}:
         about["model_transform"] = model.transform
     return xr.Dataset(
-        {name: (dims, stacked[i], tie) for i, name in enumerate(request.names)},
+        {name: (dims, stacked[i], tie) for i, name in enumerate(_names(posterior, request))},
         coords | system,
         {name: value for name, value in about.items() if value is not None},
     )
@@ -241,7 +280,7 @@ def _lazy_cells(
         *(_cells, (-1, *axes), _shipped(posterior), None, *arguments),
         layout=layout,
         request=request,
-        new_axes={-1: len(request.names)},
+        new_axes={-1: len(_names(posterior, request))},
         meta=np.empty((0,) * (len(axes) + 1)),
         token="krigo-grid",
         align_arrays=False,

@@ -13,7 +13,7 @@ from ._arrays import labels, merely_counts, require_same_order, row_labels
 from ._audit import Audit, InvalidInputError
 from ._capi import lib
 from ._context import Context, Settings, announce, choice, flag, number
-from ._layout import settle_coordinates, site_columns
+from ._layout import settle_coordinates, site_columns, with_places
 from ._missing import Missing
 from ._model import FilePath, Model
 from ._screen import screen_strays
@@ -41,6 +41,7 @@ class Learned:
     audit: Audit = field(repr=False)
 
     def save(self, path: FilePath) -> None:
+        """Writes the model file."""
         self.model.save(path)
 
 
@@ -88,6 +89,7 @@ def learn(
     coords: Sequence[str | int] | None = None,
     geometry: str | None = None,
     missing: Any = None,
+    transform: str = "none",
     stationary: bool = False,
     shrinkage: float | None = None,
     drop_suspects: bool = False,
@@ -100,7 +102,8 @@ def learn(
     in `missing`, as for `Kriging`. A frame may have a `time` column. Its other columns are matched
     to the `id` column or the index of `sites`, and without such ids they are taken in order.
     `shrinkage` runs from 0, the sample covariance, to 1, the stationary fit; by default held-out
-    blocks of time choose it.
+    blocks of time choose it. `transform` is the scale to learn on: "none", "log", "sqrt" or
+    "boxcox". `drop_suspects` treats the readings that look faulty as gaps.
     """
     record, places = Table("readings", readings), Table("sites", sites)
     clock = record.find("time") if record.has("time") else None
@@ -113,8 +116,9 @@ def learn(
         require_same_order("The columns of readings", headers or keys, "sites", ids or places.index)
     rows = _pair(headers, len(kept), ids, places.count)
     ids = headers or ids or [str(row + 1) for row in rows]
+    places, coords = with_places(places, coords, None, geometry == "sphere")
     columns = site_columns(places, coords, geometry)
-    axes, geometry, unit = settle_coordinates(places, columns, coords is not None, geometry)
+    axes, geometry, unit, _ = settle_coordinates(places, columns, bool(coords), geometry)
     values = np.empty((record.count, len(kept)))
     codes = Missing.of(missing)
     for position, index in enumerate(kept):
@@ -136,6 +140,7 @@ def learn(
     options = c.LearnOptions(
         stationary=flag("stationary", stationary),
         drop_suspects=flag("drop_suspects", drop_suspects),
+        transform=choice("transform", transform, c.TRANSFORMS[:-1]),
     )
     if shrinkage is not None:
         options.shrinkage = c.pointer(np.array([number("shrinkage", shrinkage)]))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _capi as c
-from ._arrays import as_array, floats
+from ._arrays import as_array, floats, is_missing
 from ._audit import Floats, InvalidInputError
 from ._capi import lib
 from ._context import Context
@@ -30,6 +30,7 @@ class Missing:
     numbers: tuple[float, ...] = ()
     words: tuple[str, ...] = ()
     complete: bool = False
+    takes_nan: bool = False
 
     @classmethod
     def of(cls, missing: Any) -> "Missing":
@@ -42,14 +43,15 @@ class Missing:
         words = [str(code).lower() for code, x in zip(codes, numbers, strict=True) if np.isnan(x)]
         return cls(
             tuple(x for x in numbers if np.isfinite(x)),
-            tuple(word for word in words if word != "none"),
+            tuple(word for word in words if word not in ("none", "nan")),
             "none" in words,
+            "nan" in words,
         )
 
     def blank(self, name: str, column: Any) -> tuple[Any, Mask]:
         """The column with NaN for each code, and where those were."""
         array = as_array(name, column)
-        if not (self.numbers or self.words) or array.dtype.kind not in "iufOUT":
+        if not (self.numbers or self.words or self.takes_nan) or array.dtype.kind not in "iufOUT":
             return column, np.zeros(array.shape, bool)
         if array.dtype.kind in "iuf":
             numbers, coded = array.astype(float, order="C"), np.zeros(array.shape, bool)
@@ -62,6 +64,8 @@ class Missing:
         known, codes = ~np.isnan(numbers), np.array(self.numbers, float)
         lib.krigo_blank_codes(len(codes), c.pointer(codes), numbers.size, c.pointer(numbers))
         coded = coded | (known & np.isnan(numbers))
+        if self.takes_nan:
+            coded |= np.vectorize(is_missing, [bool])(array) if array.dtype == object else ~known
         return np.where(coded, np.nan, array), coded
 
     def leaves_text(self, column: Any) -> bool:
@@ -85,7 +89,7 @@ class Missing:
             if found.stuck and values.ndim == 2:
                 return
             row = np.unravel_index(found.first, values.shape)[0] + 1
-            stated = [*self.numbers, *self.words]
+            stated = [*self.numbers, *self.words, *["nan"] * self.takes_nan]
             codes = [float(f"{code:.10g}") for code in found.codes[: found.count]]
             raise InvalidInputError(
                 f"{name}, row {row}: {error} Give missing={stated + codes}, or if the numbers are "

@@ -3,9 +3,9 @@
 import codecs
 import ctypes
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,20 +13,12 @@ from . import _capi as c
 from ._audit import Floats, InvalidInputError, warn
 from ._capi import lib
 from ._context import Context, Owned, choice, flag, number, whole
-from ._layout import settle_coordinates, site_columns
+from ._layout import settle_coordinates, site_columns, timed_points, with_places
+from ._named import Named, Parameter
 from ._table import Sites, Table, listed
 from ._units import Unit
 
 FilePath = str | os.PathLike[str]
-
-
-class Parameter(NamedTuple):
-    """Of the kernel, noise or transform, on the model's scale. Its 95% limits are NaN if stated."""
-
-    name: str
-    value: float
-    lower: float
-    upper: float
 
 
 def _transform(transform: str | None, log: bool) -> int:
@@ -107,17 +99,14 @@ class Model:
 
     @classmethod
     def from_json(cls, json: str | bytes) -> "Model":
+        """From the text of a model file."""
         data = json.encode() if isinstance(json, str) else json
         model = cls._empty()
         Context().call(lib.krigo_model_from_json, data, len(data), model._native.slot)
-        if lib.krigo_model_describe(model._native).contents.variable_count:
-            raise InvalidInputError(
-                "The model is of several variables, which only the command line and the C library "
-                "take. Use it there, or fit a model of one variable."
-            )
         return model
 
     def to_json(self) -> str:
+        """The text of its model file."""
         json = Owned(lib.krigo_free)
         Context().call(lib.krigo_model_to_json, self._native, json.slot)
         return ctypes.string_at(json.slot[0]).decode()
@@ -147,15 +136,36 @@ class Model:
         """The expression, with every fitted parameter; for a learned model, a description."""
         return c.decoded(self._spec.kernel) if self._spec.kernel else None
 
-    @property
-    def noise_sd(self) -> float | None:
-        """None if it is still to be fitted, or comes with the readings."""
-        return float(self._spec.noise_sd) if c.NOISES[self._spec.noise] == "sd" else None
+    def _for_each(self, read: Callable[[Any], Any]) -> Any:
+        """What is read from its spec, or a list of that from each of several variables'."""
+        each = [
+            read(lib.krigo_model_describe(lib.krigo_model_variable(self._native, v)).contents)
+            for v in range(self._spec.variable_count)
+        ]
+        return each or read(self._spec)
+
+    def _column(self, part: str) -> str | None:
+        """The name that it has for the column of the "value", "noise", "exposure", …"""
+        name = getattr(self._spec, f"{part}_name")
+        return c.decoded(name) if name else None
 
     @property
-    def transform(self) -> str:
-        """The scale of the kernel, the noise and the trend: "none", "log", "sqrt" or "boxcox"."""
-        return c.TRANSFORMS[int(self._spec.transform)].replace("choose", "none")
+    def variables(self) -> list[str] | None:
+        """Their names, if it is of several."""
+        spec = self._spec
+        return [c.decoded(spec.variable_names[v]) for v in range(spec.variable_count)] or None
+
+    @property
+    def noise_sd(self) -> Any:
+        """None if it is still to be fitted, or comes with the readings. Several variables have a
+        list."""
+        return self._for_each(lambda spec: spec.noise_sd if c.NOISES[spec.noise] == "sd" else None)
+
+    @property
+    def transform(self) -> Any:
+        """The scale of the kernel, the noise and the trend: "none", "log", "sqrt" or "boxcox".
+        Several variables have a list."""
+        return self._for_each(lambda spec: c.TRANSFORMS[spec.transform].replace("choose", "none"))
 
     @property
     def family(self) -> str:
@@ -173,11 +183,21 @@ class Model:
         return bool(lib.krigo_model_spread_varies(self._native))
 
     @property
-    def parameters(self) -> list[Parameter]:
-        """As numbers, in rows that `pandas.DataFrame` takes."""
+    def parameters(self) -> Named[Parameter]:
+        """Each `Parameter` by name, in a list that `pandas.DataFrame` takes."""
         count = ctypes.c_size_t()
         rows = lib.krigo_model_parameters(self._native, count)[: count.value]
-        return [Parameter(c.decoded(row.name), row.value, row.lower, row.upper) for row in rows]
+        return Named(
+            Parameter(c.decoded(row.name), row.value, row.lower, row.upper) for row in rows
+        )
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of the parts whose sum is the field: "trend", and the kernel's summands."""
+        terms = (c.Term * c.MAX_TERMS)()
+        return [
+            c.decoded(term.name) for term in terms[: lib.krigo_model_terms(self._native, terms)]
+        ]
 
     @property
     def unit(self) -> str | None:
@@ -186,6 +206,7 @@ class Model:
 
     @property
     def geometry(self) -> str:
+        """Either "plane" or "sphere"."""
         return c.GEOMETRIES[int(self._spec.geometry)]
 
     @property
@@ -196,6 +217,7 @@ class Model:
 
     @property
     def covariates(self) -> list[str]:
+        """The columns of its trend."""
         spec = self._spec
         return [c.decoded(spec.covariate_names[index]) for index in range(spec.covariate_count)]
 
@@ -219,10 +241,15 @@ class Model:
         return self._for_columns(geometry)
 
     def _for_columns(
-        self, geometry: str | None, unit: Unit | None = None, names: Sequence[str] | None = None
+        self,
+        geometry: str | None,
+        unit: Unit | None = None,
+        names: Sequence[str] | None = None,
+        spec: Any = None,
     ) -> "Model":
-        """A copy for coordinates of which that is known. Another unit than its own is refused."""
-        columns = c.ModelSpec.from_buffer_copy(self._spec)
+        """A copy for coordinates of which that is known, and with the other columns' names in
+        `spec`. Another unit than its own is refused."""
+        columns = spec or c.ModelSpec.from_buffer_copy(self._spec)
         columns.geometry = choice("geometry", geometry, c.GEOMETRIES)
         if names:
             columns.dimensions, columns.coordinate_names = len(names), c.words(names)
@@ -237,12 +264,25 @@ class Model:
             name = c.encoded(unit.name)
             Context().call(lib.krigo_model_require_unit, self._native, name, unit.metres)
 
-    def _locate(self, table: Table, coords: Any, geometry: str | None) -> Floats:
-        keys = listed(coords) or (self.coords if table.names else None)
-        columns = site_columns(table, keys, self.geometry)
-        axes = settle_coordinates(table, columns, bool(keys), geometry, self._native)
-        self._require_unit(axes.unit)
-        return table.coordinates(axes.columns)
+    def _locate(self, table: Table, coords: Any, geometry: str | None, crs: Any = None) -> Floats:
+        """A GeoDataFrame's points are brought into the system `crs`, if that is known."""
+        keys = listed(coords) or (self.coords if table.names or table.shapes is not None else None)
+        time: Any = None
+        if self._spec.time:
+            keys = keys or list(range(self._spec.dimensions))
+            if len(keys) < self._spec.dimensions:
+                keys = [*keys, self.coords[-1] if self.coords and table.names else -1]
+            *keys, time = keys
+        places: list[int] = []
+        if time is None or keys:
+            table, keys = with_places(table, keys, crs, self.geometry == "sphere")
+            columns = site_columns(table, keys, self.geometry)
+            axes = settle_coordinates(table, columns, bool(keys), geometry, self._native)
+            self._require_unit(axes.unit)
+            places = axes.columns
+        if time is None:
+            return table.coordinates(places)
+        return timed_points(table, places, time, self._spec.time)
 
     def covariance(
         self,
@@ -262,8 +302,8 @@ class Model:
                 "For those, fit with transform='none'; to keep it, state transform='boxcox'."
             )
         model = self._on(geometry)
-        rows = Sites(model._locate(Table("X", X), coords, geometry))
-        columns = rows if Y is None else Sites(model._locate(Table("Y", Y), coords, geometry))
+        rows, crs = Sites(model._locate(Table("X", X), coords, geometry)), getattr(X, "crs", None)
+        columns = rows if Y is None else Sites(model._locate(Table("Y", Y), coords, geometry, crs))
         out = np.empty((len(rows), len(columns)))
         Context().call(
             lib.krigo_covariance, model._native, rows.native(), columns.native(), c.pointer(out)

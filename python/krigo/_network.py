@@ -13,7 +13,7 @@ from ._arrays import as_array, floats, labels, matrix, per_row, require_same_ord
 from ._audit import Floats, InvalidInputError
 from ._capi import lib
 from ._context import Context
-from ._layout import site_columns
+from ._layout import Layout, site_columns
 from ._missing import Mask, Missing
 from ._model import Model
 from ._table import Sites, Table, bare, listed
@@ -29,7 +29,7 @@ def _named(points: Floats, ids: list[Any] | None, rows: Rows, models: list[Model
 
 
 @dataclass(frozen=True)
-class _Source:
+class Source:
     """A table, of which the rows `own` are the network's `sites`."""
 
     table: Table
@@ -54,12 +54,15 @@ class Network:
         geometry: str | None,
         missing: Missing,
         known_mean: bool,
+        layout: Layout | None,
     ) -> None:
         if bool(models) == bool(matrices):
             raise InvalidInputError("Give either a model or a covariance matrix.")
         if models and sites is None:
             raise InvalidInputError("A model needs the sites to choose from. Give them first.")
         self.context, self.coords, self.geometry, self.missing = context, coords, geometry, missing
+        self.layout = layout  # of the fit that the first model is from
+        self.crs = (layout and layout.crs) or getattr(sites, "crs", None)
         self.models = [model._on(geometry) for model in models]
         self.covariates = (
             [] if known_mean else [*dict.fromkeys(n for m in models for n in m.covariates)]
@@ -70,7 +73,8 @@ class Network:
         self.points = np.empty((self.count, 0))
         self.roles = np.zeros(self.count, np.intc)
         self.kept = np.ones(self.count, bool)
-        self.added: list[_Source] = []
+        self.added: list[Source] = []
+        self.twins = np.empty(0, np.intp)
         if models and self.table:
             self.points = self._locate(self.table)
             self.kept = self._complete(self.table)
@@ -85,7 +89,9 @@ class Network:
             context.call(lib.krigo_screen_ids, self.candidates)
 
     def _locate(self, table: Table) -> Floats:
-        points = self.models[0]._locate(table, self.coords, self.geometry)
+        if self.layout and self.layout.from_shapes and self.coords is None:
+            table = self.layout.located(table)
+        points = self.models[0]._locate(table, self.coords, self.geometry, self.crs)
         for model in self.models[1:]:
             model._require_unit(_units.of_frame(table.source, points))
         return points
@@ -160,7 +166,7 @@ class Network:
                 f"The model's trend needs '{bare(name)}' at every site, and sites has no such "
                 "column. Add it, or leave the trend out of the sds with known_mean=True."
             )
-        sources = [_Source(self.table, self.offered, self.offered), *self.added[::-1]]
+        sources = [Source(self.table, self.offered, self.offered), *self.added[::-1]]
         held = [(one, *found) for one in sources if (found := self._cells(one.table, name))]
         factor = any(classes for _, _, classes in held)
         values = np.full(len(self.roles), None if factor else np.nan)
@@ -194,6 +200,8 @@ class Network:
         if not self.models:
             table.find("id")
             return np.empty((table.count, 0))
+        if table.shapes is not None:
+            return self._locate(table)
         try:
             site_columns(table, listed(self.coords) or self.models[0].coords, None)
         except InvalidInputError:
@@ -222,28 +230,48 @@ class Network:
             self.points = np.vstack([self.points, points[own[new]]])
             self.roles = np.append(self.roles, np.zeros(new.sum(), np.intc))
             self.kept = np.append(self.kept, np.ones(new.sum(), bool))
-        self.added.append(_Source(table, own, found))
+        self.added.append(Source(table, own, found))
         return found
 
-    def assign(self, name: str, role: str, chosen: Any) -> None:
+    def assign(self, name: str, role: str, chosen: Any) -> Source | None:
+        """Gives those sites the role. If they came as a table, says which of its rows they are."""
         if chosen is None:
-            return
-        tabular = isinstance(chosen, dict) or np.ndim(chosen) == 2
+            return None
+        tabular = isinstance(chosen, dict) or np.ndim(chosen) == 2 or hasattr(chosen, "to_crs")
         rows = self._add(Table(name, chosen), role) if tabular else self.rows(name, chosen)
         if not np.isin(self.roles[rows], (0, c.ROLES.index(role))).all():
             raise InvalidInputError("A site is both existing and a target. Keep it as one of them.")
         self.roles[rows] = c.ROLES.index(role)
+        return self.added[-1] if tabular else None
 
-    def native(self, noise_sd: Any, cost: Any) -> Any:
+    def aim_at_offered(self, dropping: bool, twins: bool) -> None:
+        """Makes the caller's sites the map. One that has a sensor, or may take one, gets a twin as
+        its target, so that the sensors' own sites do not flatter the mean."""
+        free = (self.roles[self.offered] == 0) & dropping
+        self.roles[self.offered[free]] = c.ROLES.index("target")
+        self.twins = self.offered[~free & twins]
+
+    @property
+    def order(self) -> Rows:
+        """Which of its sites each of the library's is."""
+        return np.append(np.flatnonzero(self.kept), self.twins)
+
+    def native(self, noise: Floats | None, cost: Any, ends: Any = None) -> Any:
+        """`ends` are the sites' values and their other ends, for the criterion that needs them."""
         covariates = tuple((name, self.covariate(name)) for name in self.covariates)
-        sites = Sites(self.points, covariates, self.noise(noise_sd)).blanking(~self.kept).rest()
-        costs = self.column("cost", cost, 0)
+        order, costs = self.order, self.column("cost", cost, 0)
+        roles = self.roles[order]
+        roles[len(order) - len(self.twins) :] = c.ROLES.index("target")
         network = c.Network(
-            sites=sites.native(),
-            roles=c.pointer(self.roles[self.kept], ctypes.c_int),
-            costs=c.pointer(None if costs is None else costs[self.kept]),
+            sites=Sites(self.points, covariates, noise).take(order).native(),
+            roles=c.pointer(roles, ctypes.c_int),
+            costs=c.pointer(None if costs is None else costs[order]),
             model_count=len(self.models or self.matrices),
         )
+        if ends is not None:
+            values, others = (own[order] for own in ends)
+            network.values = c.pointer(values)
+            network.other_ends = c.pointer(None if (values == others).all() else others)
         if self.models:
             network.models = c.array_of(ctypes.c_void_p, [m._native.slot[0] for m in self.models])
         else:

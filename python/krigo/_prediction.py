@@ -1,17 +1,17 @@
 """What is asked of a prediction, and what it gives."""
 
 import ctypes
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
 from . import _capi as c
-from ._arrays import floats, per_row
+from ._arrays import floats, index_of, require_same_order
 from ._audit import Audit, Floats, InvalidInputError
-from ._context import choice, number
+from ._context import Context, choice, number
 from ._missing import Mask
-from ._table import Sites
+from ._table import Sites, listed
 
 COLUMNS = ("mean", "sd", "sd_obs", "median", "lower", "upper", "mean_bound", "variance_bound")
 
@@ -36,6 +36,17 @@ def levels(quantiles: Any) -> tuple[float, ...]:
     return tuple(given.ravel().tolist())
 
 
+def block_sides(block: Any, places: int, dimensions: int) -> tuple[float, ...]:
+    """One a coordinate. A block is of one instant, unless it has a length of time too."""
+    if block is None:
+        return ()
+    sides = floats("block", block)
+    if sides.ndim > 1 or (sides.ndim == 1 and len(sides) not in (places, dimensions)):
+        raise InvalidInputError("block takes one length, or one for each coordinate.")
+    sides = sides if sides.ndim else np.full(places or 1, sides)
+    return (*sides.tolist(), *[0.0] * (dimensions - len(sides)))
+
+
 def spread(results: Floats, blank: Mask | None) -> Floats:
     """Gives the targets that were left out a row of NaN each."""
     if blank is None:
@@ -56,6 +67,8 @@ class Prediction:
     The exact engine proves `mean_bound` and `variance_bound` on the round-off. An approximate one
     leaves them NaN. For it and for blocks, the `approximation_` figures estimate the rms distance
     of `mean` and `sd` from exact, and the worst error of a mean in its own sds.
+
+    Several `variables` have a column each in every array.
     """
 
     mean: Floats
@@ -71,13 +84,25 @@ class Prediction:
     approximation_mean: float
     approximation_sd: float
     approximation_worst: float
+    variables: list[str] | None
     audit: Audit = field(repr=False)
 
     def to_dict(self) -> dict[str, Floats]:
-        """The arrays by name, as `pandas.DataFrame` takes them. Quantiles are called q0.05, …"""
+        """The arrays by name, as `pandas.DataFrame` takes them. Quantiles are called q0.05, …,
+        and several variables give zinc_mean, zinc_sd, …."""
         every = {own.name: getattr(self, own.name) for own in fields(self)}
         every |= {_column(level): values for level, values in self.quantiles.items()}
-        return {name: value for name, value in every.items() if isinstance(value, np.ndarray)}
+        arrays = {name: value for name, value in every.items() if isinstance(value, np.ndarray)}
+        return by_variable(arrays, self.variables)
+
+
+def by_variable(arrays: dict[str, Any], variables: list[str] | None) -> dict[str, Any]:
+    """The arrays' last axis split up, under the command line's names."""
+    return {
+        f"{variable}_{name}": array[..., v]
+        for v, variable in enumerate(variables or ())
+        for name, array in arrays.items()
+    } or arrays
 
 
 @dataclass(frozen=True)
@@ -86,9 +111,10 @@ class Request:
 
     columns: tuple[str, ...]
     of: int = 0
-    above: float | None = None
+    above: Any = None
     levels: tuple[float, ...] = ()
-    block: Any = None
+    block: tuple[float, ...] = ()
+    terms: tuple[str, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -96,7 +122,30 @@ class Request:
         above = ["above"] * (self.above is not None)
         return tuple(dict.fromkeys([*self.columns, *above, *map(_column, self.levels)]))
 
-    def native(self, sites: Sites) -> tuple[dict[str, Floats], Any]:
+    def for_each(self, variables: list[str] | None) -> "list[Request]":
+        """One a variable, each with its own threshold."""
+        if not variables or not np.ndim(self.above):
+            return [self] * len(variables or "_")
+        if len(self.above) != len(variables):
+            raise InvalidInputError(f"above takes one number, or one for each of {variables}.")
+        limits = self.above
+        require_same_order("The variables", variables, "above", index_of(limits))
+        return [replace(self, above=limit) for limit in limits]
+
+    def for_terms(self, terms: Any) -> "Request":
+        names = listed(terms)
+        if not names or not all(isinstance(name, str) for name in names):
+            raise InvalidInputError(f"terms takes one or more names from terms_, not {terms!r}.")
+        return replace(self, terms=tuple(names))
+
+    def averaging(self, context: Context, sites: Sites) -> tuple[Any, Any]:
+        """The `block` and the `regions` of a krigo_predictions."""
+        if self.block and sites.regions:
+            raise InvalidInputError("Zones have their own extent. Drop block.")
+        block = c.pointer(np.array(self.block)) if self.block else None
+        return block, sites.regions and sites.regions.native(context, sites)
+
+    def native(self, context: Context, sites: Sites) -> tuple[dict[str, Floats], Any]:
         """Those arrays, and the krigo_predictions that fills them."""
         arrays = {name: np.empty(len(sites)) for name in self.names}
         pointers = {name: c.pointer(array) for name, array in arrays.items()}
@@ -110,19 +159,18 @@ class Request:
         )
         if self.above is not None:
             out.threshold = number("above", self.above)
-        if self.block is not None:
-            dimensions = sites.coordinates.shape[1]
-            if np.ndim(self.block) and len(self.block) not in (0, dimensions):
-                raise InvalidInputError("block takes one length, or one for each coordinate.")
-            out.block = c.pointer(per_row("block", self.block, dimensions))
+        out.block, out.regions = self.averaging(context, sites)
         return arrays, out
 
-    def parts(self, arrays: dict[str, Floats], tally: Any) -> dict[str, Any]:
+    def parts(
+        self, arrays: dict[str, Floats], tally: Any, variables: list[str] | None
+    ) -> dict[str, Any]:
         """All that makes a `Prediction` but its audit."""
         figures = "approximation_mean", "approximation_sd", "approximation_worst"
         return {
             **{name: arrays[name] for name in COLUMNS},
             **{name: getattr(tally, name) for name in figures},
+            "variables": variables,
             "above": arrays.get("above"),
             "quantiles": {level: arrays[_column(level)] for level in self.levels},
         }

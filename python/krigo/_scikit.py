@@ -30,18 +30,15 @@ if TYPE_CHECKING or not find_spec("sklearn"):
     class NotFittedError(ValueError, AttributeError):
         pass
 
-    class DataConversionWarning(UserWarning):
-        pass
-
 else:
-    from sklearn.base import BaseEstimator, RegressorMixin
-    from sklearn.exceptions import DataConversionWarning, NotFittedError
+    from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+    from sklearn.exceptions import NotFittedError
 
-    class Regressor(_NoTransformer, RegressorMixin, BaseEstimator):
+    class Regressor(_NoTransformer, MultiOutputMixin, RegressorMixin, BaseEstimator):
         def get_params(self, deep: bool = True) -> dict[str, Any]:
             """The parameters by name."""
             readable = SimpleNamespace(**vars(self), _get_param_names=self._get_param_names)
             return BaseEstimator.get_params(readable, deep)
 
 
-__all__ = ["DataConversionWarning", "NotFittedError", "Regressor"]
+__all__ = ["NotFittedError", "Regressor"]

@@ -1,7 +1,7 @@
 """Arrays, data frames and dicts of columns, seen alike; and sites as the library takes them."""
 
+import copy
 import ctypes
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -15,12 +15,13 @@ from ._arrays import (
     as_array,
     floats,
     index_of,
+    merely_counts,
     per_row,
     require_dense,
     require_same_order,
-    row_labels,
 )
 from ._audit import Floats, InvalidInputError
+from ._capi import lib
 from ._missing import Mask, Missing
 
 Key = str | int
@@ -28,12 +29,15 @@ Key = str | int
 
 def bare(covariate: str) -> str:
     """The column that a covariate, perhaps written factor(column), is read from."""
-    match = re.fullmatch(r"factor\((.*)\)", covariate)
-    return match[1] if match else covariate
+    name, length = c.encoded(covariate), ctypes.c_size_t()
+    return c.decoded(lib.krigo_covariate_column(name, length)[: length.value])
 
 
 class Table:
-    """Columns of one length. `names` is None where they have none."""
+    """Columns of one length. `names` is None where they have none.
+
+    `shapes` is a GeoDataFrame's geometry, and `pair` the columns that were made of it, if any.
+    """
 
     def __init__(self, title: str, source: Any) -> None:
         self.title, self.source = title, source
@@ -45,6 +49,10 @@ class Table:
             )
         keys: Any = list(source) if isinstance(source, Mapping) else None
         keys = getattr(source, "columns", keys)
+        self.shapes: Any = None
+        self.pair: list[str] = []
+        if hasattr(type(source), "to_crs"):
+            self.shapes, keys = getattr(source, "geometry", None), () if keys is None else keys
         if isinstance(source, np.ndarray):
             keys = source.dtype.names
         self.names: list[str] | None = None
@@ -54,20 +62,29 @@ class Table:
             require_rows(title, array.shape)
             self.columns = list(array.T)
         else:
-            # A GeoDataFrame's shapes serve only to tell the coordinates' unit.
             keys = [key for key in keys if str(getattr(source[key], "dtype", "")) != "geometry"]
             if any(isinstance(key, str) for key in keys):
                 self.names = [str(key) for key in keys]
             self.columns = [source[key] for key in keys]
-            shapes = {np.shape(column) for column in self.columns}
+            shapes = {np.shape(column) for column in self.columns or [self.shapes]}
             if len(shapes) != 1 or len(shapes.pop()) != 1:
                 raise InvalidInputError(
                     f"{title} needs columns of one length, each with a name of its own."
                 )
-        self.count = len(self.columns[0])
-        self.index = next((i for i in map(index_of, self.columns) if i is not None), None)
+        self.count = len(self.columns[0] if self.columns else self.shapes)
+        indexes = map(index_of, [*self.columns, self.shapes])
+        self.index = next((index for index in indexes if index is not None), None)
         for position, column in enumerate(self.columns):
             self.require_order(f"its column '{self.name(position)}'", column)
+
+    def located(self, shapes: Any, columns: dict[str, Any]) -> "Table":
+        """A copy with further `columns`, of which the first two are the place of the `shapes`."""
+        own = {self.name(index): column for index, column in enumerate(self.columns)}
+        every = columns | {name: column for name, column in own.items() if name not in columns}
+        table = copy.copy(self)
+        table.source, table.shapes, table.pair = shapes, shapes, list(columns)[:2]
+        table.names, table.columns = list(every), list(every.values())
+        return table
 
     def require_order(self, name: str, values: Any) -> None:
         """Of anything that is paired with these rows."""
@@ -97,10 +114,22 @@ class Table:
         """The rows' own names: the id column, or a frame's index."""
         if self.has("id"):
             return list(np.asarray(self.columns[self.find("id")]).tolist())
-        return row_labels(self.columns[0])
+        return None if self.index is None or merely_counts(self.index) else list(self.index)
 
     def numbers(self, index: int) -> Floats:
         return floats(f"Column '{self.name(index)}' of {self.title}", self.columns[index])
+
+    def column(self, name: str, values: Any) -> Any:
+        """From a column's name, or one cell a row."""
+        if isinstance(values, str):
+            return self.columns[self.find(values)]
+        if (shape := as_array(name, values).shape) != (self.count,):
+            raise InvalidInputError(
+                f"{name} has the shape {shape}. Give one value for each of the {self.count} rows "
+                f"of {self.title}."
+            )
+        self.require_order(name, values)
+        return values
 
     def per_row(self, name: str, values: Any) -> Floats:
         """A column's name, one number a row, or one for all."""
@@ -115,9 +144,13 @@ class Table:
             return True
         return np.asarray(column).dtype.kind in "OUT" and (missing or Missing()).leaves_text(column)
 
-    def coordinates(self, indices: Sequence[int]) -> Floats:
+    def coordinates(self, indices: Sequence[int], times: Floats | None = None) -> Floats:
+        """If the last is a time, it comes as `times`, which were read from it."""
         try:
-            points = np.ascontiguousarray(np.column_stack([self.numbers(i) for i in indices]))
+            places = [self.numbers(i) for i in (indices if times is None else indices[:-1])]
+            points = np.ascontiguousarray(
+                np.column_stack(places if times is None else [*places, times])
+            )
         except InvalidInputError as error:
             raise InvalidInputError(
                 f"{error} If it is no coordinate, name those that are with coords=."
@@ -152,7 +185,8 @@ class Sites:
     """Places as the library takes them. A covariate is an array, or a list of labels.
 
     `blank` marks the rows with a code that is declared `missing`, if there are any. Once those are
-    left out, `lines` keeps the numbers of the rest.
+    left out, `lines` keeps the numbers of the rest. Zones have their centroids here, and their
+    `regions`.
     """
 
     coordinates: Floats
@@ -161,6 +195,10 @@ class Sites:
     missing: Missing = field(default_factory=Missing)
     blank: Mask | None = None
     lines: NDArray[np.uintp] | None = None
+    exposure: Floats | None = None
+    variables: NDArray[np.uintp] | None = None
+    samples: NDArray[np.uintp] | None = None
+    regions: Any = None
 
     def __len__(self) -> int:
         return len(self.coordinates)
@@ -181,7 +219,38 @@ class Sites:
         )
         noise = None if self.noise_sd is None else self.noise_sd[rows]
         lines = (rows + 1).astype(np.uintp) if self.lines is None else self.lines[rows]
-        return Sites(self.coordinates[rows], covariates, noise, self.missing, None, lines)
+        exposure = None if self.exposure is None else self.exposure[rows]
+        sites = Sites(
+            self.coordinates[rows], covariates, noise, self.missing, None, lines, exposure
+        )
+        return replace(sites, regions=self.regions.take(rows)) if self.regions else sites
+
+    def of_variable(self, variable: int) -> "Sites":
+        return replace(self, variables=np.full(len(self), variable, np.uintp))
+
+    def followed_by(self, later: "Sites", rows_before: int) -> "Sites":
+        """Neither has a blank row. Messages count the later rows on from `rows_before`."""
+
+        def both(first: Any, second: Any, filler: float = np.nan) -> Any:
+            if isinstance(first, list):
+                return first + second
+            if first is None and second is None:
+                return None
+            own = (first, len(self)), (second, len(later))
+            return np.concatenate([np.full(n, filler) if x is None else x for x, n in own])
+
+        pairs = zip(self.covariates, later.covariates, strict=True)
+        first, second = (
+            np.arange(len(s)) + 1 if s.lines is None else s.lines for s in (self, later)
+        )
+        return Sites(
+            both(self.coordinates, later.coordinates),
+            tuple((name, both(values, more)) for (name, values), (_, more) in pairs),
+            both(self.noise_sd, later.noise_sd),
+            self.missing,
+            lines=both(first, second + rows_before).astype(np.uintp),
+            exposure=both(self.exposure, later.exposure, 1),
+        )
 
     def screen(self, readings: "Sites | None" = None) -> None:
         """Refuses what looks like a code, here or beside the same column of the `readings`."""
@@ -206,4 +275,7 @@ class Sites:
             c.array_of(c.Covariate, covariates),
             c.pointer(self.noise_sd),
             c.pointer(self.lines, ctypes.c_size_t),
+            c.pointer(self.exposure),
+            c.pointer(self.variables, ctypes.c_size_t),
+            c.pointer(self.samples, ctypes.c_size_t),
         )

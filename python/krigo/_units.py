@@ -25,13 +25,15 @@ _SPELLINGS = {
 }
 
 
-def _of_system(crs: Any) -> Unit | None:
+def of_system(crs: Any) -> Unit | None:
+    if crs is None:
+        return None
     if crs.is_projected:
         return Unit(crs.axis_info[0].unit_name, crs.axis_info[0].unit_conversion_factor)
     return DEGREE if crs.is_geographic else None
 
 
-def of_frame(source: Any, points: Floats) -> Unit | None:
+def system_of(source: Any, points: Floats) -> Any:
     """A system is that of the geometry, which `to_crs` moves and the columns may not follow."""
     crs = getattr(source, "crs", None)
     if not hasattr(crs, "axis_info") or points.shape[1] < 2 or len(points) != len(source):
@@ -39,7 +41,11 @@ def of_frame(source: Any, points: Floats) -> Unit | None:
     bounds = np.asarray(source.geometry.bounds, float)
     slack = 1e-4 * np.abs(points[:, :2])
     outside = (points[:, :2] < bounds[:, :2] - slack) | (points[:, :2] > bounds[:, 2:] + slack)
-    return None if outside.any() else _of_system(crs)
+    return None if outside.any() else crs
+
+
+def of_frame(source: Any, points: Floats) -> Unit | None:
+    return of_system(system_of(source, points))
 
 
 def of_grid(axis: Any, system: dict[Any, Any], tie: dict[str, Any]) -> Unit | None:
@@ -53,7 +59,7 @@ def of_grid(axis: Any, system: dict[Any, Any], tie: dict[str, Any]) -> Unit | No
         try:
             import pyproj
 
-            return _of_system(pyproj.CRS.from_user_input(text))
+            return of_system(pyproj.CRS.from_user_input(text))
         except (ImportError, RuntimeError):  # of which pyproj's errors are a kind
             pass
     return None

@@ -12,8 +12,9 @@ from ._audit import Audit, Error, Floats, InvalidInputError, InvalidModelError
 from ._context import Context, Settings, announce
 from ._matrices import Conditioned, examine, solve
 from ._model import Model, describe
-from ._posterior import Engine, Posterior, Readings
+from ._posterior import Engine, Posterior
 from ._prediction import Request
+from ._readings import Readings
 from ._table import Sites, Table
 from ._translate import translate
 

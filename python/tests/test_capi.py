@@ -24,9 +24,18 @@ ENUMERATIONS = {
     "CRITERIA": "",
     "ROLES": "",
     "PARTS": "PART_",
+    "TIMES": "TIME_",
 }
 SPELLINGS = {"mi": "mutual_information", "variance": "mean_variance"}
-SCALARS = {"?": "bool", "d": "double", "i": "int", "L": "size_t", "z": "char *", "P": "void *"}
+SCALARS = {
+    "?": "bool",
+    "c": "char",
+    "d": "double",
+    "i": "int",
+    "L": "size_t",
+    "z": "char *",
+    "P": "void *",
+}
 
 # Types compare equal if ctypes cannot tell them apart: constness goes, enumerations are ints, and
 # pointers to opaque objects are void pointers.
@@ -39,9 +48,9 @@ template <class T> struct Plain<T, std::enable_if_t<std::is_enum_v<T>>> { using 
 template <class T> struct Plain<T *> { using type = plain<T> *; };
 template <class R, class... A> struct Plain<R(A...)> { using type = plain<R>(plain<A>...); };
 template <> struct Plain<krigo_context> { using type = void; };
-template <> struct Plain<krigo_regions> { using type = void; };
 template <> struct Plain<krigo_model> { using type = void; };
 template <> struct Plain<krigo_posterior> { using type = void; };
+template <> struct Plain<krigo_variogram *> { using type = void *; };
 template <> struct Plain<krigo_design *> { using type = void *; };
 template <> struct Plain<char **> { using type = void **; };
 #define SAME(thing, ...) static_assert(std::is_same_v<plain<decltype(thing)>, plain<__VA_ARGS__>>)
@@ -53,6 +62,8 @@ def spelt(kind):
         return "void"
     if kind is _capi.Progress:
         return "krigo_progress"
+    if kind is _capi.Sampler:
+        return f"{spelt(kind._restype_)}(*)({', '.join(map(spelt, kind._argtypes_))})"
     if issubclass(kind, ctypes.Structure):
         return kind.__name__
     if issubclass(kind, ctypes.Array):
@@ -75,7 +86,14 @@ def assertions():
     for table, prefix in ENUMERATIONS.items():
         for value, word in enumerate(getattr(_capi, table)):
             yield f"static_assert(KRIGO_{prefix}{SPELLINGS.get(word, word).upper()} == {value})"
-    for limit in ("MAX_CODES", "MAX_DIMENSIONS", "MAX_PROBES", "METRES_A_DEGREE"):
+    for limit in (
+        "MAX_CODES",
+        "MAX_DIMENSIONS",
+        "MAX_PROBES",
+        "MAX_TERMS",
+        "METRES_A_DEGREE",
+        "SECONDS_A_DAY",
+    ):
         yield f"static_assert(KRIGO_{limit} == {getattr(_capi, limit)})"
     for name, (result, *arguments) in _capi.PROTOTYPES.items():
         yield f"SAME({name}, {spelt(result)}({', '.join(map(spelt, arguments))}))"

@@ -1,41 +1,13 @@
 """One table means the same to Python and to the command line."""
 
-import json
-import subprocess
-import sys
-from pathlib import Path
-
 import krigo
 import numpy as np
 import pandas as pd
 import pytest
+from front_ends import assert_same_columns, codes, own_codes, program, scatter, spelt
 from numpy.testing import assert_allclose
 
 KERNEL = "matern32(variance=1, length=3)"
-
-
-def program(*words, code=0, out="out.csv", **tables):
-    """The result and the summary. Each of `tables` is first written to NAME.csv."""
-    for name, table in tables.items():
-        table.to_csv(f"{name}.csv", index=False)
-    line = [Path(sys.executable).with_name("krigo"), *map(str, words), "-o", out, "--json=s.json"]
-    done = subprocess.run(line, capture_output=True, text=True)
-    assert done.returncode == code, done.stderr
-    summary = json.loads(Path("s.json").read_text())
-    return pd.read_csv(out) if code == 0 and out.endswith("csv") else None, summary
-
-
-def codes(summary):
-    return {said["code"] for check in summary["checks"] for said in check["statements"]}
-
-
-def own_codes(audit):
-    return {said.code for finding in audit for said in finding.statements}
-
-
-def scatter(count, names="xy", seed=0, low=0, high=10):
-    numbers = np.random.default_rng(seed).uniform(low, high, (count, len(names)))
-    return pd.DataFrame(numbers, columns=list(names))
 
 
 def test_longitude_and_latitude_lead_a_depth_onto_the_sphere():
@@ -132,20 +104,6 @@ def test_the_same_targets_and_seed_give_the_same_probes():
     assert len(set(said)) == 2
 
 
-def spelt(keywords):
-    """As the command line's options."""
-    for name, value in keywords.items():
-        yield "--" + name.replace("_", "-")
-        if value is not True:
-            yield ",".join(map(str, np.ravel(value)))
-
-
-def assert_same_columns(result, table):
-    columns = result.to_dict()
-    for name in table.loc[:, "mean":]:
-        assert_allclose(columns[name], table[name], rtol=1e-12, err_msg=name)
-
-
 @pytest.fixture
 def tables(skewed):
     X, y, targets = skewed
@@ -199,7 +157,7 @@ def test_validation_is_the_same(tables, of):
         got, summary = program(*call, *words, obs=obs, test=test)
         result = fitted.validate(quantiles=[0.9], **keywords)
         assert_same_columns(result, got)
-        assert result.scores._asdict() == pytest.approx(summary["scores"], rel=1e-12)
+        assert dict(result.scores) == pytest.approx(summary["scores"], rel=1e-12)
         assert own_codes(result.audit) >= codes(summary)
 
 

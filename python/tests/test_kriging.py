@@ -201,7 +201,7 @@ def test_lon_and_lat_are_on_the_sphere_in_either_order():
 def test_the_model_file_goes_both_ways(meuse, root, command):
     data = root / "examples/meuse.csv"
     model = Kriging("matern32", coords=["x", "y"], covariates=["dist", "factor(ffreq)"], log=True)
-    model.fit(meuse[["x", "y", "dist", "ffreq"]], meuse.zinc).save("ours.json")
+    model.fit(meuse[["x", "y", "dist", "ffreq"]], meuse.zinc, name="zinc").save("ours.json")
     command("predict", data, "--model", "ours.json", "--at", data, "-o", "out.csv")
     assert_allclose(pd.read_csv("out.csv")["mean"], model.predict(meuse), rtol=1e-12)
     options = "--value zinc --kernel matern32 --covariates dist,factor(ffreq) --transform log"

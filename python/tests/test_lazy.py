@@ -59,7 +59,7 @@ def test_a_fit_only_samples_lazy_targets(field):
     targets = da.broadcast_to(TARGETS[0], (10**10, 2), chunks=(10**9, 2))
     with dask.config.set(scheduler="synchronous"):
         model = krigo.Kriging(KERNEL, 0.1).fit(*field[:2], targets=targets)
-    assert_array_equal(model._state[0].engine.probes.coordinates, [TARGETS[0]] * 512)
+    assert_array_equal(model._fit.engine.probes.coordinates, [TARGETS[0]] * 512)
 
 
 @pytest.mark.parametrize("chunks", [None, 8, {"y": 5}, "auto"])

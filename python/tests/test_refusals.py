@@ -2,7 +2,6 @@
 
 import pickle
 import warnings
-from pathlib import Path
 
 import krigo
 import numpy as np
@@ -91,8 +90,3 @@ def test_text_stays_text_in_a_notebook():
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     assert "fail    validity" in repr(caught.value.audit)
-
-
-def test_a_model_of_several_variables_is_refused():
-    with pytest.raises(krigo.InvalidInputError, match="several variables"):
-        krigo.Model.load(Path(__file__).parents[2] / "tests/data/models/variables-2.json")

@@ -33,8 +33,8 @@ krigo_status krigo_block_sizes(krigo_context *context, const krigo_model *model,
                          north = fmin(latitude + sides[1] / 2, 90);
             const double corners[] = {0, south, 1, south, 1, north, 0, north};
             KG_TRY(krigo_zone_measure(context, KRIGO_SPHERE,
-                                       &(krigo_zone){1, &(krigo_ring){4, corners, false}},
-                                       "of a cell", &sizes[i], (double[2]){0}));
+                                      &(krigo_zone){1, &(krigo_ring){4, corners, false}},
+                                      "of a cell", &sizes[i], (double[2]){0}));
             sizes[i] *= sides[0]; /* that was one degree wide */
         }
         for (size_t axis = sphere ? 2 : 0; axis < places; axis++) {

@@ -209,11 +209,13 @@ krigo_status krigo_screen_times(krigo_context *context, const krigo_sites *sites
             times[i] = sites->coordinates[(i + 1) * sites->dimensions - 1];
         }
         const krigo_strays strays = krigo_find_strays(
-            KRIGO_PLANE, &(krigo_sites){.count = sites->count, .dimensions = 1, .coordinates = times});
+            KRIGO_PLANE,
+            &(krigo_sites){.count = sites->count, .dimensions = 1, .coordinates = times});
         if (strays.certain) {
             kg_note(context, "sites_stray",
-                 "The time on %s lies far from those of nearly all other readings. Correct "
-                 "it if it is mistyped.", kg_row_name(sites->lines, strays.first).text);
+                    "The time on %s lies far from those of nearly all other readings. Correct "
+                    "it if it is mistyped.",
+                    kg_row_name(sites->lines, strays.first).text);
         }
     }
     kg_arena_free(&scratch);

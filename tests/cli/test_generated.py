@@ -12,6 +12,7 @@ REFERENCE = ROOT / "docs/reference"
 GENERATORS = {
     "options.md": [Path(PROGRAM).with_name("write_manual"), "markdown"],
     "c-api.md": [sys.executable, ROOT / "scripts/c_reference.py"],
+    "python-api.md": [sys.executable, ROOT / "scripts/python_reference.py"],
 }
 
 
