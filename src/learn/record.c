@@ -239,7 +239,7 @@ krigo_status kg_record_new(krigo_context *context, kg_arena *arena, const krigo_
         kg_note(context, drop_suspects ? "suspects_dropped" : "suspects_used",
                 drop_suspects ? "As asked, those readings were treated as gaps."
                               : "Those readings were used as they are, and can distort the model. "
-                                "If they are wrong, make them gaps or have the suspects dropped.");
+                                "If they are wrong, drop them with --drop-suspects.");
     }
     KG_TRY(kg_points_first_alike(context, &points, first));
     *record = (kg_record){.geometry = pilot->geometry,

@@ -15,6 +15,7 @@ static const struct {
     const char *option, *argument;
     value_kind value;
 } options[] = {{"--covariates", "covariates", NOTHING},
+               {"--drop-suspects", "drop_suspects", NOTHING},
                {"--family", "family", WORD},
                {"--folds", "folds", NUMBER},
                {"--gap", "gap", NUMBER},
