@@ -30,6 +30,14 @@ def public() -> dict[str, Definition]:
             homes |= {alias.name: node.module for alias in node.names}
         if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__":
             names = ast.literal_eval(node.value)
+    classes = {
+        node.name: node
+        for tree in trees.values()
+        for node in tree.body
+        if isinstance(node, ast.ClassDef)
+    }
+    for base in map(ast.unparse, classes["Kriging"].bases):  # which hold most of its methods
+        classes["Kriging"].body += classes[base].body if base in classes else []
     return {
         name: node
         for name in names

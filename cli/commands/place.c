@@ -41,21 +41,18 @@ static krigo_status read_options(cli_job *job, krigo_place_options *options) {
             job, "-k",
             "the number of new sensors. Or give --budget, --target-sd, --evaluate or --drop"));
     }
-    const int usual = seeks_limit(job) ? KRIGO_DOUBT
-                      : precise        ? KRIGO_MEAN_VARIANCE
-                                       : KRIGO_MUTUAL_INFORMATION;
-    *options =
-        (krigo_place_options){.criterion = (krigo_criterion)cli_choice(job, "--criterion", usual),
-                              .count = cli_count(job, "-k", 0),
-                              .budget = cli_number(job, "--budget", 0),
-                              .target_sd = cli_number(job, "--target-sd", 0),
-                              .greedy = cli_choice(job, "--search", 0) == 1,
-                              .known_mean = cli_place_knows_mean(job),
-                              .failure = cli_number(job, "--failure", 0),
-                              .engine = cli_engine(job, NULL),
-                              .threshold = cli_number(job, "--above", 0),
-                              .of = cli_quantity(job),
-                              .drop = cli_count(job, "--drop", 0)};
+    *options = (krigo_place_options){.count = cli_count(job, "-k", 0),
+                                     .budget = cli_number(job, "--budget", 0),
+                                     .target_sd = cli_number(job, "--target-sd", 0),
+                                     .greedy = cli_choice(job, "--search", 0) == 1,
+                                     .known_mean = cli_place_knows_mean(job),
+                                     .failure = cli_number(job, "--failure", 0),
+                                     .engine = cli_engine(job, NULL),
+                                     .threshold = cli_number(job, "--above", 0),
+                                     .of = cli_quantity(job),
+                                     .drop = cli_count(job, "--drop", 0)};
+    const krigo_criterion usual = krigo_default_criterion(options, seeks_limit(job));
+    options->criterion = (krigo_criterion)cli_choice(job, "--criterion", (int)usual);
     return krigo_place_admit(job->context, options->count, 0, 0, 0);
 }
 
@@ -227,7 +224,7 @@ static krigo_status run(cli_job *job) {
     cli_result *result = NULL;
     krigo_design *design = NULL;
     CLI_TRY(read_options(job, &options));
-    CLI_TRY(cli_network_read(job, &network));
+    CLI_TRY(cli_network_read(job, &options, &network));
     CLI_TRY(cli_figure_read(
         job, &(cli_figure_subject){.spec = network.sites.dimensions ? &network.model.spec : NULL}));
     CLI_TRY(open_result(job, &network, &result));

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BATCH_ROWS = 1 << 18, SURVEY_CELLS = 1 << 14, MOST_AT_ONCE = 100000000, SIZES_APART = 3 };
+enum { BATCH_ROWS = 1 << 18, SURVEY_CELLS = 1 << 14, MOST_AT_ONCE = 100000000 };
 
 #define MOST_CELLS ((double)CLI_MAX_GRID_SIDE * CLI_MAX_GRID_SIDE)
 
@@ -301,8 +301,7 @@ static void warn_if_far(cli_job *job, const krigo_sites *readings, const cli_tar
     double wanted[4];
     cli_extent(readings, known);
     cli_extent(&targets->probes, wanted);
-    const double size = fmax(cli_extent_size(known), cli_extent_size(wanted));
-    if (size > 0 && cli_extent_gap(known, wanted, on_sphere(targets)) > SIZES_APART * size) {
+    if (krigo_places_lie_far(targets->model->spec.geometry, readings, &targets->probes)) {
         cli_note(job, "targets_far",
                  "The targets, near %.7g, %.7g, lie far from every reading, near %.7g, %.7g. Check "
                  "--crs, each file's reference system, and the order of the coordinates.",
@@ -323,7 +322,7 @@ static void warn_if_untimely(cli_job *job, const krigo_sites *readings,
         }
     }
     const krigo_time kind = targets->model->spec.time;
-    if (fmax(first[1] - last[0], first[0] - last[1]) > SIZES_APART * (last[0] - first[0])) {
+    if (krigo_times_lie_far(readings, &targets->probes)) {
         cli_note(job, "targets_far",
                  "The targets' times, near %s, lie far from the readings', from %s to %s. Check "
                  "them, and their unit.",

@@ -357,6 +357,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_parse_compact_date": (double, text),
     "krigo_parse_duration": (double, text, bool_),
     "krigo_screen_times": (int_, address, _P(Sites)),
+    "krigo_places_lie_far": (bool_, int_, _P(Sites), _P(Sites)),
+    "krigo_times_lie_far": (bool_, _P(Sites), _P(Sites)),
     "krigo_reword": (size, text, _P(Wording), text, size),
     "krigo_scale_of": (text, _P(ModelSpec)),
     "krigo_model_variable": (address, address, size),
@@ -392,6 +394,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "krigo_condition": (int_, address, _P(Blocks), _P(Conditioned)),
     "krigo_learn": (int_, address, _P(Pilot), _P(LearnOptions), _made, _P(LearnSummary)),
     "krigo_place": (int_, address, _P(Network), _P(PlaceOptions), _made),
+    "krigo_default_criterion": (int_, _P(PlaceOptions), bool_),
+    "krigo_aim_at_offered": (size, _P(PlaceOptions), size, _P(int_), sizes),
     "krigo_design_free": (None, address),
 }
 

@@ -58,16 +58,20 @@ class Fit:
             _screen.screen_targets(self.posterior.model, self.posterior.readings.sites, sites)
         return sites
 
+    def _checked(self, sites: Sites, from_shapes: bool) -> Sites:
+        known = self.posterior.readings.sites
+        return _screen.noting_if_far(self.posterior.model, known, self.screened(sites), from_shapes)
+
     def points(self, table: Table, noise_sd: Any = None, exposure: Any = None) -> Sites:
         table = self.layout.located(table)
         sites = self.layout.sites(table, noise_sd, exposure)
         self.posterior.model._require_unit(_units.of_frame(table.source, sites.coordinates))
-        return self.screened(sites)
+        return self._checked(sites, bool(table.pair))
 
     def zones(self, table: Table, rasters: Any) -> Sites:
         sites = zone_sites(table, self.layout, self.posterior.model, rasters)
         try:
-            return self.screened(sites)
+            return self._checked(sites, True)
         except InvalidInputError as error:
             cure = " Or state the readings' reference system with crs=." * (not self.layout.crs)
             raise InvalidInputError(f"{error}{cure}") from None
@@ -106,12 +110,19 @@ class Fit:
         sites = self.points(table, noise, exposure).blanking(values.coded)
         if model._spec.exposure_name and sites.exposure is None:
             raise InvalidInputError("The fit had exposure or trials. Give those of these rows too.")
+        for note in sites.notes:
+            context.note(*note)
         _screen.screen_codes(context, model, sites, values, self.posterior.readings)
         kept = np.ones(table.count, bool) if sites.blank is None else ~sites.blank
         return values.readings(sites, noise_matrix(rows.noise_cov, table)), kept
 
     def updated(self, X: Any, rows: Rows) -> "Fit":
         earlier = self.posterior
+        if not lib.krigo_model_is_complete(earlier.model._native):
+            raise InvalidInputError(
+                "The readings so far were all the same, so there are no parameters to keep. Call "
+                "fit with the old and the new readings."
+            )
         context = Context(earlier.settings)
         added, kept = self.further(context, X, rows)
         kind = c.NOISES[earlier.model._spec.noise]
@@ -136,12 +147,10 @@ class Fit:
 def _match_variables(values: Values, model: Model) -> None:
     variables = model.variables or []
     count = len(values.labels) if values.several else 1
-    if count != max(len(variables), 1):
+    if count != len(variables or "_"):
+        cure = ", with NaN for what was not measured" * bool(variables)
         raise InvalidInputError(
-            f"y has {count} column{'s' * (count > 1)}, and the fit had {max(len(variables), 1)}. "
-            "Give as many"
-            + ", with NaN for what was not measured." * bool(variables)
-            + "." * (not variables)
+            f"The fit had {len(variables or '_')} and y has {count} columns. Give as many{cure}."
         )
     if values.labels != variables and sorted(values.labels) == sorted(variables):
         raise InvalidInputError(
@@ -165,6 +174,8 @@ def _engine(context: Context, options: Any, layout: Layout, model: Model, target
         targets = targets[sample(count)]  # the whole may not fit in memory
     table = Table("targets", targets)
     zoned = layout.needs_shapes(table) and _geo.holds_polygons(table)
+    if zoned and not all(table.has(layout.names[index]) for index in layout.covariates):
+        return replace(engine, targets=table.count, averages=table.count)  # rasters are to come
     sites = zone_sites(table, layout, model, None) if zoned else layout.sites(layout.located(table))
     sites = replace(sites.rest(), regions=None)
     count = count or len(sites)

@@ -244,12 +244,12 @@ class Network:
         self.roles[rows] = c.ROLES.index(role)
         return self.added[-1] if tabular else None
 
-    def aim_at_offered(self, dropping: bool, twins: bool) -> None:
-        """Makes the caller's sites the map. One that has a sensor, or may take one, gets a twin as
-        its target, so that the sensors' own sites do not flatter the mean."""
-        free = (self.roles[self.offered] == 0) & dropping
-        self.roles[self.offered[free]] = c.ROLES.index("target")
-        self.twins = self.offered[~free & twins]
+    def aim_at_offered(self, options: Any) -> None:
+        """Makes the caller's sites the map, where the krigo_place_options call for one."""
+        roles, twins = self.roles[self.offered], np.empty(len(self.offered), np.intp)
+        arrays = c.pointer(roles, ctypes.c_int), c.pointer(twins, ctypes.c_size_t)
+        count = lib.krigo_aim_at_offered(options, len(roles), *arrays)
+        self.roles[self.offered], self.twins = roles, self.offered[twins[:count]]
 
     @property
     def order(self) -> Rows:

@@ -132,10 +132,21 @@ def _sites_of(fit: Fit) -> Any:
     return columns | {name: np.array(values) for name, values in sites.covariates}
 
 
-def _by_site(network: Network, sites: Rows, values: Floats, filler: float = 0) -> Floats:
-    every = np.full(len(network.roles), float(filler))
+def _by_site(network: Network, sites: Rows, values: Floats) -> Floats:
+    every = np.zeros(len(network.roles))
     every[sites] = values
     return every
+
+
+def _fitted_sensors(network: Network, fit: Fit) -> tuple[list[Floats], Source | None]:
+    """Adds the fit's readings as sensors. Gives each site's value and its other end."""
+    readings = fit.posterior.readings
+    if readings.values.ndim > 1:
+        raise InvalidInputError("place does not go with several variables. Use a model of one.")
+    source = network.assign("existing", "existing", _sites_of(fit))
+    assert source
+    ends = readings.values, readings.ends
+    return [_by_site(network, source.sites, own[source.own]) for own in ends], source
 
 
 def _read_sensors(
@@ -218,15 +229,16 @@ def place(
     data's units; but not for `above`, nor for `drop` without `target_sd`.
     """
     dropping, limited = drop is not None, above is not None
-    for name, stated, needs, met in (
-        ("criterion", criterion, "no above", not limited),
-        ("keep", keep, "drop", dropping),
-        ("value", value, "above", limited),
-        ("censored", censored, "value", value is not None),
-        ("of", of, "above", limited),
+    if limited and criterion is not None:
+        raise InvalidInputError("above and criterion both say what is best. Keep one.")
+    for name, stated, other, needed in (
+        ("keep", keep, "drop", drop),
+        ("value", value, "above", above),
+        ("censored", censored, "value", value),
+        ("of", of, "above", above),
     ):
-        if stated is not None and not met:
-            raise InvalidInputError(f"{name} goes with {needs}. Drop it, or change the other.")
+        if stated is not None and needed is None:
+            raise InvalidInputError(f"{name} goes with {other}. Give that too, or leave it out.")
     given = _several(model, 0)
     fits: list[Fit | None] = [getattr(one, "_fit", None) for one in given]
     refit = not limited and (not dropping or target_sd is not None)
@@ -252,16 +264,8 @@ def place(
     )
     ends, own_noise = None, None
     if limited and first and existing is None and value is None:
-        source, readings = (
-            network.assign("existing", "existing", _sites_of(first)),
-            first.posterior.readings,
-        )
-        assert source
-        if readings.values.ndim == 1:  # the library refuses several
-            ends = [
-                _by_site(network, source.sites, own) for own in (readings.values, readings.ends)
-            ]
-        own_noise = readings.sites.noise_sd
+        ends, source = _fitted_sensors(network, first)
+        own_noise = first.posterior.readings.sites.noise_sd
     elif limited:
         ends, source = _read_sensors(network, existing, value, censored)
     else:
@@ -269,13 +273,7 @@ def place(
     named = _Sensors(network, source if dropping else None)
     named.keep(network, keep)
     network.assign("targets", "target", targets)
-    usual = "doubt" if limited else "variance" if dropping or target_sd is not None else "mi"
-    if criterion is not None:
-        choice("criterion", criterion, c.CRITERIA[:-1])
-    if targets is None and models and (limited or dropping) and not only_sensors:
-        network.aim_at_offered(dropping, twins=criterion != "mi")
     options = c.PlaceOptions(
-        criterion=c.CRITERIA.index(criterion or usual),
         count=whole("k", k),
         budget=positive("budget", budget),
         target_sd=positive("target_sd", target_sd),
@@ -287,13 +285,18 @@ def place(
         of=quantity(getattr(given[0], "of", None) if of is None and first else of),
         drop=whole("drop", drop),
     )
+    options.criterion = lib.krigo_default_criterion(options, limited)
+    if criterion is not None:
+        options.criterion = choice("criterion", criterion, c.CRITERIA[:-1])
+    if targets is None and models and not only_sensors:
+        network.aim_at_offered(options)
     if evaluate is not None:
         rows = network.native_rows("evaluate", evaluate)
         options.evaluate, options.evaluate_count = c.pointer(rows, ctypes.c_size_t), len(rows)
     noise = network.noise(noise_sd)
     if own_noise is not None and source:
         noise = np.full(len(network.roles), np.nan) if noise is None else noise
-        noise[source.sites] = own_noise
+        noise[source.sites] = own_noise[source.own]
     if ends:  # targets have joined the sites since
         ends = [np.pad(own, (0, len(network.roles) - len(own))) for own in ends]
     context.call(lib.krigo_place, network.native(noise, cost, ends), options, design.slot)

@@ -64,19 +64,16 @@ def variogram(found: Any) -> Any:
             lags = np.unique(found.time_lag)
             sets = {f"{lag:.3g}": (found.time_lag == lag) & any_direction for lag in lags}
             panels.append(("By time lag", sets))
-        if found.time_lag is not None and not found.distance.any():  # a series has only lags
-            table["distance"], panels = found.time_lag, [("", {None: every})]
     columns = min(len(panels), 3)
     made, grid = figure(-(-len(panels) // columns), columns)
     from matplotlib import colormaps
 
-    across = "distance" if table["distance"] is found.distance else "time lag"
     for axes, (title, groups) in zip(grid.flat, panels, strict=False):
         for k, (name, rows) in enumerate(groups.items()):
             colour = colormaps["viridis"](0.9 * k / max(len(groups) - 1, 1)) if name else _BLUE
             _curves(axes, table, rows, colour, name)
         scale = f" of {found.scale}" if found.scale and found.first is None else ""
-        label(axes, title, across, "semivariance" + scale)
+        label(axes, title, "distance", "semivariance" + scale)
         axes.set_xlim(left=0)
         axes.set_ylim(bottom=min(0, table["semivariance"].min()))
         beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)}

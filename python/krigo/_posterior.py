@@ -106,8 +106,11 @@ class Posterior:
         """The audit of the fit, continued by that of a call below."""
         return Context(earlier=(*self.audit, *later)).audit()
 
-    def admit(self, sites: Sites) -> Sites:
+    def admit(self, context: Context, sites: Sites) -> Sites:
+        """Those that are not blank."""
         sites.screen(self.readings.sites)
+        for note in sites.notes:
+            context.note(*note)
         return sites.rest()
 
     def _each(self, sites: Sites) -> list[Sites]:
@@ -128,8 +131,8 @@ class Posterior:
         self, sites: Sites, request: Request, threads: int | None = None
     ) -> tuple[dict[str, Floats], Any, Audit]:
         """The columns asked for, the krigo_tally and the audit."""
-        blank, sites = sites.blank, self.admit(sites)
         context, tally = self.context(threads=self.settings.threads or threads), c.Tally()
+        blank, sites = sites.blank, self.admit(context, sites)
         asked = [own.native(context, sites) for own in request.for_each(self.model.variables)]
         batches = [(own, out) for own, (_, out) in zip(self._each(sites), asked, strict=True)]
         if request.terms:
@@ -147,8 +150,8 @@ class Posterior:
 
     def gradient(self, sites: Sites, of: int, with_sd: bool) -> tuple[list[Floats], Audit]:
         """The gradient and perhaps its sd, in the model's order of coordinates."""
-        blank, sites = sites.blank, self.admit(sites)
         context, each = self.context(), []
+        blank, sites = sites.blank, self.admit(context, sites)
         for own in self._each(sites):
             slopes = np.empty(sites.coordinates.shape)
             sds = np.empty_like(slopes) if with_sd else None
@@ -164,9 +167,10 @@ class Posterior:
                 f"covariance does not describe them. Use sample_y, or fit the {transform} of the "
                 "values with transform='none'."
             )
-        blank, sites = sites.blank, self.admit(sites)
+        context = self.context()
+        blank, sites = sites.blank, self.admit(context, sites)
         mean, covariance = np.empty(len(sites)), np.empty((len(sites), len(sites)))
-        context, arrays = self.context(), (c.pointer(mean), c.pointer(covariance))
+        arrays = c.pointer(mean), c.pointer(covariance)
         context.call(
             lib.krigo_predict_joint, self._native(), self._each(sites)[0].native(), *arrays
         )
@@ -175,7 +179,7 @@ class Posterior:
         return spread(mean, blank), spread(spread(covariance, blank).T, blank).T, context.audit()
 
     def simulate(self, context: Context, sites: Sites, request: Request, count: int) -> Floats:
-        blank, sites = sites.blank, self.admit(sites)
+        blank, sites = sites.blank, self.admit(context, sites)
         width, rows = len(self.model.variables or "_"), len(sites)
         averaging = request.averaging(context, sites)
         if self.model.variables:

@@ -105,6 +105,8 @@ def _columns(table: Table, y: Any) -> list[Any]:
     if isinstance(y, Mapping) or hasattr(y, "columns"):
         return Table("y", y).columns
     array = as_array("y", y)
+    if array.ndim == 0 and table.count == 1:
+        return [array.reshape(1)]
     return list(array.T) if array.ndim == 2 and array.shape[1] else [y]
 
 
@@ -128,6 +130,8 @@ class Values:
         self.several = interval is None and len(self.given) > 1
         self.names = [proven_name(table, one) for one in self.given]
         self.censored_name = proven_name(table, censored)
+        if censored is not None and not self.censored_name:  # the column alone would say less
+            self.names = [None] * len(self.names)
         self.columns = [one for one in (*self.given, censored) if isinstance(one, str)]
         keys = Table("y", y).names if isinstance(y, Mapping) or hasattr(y, "columns") else None
         self.labels = keys or [name or f"y{v}" for v, name in enumerate(self.names)]

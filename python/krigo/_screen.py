@@ -130,3 +130,18 @@ def screen_targets(model: Model, readings: Sites, targets: Sites) -> None:
         places = _places(readings, count), _places(targets, count)
         with _settled_by(confirming(model.geometry)):
             Context().call(lib.krigo_screen_targets, geometry, *places)
+
+
+def noting_if_far(model: Model, readings: Sites, targets: Sites, from_shapes: bool) -> Sites:
+    """A wrong system or year would otherwise give the trend alone, and no sign of why."""
+    geometry = c.GEOMETRIES.index(model.geometry)
+    if from_shapes and lib.krigo_places_lie_far(geometry, readings.native(), targets.native()):
+        targets = targets.noting(
+            "targets_far",
+            "The targets lie far from every reading. Check their reference system, and state that "
+            "of the readings with crs=.",
+        )
+    if model._spec.time and lib.krigo_times_lie_far(readings.native(), targets.native()):
+        far = "The targets' times lie far from the readings'. Check them, and their unit."
+        targets = targets.noting("targets_far", far)
+    return targets

@@ -199,6 +199,7 @@ class Sites:
     variables: NDArray[np.uintp] | None = None
     samples: NDArray[np.uintp] | None = None
     regions: Any = None
+    notes: tuple[tuple[str, str], ...] = ()  # codes and sentences, for the audit of a call at them
 
     def __len__(self) -> int:
         return len(self.coordinates)
@@ -207,6 +208,9 @@ class Sites:
         if not rows.any():
             return self
         return replace(self, blank=rows if self.blank is None else rows | self.blank)
+
+    def noting(self, code: str, sentence: str) -> "Sites":
+        return replace(self, notes=(*self.notes, (code, sentence)))
 
     def rest(self) -> "Sites":
         return self if self.blank is None else self.take(np.flatnonzero(~self.blank))

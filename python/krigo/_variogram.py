@@ -71,6 +71,7 @@ def estimate(context: Context, model: Model, readings: Readings, asked: Any) -> 
     given = model._native, readings.native()
     asked.band = not variables
     rows: list[dict[str, Any]] = []
+    timed = False
     for pair in combinations_with_replacement(range(len(variables or "_")), 2):
         made = Owned(lib.krigo_variogram_free)
         if variables:
@@ -79,13 +80,14 @@ def estimate(context: Context, model: Model, readings: Readings, asked: Any) -> 
             context.call(lib.krigo_variogram_new, *given, asked, made.slot)
         if made.slot[0]:
             found = c.Variogram.from_address(made.slot[0])
+            timed = found.time_step > 0
             names = [variables[v] if variables else None for v in pair]
             rows += [
                 {name: getattr(lag, name) for name, _ in c.Lag._fields_}
                 | dict(zip(("first", "second"), names, strict=True))
                 for lag in found.lags[: found.count]
             ]
-    applies = {"first": variables, "second": variables, "time_lag": model._spec.time}
+    applies = {"first": variables, "second": variables, "time_lag": timed}
     applies["azimuth"] = asked.directions
     columns: dict[str, Any] = {
         name: np.array([row[name] for row in rows]) if applies.get(name, True) else None

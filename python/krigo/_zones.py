@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _capi as c
 from . import _units
 from ._arrays import floats, labels
-from ._audit import Floats, InvalidInputError, warn
+from ._audit import Floats, InvalidInputError
 from ._capi import lib
 from ._cf import decoded, reference_system
 from ._context import Context
@@ -140,9 +140,7 @@ def zone_sites(table: Table, layout: Layout, model: Model, rasters: Any) -> Site
         arguments = geometry, zones[row], title, area, c.pointer(centroids[row])
         context.call(lib.krigo_zone_measure, *arguments)
         areas[row] = area.value
-    if empty.any():
-        centroids[empty] = centroids[np.argmin(empty)]
-        warn(f"input: {empty.sum()} of the rows of {table.title} have no shape, and get no result.")
+    centroids[empty] = centroids[np.argmin(empty)]
     model._require_unit(_units.of_system(shapes.crs))
     found = _rasters(rasters, layout, model)
     for name in (layout.names[index] for index in layout.covariates):
@@ -154,4 +152,7 @@ def zone_sites(table: Table, layout: Layout, model: Model, rasters: Any) -> Site
     columns = {layout.names[i]: centroids[:, k] for k, i in enumerate(layout.coordinates[:2])}
     columns |= {name: raster.at(centroids) for name, raster in found.items()}
     sites = layout.sites(table.located(shapes, columns))
+    if empty.any():
+        lost = f"{empty.sum()} of the rows of {table.title} have no shape, and get no result."
+        sites = sites.noting("targets_left_out", lost)
     return replace(sites, regions=Regions(zones, areas, found)).blanking(empty)

@@ -231,3 +231,16 @@ def test_a_worker_is_killed_midway(client, model, tmp_path):
     (tmp_path / "killed").touch()
     assert_allclose(late.compute(), model.predict(TARGETS), atol=1e-9)
     assert holder not in client.nthreads()
+
+
+@pytest.mark.filterwarnings("ignore::krigo.AuditWarning")
+def test_a_cluster_takes_dates_variables_censoring_and_updates(client, field):
+    X, y, _ = field
+    table = pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "day": pd.date_range("2024", periods=60)})
+    table = table.assign(a=np.where(y < -1, "<-1", y.astype(str)), b=np.where(y > 1, np.nan, -y))
+    kernel = "matern32(variance=[[1, -0.8], [-0.8, 1]], length=3, time_length=40)"
+    model = krigo.Kriging(kernel, 0.3, time="day", crs=28992).fit(table[:50], ["a", "b"])
+    model.update(table[50:], ["a", "b"])
+    grid = AXES | {"day": ["2024-01-05", "2024-02-01"]}
+    lazy = model.predict_grid(grid, chunks={"day": 1, "y": 9}, above=[0, 1])
+    xr.testing.assert_allclose(lazy.compute(), model.predict_grid(grid, above=[0, 1]))

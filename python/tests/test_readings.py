@@ -140,6 +140,7 @@ def test_a_file_names_only_the_columns_that_are_known(meuse):
         assert named(table, np.log(few.zinc)) == named(table, np.log(few[both])) == set()
     assert named(few, "zinc") == named(few, few.zinc) == named(X, few.zinc, name="zinc") == {"zinc"}
     assert named(few, both) == named(few, few[both]) == named(X, few[both], name=both) == set(both)
+    assert named(few, "zinc", censored=few.zinc < 200) == set()
     named(X, np.log(few.zinc))
     refusal = program(*PREDICT, "--model", "m.json", code=2, obs=few, at=X)[1]
     assert "--value" in refusal["message"]
@@ -187,6 +188,8 @@ def test_times_in_any_form_are_the_command_lines(record):
         result = fitted.predict_all(at.assign(when=spell(at.when)))
         assert_same_columns(result, got)
         assert own_codes(result.audit) == codes(summary)
+    late = at.assign(when=at.when + pd.Timedelta("365D"))
+    assert "targets_far" in own_codes(fitted.predict_all(late).audit)
     fitted.save("m.json")
     assert_same_columns(Kriging.load("m.json", record).predict_all(at), got)
     blocks = program(*PREDICT, "--model", "m.json", "--block-size", 1)[0]

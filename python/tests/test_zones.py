@@ -78,7 +78,7 @@ def test_zones_are_the_command_lines(meuse, fitted, parcels):
     result = fitted.predict_zones(parcels, above=400, quantiles=[0.9])
     assert list(result.drop(columns="geometry")) == list(got)
     assert_same_columns(result, got, "area")
-    assert "no shape" not in parcels.attrs and "Passed" in result.attrs["audit"]
+    assert not parcels.attrs and "no shape" in result.attrs["audit"]
     assert_allclose(fitted.predict(parcels), got["mean"], rtol=1e-2)
     draws = on_zones("simulate", "-n", 2)
     assert_allclose(fitted.sample_y(parcels, 2), draws[["sim_1", "sim_2"]], rtol=1e-12)
@@ -91,6 +91,9 @@ def test_zones_are_the_command_lines(meuse, fitted, parcels):
     plain = Kriging(KERNEL, 0.3, coords=["x", "y"], transform="log")
     with pytest.raises(InvalidInputError, match="crs="):
         plain.fit(meuse, "zinc").predict_zones(parcels.to_crs(4326))
+    assert "far from every" in plain.predict_zones(parcels.to_crs(3035)).attrs["audit"].replace(
+        "\n", ""
+    )
     plain.set_params(crs="EPSG:28992").fit(meuse, "zinc")
     assert_array_equal(plain.predict_zones(parcels.to_crs(4326))["total"], elsewhere["total"])
 

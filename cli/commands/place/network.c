@@ -363,7 +363,8 @@ static krigo_status read_candidates(cli_job *job, cli_network *network) {
     return cli_site_list_read(job, &network->model, network->table, true, &network->sites);
 }
 
-krigo_status cli_network_read(cli_job *job, cli_network *network) {
+krigo_status cli_network_read(cli_job *job, const krigo_place_options *options,
+                              cli_network *network) {
     *network = (cli_network){0};
     CLI_TRY(cli_at_most_one(job, (const char *[]){"--candidates", "--region", NULL}));
     if (cli_given(job, "--cell")) {
@@ -377,7 +378,7 @@ krigo_status cli_network_read(cli_job *job, cli_network *network) {
     if (network->table && cli_given(job, "--noise-sd-column")) {
         CLI_TRY(cli_column(job, network->table, cli_text(job, "--noise-sd-column"), &(size_t){0}));
     }
-    CLI_TRY(cli_network_add_others(job, network));
+    CLI_TRY(cli_network_add_others(job, options, network));
     for (size_t i = 0; network->network.models && i < network->network.model_count; i++) {
         CLI_TRY(cli_model_require_unit(job, network->network.models[i]));
     }

@@ -3,6 +3,7 @@
 #define CLI_COMMANDS_PLACE_NETWORK_H
 
 #include "input/sites.h"
+#include "krigo/network.h"
 
 /* Sites, with one entry in each array for each. */
 typedef struct {
@@ -52,10 +53,12 @@ bool cli_place_knows_mean(const cli_job *job);
 bool cli_place_may_transform(const cli_job *job);
 
 /* Reads --covariance, --candidates or --region, the models, and the sites that go with them. */
-krigo_status cli_network_read(cli_job *job, cli_network *network);
+krigo_status cli_network_read(cli_job *job, const krigo_place_options *options,
+                              cli_network *network);
 
 /* Adds the sites of --existing, --targets and --evaluate to the candidates, and applies --keep. */
-krigo_status cli_network_add_others(cli_job *job, cli_network *network);
+krigo_status cli_network_add_others(cli_job *job, const krigo_place_options *options,
+                                    cli_network *network);
 
 /* The rows of a table as candidates. They have coordinates and covariates if `model` is not NULL,
  * and a row that lacks a covariate is left out with a warning. --cost is read if `priced`. */

@@ -126,22 +126,15 @@ static krigo_status add_targets(cli_job *job, cli_network *network) {
     return KRIGO_OK;
 }
 
-/* Under --drop and --above the offered sites are the map. Were the sensors' own sites to count too,
- * the mean would be lower, and the more so the larger the cells. A site that has a sensor or may
- * take one gets a twin as its target; but not for mutual information, which would count it twice.
- */
-static void aim_at_offered(cli_job *job, cli_network *network) {
+static void aim_at_offered(cli_job *job, const krigo_place_options *options, cli_network *network) {
     cli_site_list *sites = &network->sites;
-    const bool twins =
-        cli_choice(job, "--criterion", KRIGO_MEAN_VARIANCE) != KRIGO_MUTUAL_INFORMATION;
-    for (size_t i = 0; i < network->offered; i++) {
-        if (cli_given(job, "--drop") && sites->roles[i] == KRIGO_CANDIDATE) {
-            sites->roles[i] = KRIGO_TARGET;
-        } else if (twins) {
-            const size_t twin = append(job, sites, sites, i);
-            sites->roles[twin] = KRIGO_TARGET;
-        }
+    size_t *twins = CLI_NEW(job, size_t, network->offered);
+    const size_t count = krigo_aim_at_offered(options, network->offered, sites->roles, twins);
+    for (size_t i = 0; i < count; i++) {
+        const size_t twin = append(job, sites, sites, twins[i]);
+        sites->roles[twin] = KRIGO_TARGET;
     }
+    cli_release(job, twins);
 }
 
 /* Under --above, a row without a reading is no sensor. A sensor keeps the name that its own file
@@ -249,7 +242,8 @@ static krigo_status add_design(cli_job *job, cli_network *network) {
     return KRIGO_OK;
 }
 
-krigo_status cli_network_add_others(cli_job *job, cli_network *network) {
+krigo_status cli_network_add_others(cli_job *job, const krigo_place_options *options,
+                                    cli_network *network) {
     network->offered = network->sites.count;
     if (network->table && cli_id_column(job, network->table) != CLI_NO_COLUMN) {
         const krigo_named_sites candidates = view_of(&network->sites, network->offered);
@@ -262,9 +256,9 @@ krigo_status cli_network_add_others(cli_job *job, cli_network *network) {
     CLI_TRY(require_id_column(job, network));
     if (cli_given(job, "--targets")) {
         CLI_TRY(add_targets(job, network));
-    } else if ((cli_given(job, "--drop") || cli_given(job, "--above")) && network->network.models &&
+    } else if (network->network.models &&
                (cli_given(job, "--region") || cli_given(job, "--candidates"))) {
-        aim_at_offered(job, network);
+        aim_at_offered(job, options, network);
     }
     if (cli_given(job, "--evaluate")) {
         CLI_TRY(add_design(job, network));
