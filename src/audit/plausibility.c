@@ -11,6 +11,9 @@
 #define HARMLESS_RATIO 1.1
 
 void kg_audit_plausibility(krigo_context *context, double misfit, size_t freedom, bool fitted) {
+    if (context->hushed) { /* an average includes models that are unlikely by themselves */
+        return;
+    }
     if (freedom == 0) {
         kg_note(context, "no_freedom_left",
                 "The trend uses up every reading, so none is left to test the model.");

@@ -38,11 +38,6 @@ void kg_displace(krigo_geometry geometry, size_t coordinate, const kg_points *po
                                .low = moved->low};
 }
 
-/* Those of the places behind and ahead. Both are exact. */
-static double weight_of(const kg_difference *d, int side) {
-    return (d->level + (side ? 1 : -1) / d->step) / 2;
-}
-
 static void sides_of(const kg_difference *d, const kg_points *points, size_t i,
                      kg_displaced *sides) {
     for (int side = 0; side < 2; side++) {
@@ -64,15 +59,16 @@ static void block(const kg_covariance *self, const kg_points *rows, const kg_poi
                 kg_covariance_block(d->field, &some, &sides[side].point, k[side], k_low[side], RUN);
             }
             for (size_t i = 0; i < some.count; i++) {
+                const kg_dd rise =
+                    kg_dd_sub((kg_dd){k[1][i], k_low[1][i]}, (kg_dd){k[0][i], k_low[0][i]});
                 kg_wide_set((kg_wide){high, low, ld}, first + i, j,
-                            kg_dd_add(kg_dd_scale((kg_dd){k[0][i], k_low[0][i]}, weight_of(d, 0)),
-                                      kg_dd_scale((kg_dd){k[1][i], k_low[1][i]}, weight_of(d, 1))));
+                            kg_dd_scale(rise, 0.5 / d->step));
             }
         }
     }
 }
 
-/* With v = k(x, x) and c the covariance of the two places: (v − c)/2h² + level²·(v + c)/2. */
+/* With v = k(x, x) and c the covariance of the two places: (v − c)/2h². */
 static kg_dd variance_at(const kg_difference *d, const kg_points *points, size_t i, double *field) {
     kg_displaced sides[2];
     kg_dd v, c;
@@ -80,8 +76,7 @@ static kg_dd variance_at(const kg_difference *d, const kg_points *points, size_t
     kg_covariance_diagonal(d->field, &sides[0].point, &v.hi, &v.lo);
     kg_covariance_block(d->field, &sides[0].point, &sides[1].point, &c.hi, &c.lo, 1);
     *field = v.hi;
-    return kg_dd_add(kg_dd_scale(kg_dd_scale(kg_dd_sub(v, c), 0.5 / d->step), 1 / d->step),
-                     kg_dd_scale(kg_dd_add(v, c), d->level * d->level / 2));
+    return kg_dd_scale(kg_dd_scale(kg_dd_sub(v, c), 0.5 / d->step), 1 / d->step);
 }
 
 static void diagonal(const kg_covariance *self, const kg_points *points, double *high,
@@ -100,7 +95,6 @@ static double field_error(const kg_difference *d, const kg_points *rows, const k
     return 2 * kg_covariance_error(d->field, rows, &moved, KG_EXTENDED) + 4 * KG_DD_UNIT;
 }
 
-/* The weights' sizes sum to 1/h. */
 static double error(const kg_covariance *self, const kg_points *rows, const kg_points *columns,
                     kg_precision precision) {
     const kg_difference *d = self->state;
@@ -113,7 +107,7 @@ static double error(const kg_covariance *self, const kg_points *rows, const kg_p
     return field_error(d, rows, columns) * sqrt(ratio) / d->step + kg_unit(precision);
 }
 
-void kg_difference_init(const kg_covariance *field, size_t coordinate, double step, double level,
+void kg_difference_init(const kg_covariance *field, size_t coordinate, double step,
                         kg_difference *difference) {
     static const kg_covariance_ops ops = {NULL, block, diagonal, error, NULL, NULL};
     *difference = (kg_difference){{.ops = &ops,
@@ -122,8 +116,7 @@ void kg_difference_init(const kg_covariance *field, size_t coordinate, double st
                                    .state = difference},
                                   field,
                                   coordinate,
-                                  step,
-                                  level};
+                                  step};
 }
 
 double kg_difference_prior_error(const kg_difference *difference, const kg_points *points) {

@@ -29,12 +29,11 @@ typedef struct {
     kg_covariance covariance; /* of the function: `block` with the field, `diagonal` with itself */
     const kg_covariance *field; /* with no nugget along the coordinate */
     size_t coordinate;
-    double step;  /* h, a power of 2 */
-    double level; /* the function is D + level·(Z(x + he) + Z(x − he))/2; 0 or a power of 2 */
+    double step; /* h, a power of 2 */
 } kg_difference;
 
 /* Borrows `field`. The result must not be copied. */
-void kg_difference_init(const kg_covariance *field, size_t coordinate, double step, double level,
+void kg_difference_init(const kg_covariance *field, size_t coordinate, double step,
                         kg_difference *difference);
 
 /* Bounds what cancellation adds to the error of its variance at any of these points. */

@@ -1,5 +1,7 @@
 #include "numeric/dd.h"
 
+#include "numeric/dense.h"
+
 static const kg_dd two_pi = {0x1.921fb54442d18p+2, 0x1.1a62633145c07p-52};
 static const double log_two[3] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56,
                                   0x1.7b57a079a1934p-111};
@@ -36,7 +38,7 @@ static const kg_dd inverse_factorial[30] = {{0x1p+0, 0},
 
 /* Σ x^j/(first + j·step)! over j < count. Terms from `precise` on are below 2⁻⁵⁴ of the sum, so
  * doubles serve for them. */
-static kg_dd taylor(kg_dd x, int first, int step, int precise, int count) {
+KG_WITH_FMA_IF_PRESENT static kg_dd taylor(kg_dd x, int first, int step, int precise, int count) {
     double tail = 0;
     for (int j = count - 1; j >= precise; j--) {
         tail = tail * x.hi + inverse_factorial[first + j * step].hi;

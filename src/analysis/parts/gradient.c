@@ -7,9 +7,6 @@
 #include "base/text.h"
 #include "covariance/difference.h"
 
-/* That way, as a share of the kernel's length or of the readings' extent: about ∛u. */
-#define SHORT_WAY 0x1p-17
-
 /* The rule for the variance has so many cells over ± so many sds. */
 enum { CELLS = 200, REACH = 10 };
 
@@ -75,7 +72,7 @@ static double bent_variance(const kg_observation *g, kg_mean_sd z, double slope,
     return pooled.squares / pooled.weight;
 }
 
-static void take_target(const line *l, size_t i, double way, kg_pooled *pooled) {
+static void take_target(const line *l, size_t i, kg_pooled *pooled) {
     double slope = l->slopes.moments.mean[i], variance = 0;
     const krigo_model *model = l->member->posterior->model;
     const kg_observation *g = kg_model_at(model, l->j->all.variables, i)->observation;
@@ -86,30 +83,20 @@ static void take_target(const line *l, size_t i, double way, kg_pooled *pooled) 
         variance = widening * l->slopes.moments.variance[i];
         /* At an exact reading the cells still need a width. */
         const double sd = fmax(sqrt(kg_component_variance(here.each, here.freedom)),
-                               SHORT_WAY * (fabs(centre) + l->slopes.length * sqrt(variance)));
+                               KG_SHORT_WAY * (fabs(centre) + l->slopes.length * sqrt(variance)));
         if (kg_is_bent(g) && sd > 0) {
             variance = bent_variance(g, (kg_mean_sd){centre, sd}, slope, variance,
                                      widening * l->slopes.with_field[i]);
         }
     }
     if (kg_is_bent(g)) {
+        const double way = l->slopes.way;
         const kg_forecast ahead = forecast_along(l, i, way, &factor);
         const kg_forecast behind = forecast_along(l, i, -way, &factor);
         slope = (kg_forecast_moments(&ahead).mean - kg_forecast_moments(&behind).mean) / (2 * way);
     }
     kg_pool(pooled, l->j->all.model->members[l->k].weight, slope,
             l->slopes.rough[i] ? INFINITY : variance);
-}
-
-static double short_way(const line *l) {
-    const kg_points *readings = &l->member->posterior->problem.system.points;
-    const kg_axes axes = kg_axes_of_coordinate(l->j->all.model->spec.geometry, l->coordinate);
-    double lowest[KRIGO_MAX_DIMENSIONS], highest[KRIGO_MAX_DIMENSIONS], extent = 0;
-    kg_points_extent(readings, lowest, highest);
-    for (size_t a = 0; a < readings->dimensions; a++) {
-        extent = fmax(extent, kg_has_axis(axes, a) ? highest[a] - lowest[a] : 0);
-    }
-    return SHORT_WAY * fmin(l->slopes.length, extent > 0 ? ldexp(1, ilogb(extent)) : INFINITY);
 }
 
 static krigo_status take_line(krigo_context *context, kg_arena *scratch, job *j, line l) {
@@ -122,10 +109,9 @@ static krigo_status take_line(krigo_context *context, kg_arena *scratch, job *j,
             j->leading[i * dimensions + l.coordinate] = l.slopes.with_field[i];
         }
     }
-    const double way = short_way(&l);
 #pragma omp parallel for num_threads(kg_threads_for(context, t))
     for (size_t i = 0; i < t; i++) {
-        take_target(&l, i, way, &j->pooled[i * dimensions + l.coordinate]);
+        take_target(&l, i, &j->pooled[i * dimensions + l.coordinate]);
     }
     return KRIGO_OK;
 }

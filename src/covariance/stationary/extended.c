@@ -1,6 +1,8 @@
 /* A kernel in double-double arithmetic, one lag at a time. */
 #include "covariance/stationary/prepared.h"
 
+#include "numeric/dense.h"
+
 /* Every profile is 0 beyond FAR. Components below NEAR are magnified before they are squared. */
 #define FAR 1e6
 #define NEAR 0x1p-400
@@ -10,7 +12,7 @@ static kg_dd one_plus(kg_dd a) { return kg_dd_add(kg_dd_of(1), a); }
 
 static kg_dd decay(kg_dd s) { return s.hi < KG_LAST_DECAY ? kg_dd_exp(kg_dd_neg(s)) : kg_dd_of(0); }
 
-static kg_dd closed_form(kg_profile profile, kg_dd q) {
+static inline kg_dd closed_form(kg_profile profile, kg_dd q) {
     if (profile == KG_PROFILE_GAUSSIAN) {
         return decay(kg_dd_scale(q, 0.5));
     }
@@ -33,7 +35,7 @@ static kg_dd closed_form(kg_profile profile, kg_dd q) {
 }
 
 /* One axis of the lag, rotated or wrapped as the term asks. */
-static kg_dd component(const kg_prepared_term *factor, const kg_dd *lag, size_t axis) {
+static inline kg_dd component(const kg_prepared_term *factor, const kg_dd *lag, size_t axis) {
     const unsigned char *axes = factor->radial.axes;
     if (factor->period != 0) {
         return kg_dd_sincos(lag[axes[axis]], 2 * factor->period).sine;
@@ -48,7 +50,7 @@ static kg_dd component(const kg_prepared_term *factor, const kg_dd *lag, size_t 
     return lag[axes[axis]];
 }
 
-static kg_dd correlation(const kg_prepared_term *factor, const kg_dd *lag) {
+KG_WITH_FMA_IF_PRESENT static kg_dd correlation(const kg_prepared_term *factor, const kg_dd *lag) {
     const kg_radial *radial = &factor->radial;
     const size_t dimensions = radial->dimensions;
     kg_dd z[KRIGO_MAX_DIMENSIONS];

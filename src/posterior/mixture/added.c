@@ -39,21 +39,39 @@ static krigo_status find_innovations(krigo_context *context, kg_arena *scratch,
     return kg_innovations(context, scratch, &problem->system, &data, last, out);
 }
 
-static kg_miss miss_at(const kg_posterior *posterior, const kg_spread *spread, size_t i,
-                       double error, double sd) {
-    const krigo_model *model = posterior->model;
-    const kg_points *points = &posterior->problem.system.points;
+/* What multiplies the errors at point i, given the sd of the first member's forecast there. */
+static kg_student factor_at(const kg_posterior *best, const kg_spread *spread, size_t i,
+                            double sd) {
+    const krigo_model *model = best->model;
+    const size_t first = kg_first_member(model);
+    const kg_points *points = &best->problem.system.points;
     const size_t variable = model->variables ? kg_variable_at(points, i) : 0;
     const kg_nearby_errors near =
         kg_spread_near(spread ? kg_spread_at(spread, &variable, 0) : NULL, points, i, NULL);
-    const double noise = kg_model_at(model, &variable, 0)->spec.noise_sd;
+    const double noise = kg_model_at(model->members[first].model, &variable, 0)->spec.noise_sd;
     double variance = fmax(pow(sd * kg_unit_at(model, &variable, 0), 2) - noise * noise, 0);
     kg_forecasts one = {.model = model, .count = 1, .variables = &variable, .nearby = &near};
-    one.members[kg_first_member(model)].variance = &variance;
-    const kg_student factor = kg_error_factor(&one, 0);
-    const double t = error / sd / factor.scale;
-    return (kg_miss){error / sd / sqrt(kg_student_variance(factor)),
-                     kg_student_to_normal(t, fmin(factor.freedom, MOST_FREEDOM))};
+    one.members[first].variance = &variance;
+    return kg_error_factor(&one, 0);
+}
+
+/* The reading's rank in the average of the members' forecasts. NaN if one has none. */
+static kg_miss miss_at(const kg_posterior *best, const kg_spread *spread, const kg_residuals *found,
+                       size_t i) {
+    const krigo_model *model = best->model;
+    const size_t first = kg_first_member(model);
+    const kg_student factor = factor_at(best, spread, i, found[first].sds[i]);
+    const double freedom = fmin(factor.freedom, MOST_FREEDOM);
+    double below = 0, above = 0;
+    for (size_t k = first; k < model->member_count; k++) {
+        const double z =
+            kg_student_to_normal(found[k].errors[i] / found[k].sds[i] / factor.scale, freedom);
+        below += model->members[k].weight * kg_normal_below(z);
+        above += model->members[k].weight * kg_normal_below(-z);
+    }
+    const double score = isnan(below) ? NAN : kg_normal_quantile(fmax(fmin(below, above), 1e-200));
+    const double t = factor.scale * kg_student_from_normal(score, freedom);
+    return (kg_miss){t / sqrt(kg_student_variance(factor)), score};
 }
 
 /* The normal deviate of a ratio of mean squares on so many degrees above and below (Paulson 1942).
@@ -94,15 +112,17 @@ static void judge(krigo_context *context, const krigo_model *model, const kg_add
             model->fitted ? " the model anew" : " a model");
 }
 
-static krigo_status test(krigo_context *context, kg_arena *scratch, const kg_posterior *posterior,
+static krigo_status test(krigo_context *context, kg_arena *scratch, kg_posterior *const *members,
                          const kg_spread *spread, size_t first, kg_miss *misses, kg_added *added) {
-    kg_residuals found;
-    KG_TRY(find_innovations(context, scratch, posterior, first, &found));
-    kg_as_normal_scores(context, &posterior->latent, false, &found);
-    for (size_t i = first; i < found.count; i++) {
-        if (isfinite(found.errors[i] / found.sds[i])) {
-            misses[added->count++] = miss_at(posterior, spread, i, found.errors[i], found.sds[i]);
-        }
+    const kg_posterior *posterior = members[0];
+    kg_residuals found[KG_MAX_MEMBERS] = {0};
+    for (size_t k = kg_first_member(posterior->model); k < posterior->model->member_count; k++) {
+        KG_TRY(find_innovations(context, scratch, members[k], first, &found[k]));
+        kg_as_normal_scores(context, &members[k]->latent, false, &found[k]);
+    }
+    for (size_t i = first; i < posterior->problem.system.points.count; i++) {
+        misses[added->count] = miss_at(posterior, spread, found, i);
+        added->count += !isnan(misses[added->count].score);
     }
     if (added->count > 0) {
         judge(context, posterior->model, added);
@@ -110,9 +130,9 @@ static krigo_status test(krigo_context *context, kg_arena *scratch, const kg_pos
     return KRIGO_OK;
 }
 
-krigo_status kg_test_added(krigo_context *context, kg_arena *arena, const kg_posterior *posterior,
+krigo_status kg_test_added(krigo_context *context, kg_arena *arena, kg_posterior *const *members,
                            const kg_spread *spread, const kg_added *earlier, kg_added *added) {
-    const kg_problem *problem = &posterior->problem;
+    const kg_problem *problem = &members[0]->problem;
     const size_t n = problem->system.points.count;
     size_t first = n;
     while (first > 0 && problem->origin[first - 1] >= earlier->readings) {
@@ -125,7 +145,7 @@ krigo_status kg_test_added(krigo_context *context, kg_arena *arena, const kg_pos
     }
     *added = (kg_added){added->readings, earlier->original, earlier->count, misses};
     kg_arena scratch = {0};
-    const krigo_status status = test(context, &scratch, posterior, spread, first, misses, added);
+    const krigo_status status = test(context, &scratch, members, spread, first, misses, added);
     kg_arena_free(&scratch);
     return status;
 }

@@ -6,6 +6,7 @@
 
 #include "posterior/mixture/spread.h"
 
+/* Only their sizes count. */
 typedef struct {
     double ratio; /* an error over the sd of its forecast */
     double score; /* its rank, as a standard normal quantile */
@@ -18,9 +19,9 @@ typedef struct {
     const kg_miss *misses;
 } kg_added;
 
-/* Appends the errors of the posterior's new readings to the `earlier` ones, and notes the verdict
+/* Appends the errors of the members' new readings to the `earlier` ones, and notes the verdict
  * on all under "parameters". `spread` is the earlier one too. added->readings must be set. */
-krigo_status kg_test_added(krigo_context *context, kg_arena *arena, const kg_posterior *posterior,
+krigo_status kg_test_added(krigo_context *context, kg_arena *arena, kg_posterior *const *members,
                            const kg_spread *spread, const kg_added *earlier, kg_added *added);
 
 #endif

@@ -56,7 +56,7 @@ static krigo_status condition(krigo_context *context, const krigo_readings *read
     }
     KG_TRY(kg_spread_of(context, &posterior->arena, posterior->members[0], &posterior->spread));
     return earlier && earlier->members[0]
-               ? kg_test_added(context, &posterior->arena, posterior->members[0], earlier->spread,
+               ? kg_test_added(context, &posterior->arena, posterior->members, earlier->spread,
                                &earlier->added, &posterior->added)
                : KRIGO_OK;
 }
