@@ -16,10 +16,12 @@ static const struct {
     value_kind value;
 } options[] = {{"--covariates", "covariates", NOTHING},
                {"--drop-suspects", "drop_suspects", NOTHING},
+               {"--engine", "engine", WORD},
                {"--family", "family", WORD},
                {"--folds", "folds", NUMBER},
                {"--gap", "gap", NUMBER},
                {"--group", "groups", NOTHING},
+               {"--kernel", "kernel", WORD},
                {"--mean", "mean", WORD},
                {"--min", "min", NUMBER},
                {"--noise-sd", "noise_sd", NUMBER},
@@ -50,7 +52,8 @@ static size_t leading(const char *text, const char *phrase) {
 
 /* A number ends in a digit, so a sentence keeps its full stop. */
 static size_t value_length(const char *text, value_kind kind) {
-    size_t length = kind == NOTHING ? 0 : strspn(text, kind == WORD ? LETTERS : DIGITS ".e+-");
+    size_t length =
+        kind == NOTHING ? 0 : strspn(text, kind == WORD ? LETTERS DIGITS : DIGITS ".e+-");
     while (kind == NUMBER && length > 0 && !strchr(DIGITS, text[length - 1])) {
         length--;
     }

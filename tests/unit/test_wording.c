@@ -17,6 +17,7 @@ static void options_become_arguments(void **state) {
         {"Give a --noise-sd each, or --min -2;", "Give a `noise_sd` each, or `min = -2`;"},
         {"a trend (--mean linear), with --time.", "a trend (`mean = \"linear\"`), with `time`."},
         {"or --group to leave out lines or plots", "or `groups` to leave out lines or plots"},
+        {"give --kernel matern32 or", "give `kernel = \"matern32\"` or"},
         {"as in --value a,b.", "as in cbind(a, b)."},
         {"lines 3 and 5 (the first repeats line 2)", "rows 3 and 5 (the first repeats row 2)"},
         {"at line 4, on a line. '--min 0', baseline 3, --minimum",
