@@ -42,16 +42,7 @@ update.krigo <- function(object, more, ..., covariates = NULL) {
   }
   earlier <- posterior_of(object)
   job <- local_job(object$settings)
-  added <- more_readings(job, object, more, "more", covariates)
-  for (name in c("noise", "exposure")) {
-    source <- object$layout[[name]]
-    if (!is.null(source) && !is_known_in(source, added$table$frame)) {
-      refuse(
-        "`more` needs a column for '", source$name,
-        "', which the fit must have had as a column too."
-      )
-    }
-  }
+  added <- more_readings(job, object, more, "more", covariates, needed = "noise")
   object$readings <- append_readings(object$readings, added$readings, nrow(object$frame))
   object$frame <- append_rows(object$frame, added$table$frame)
   object$log_likelihood <- NULL

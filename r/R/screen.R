@@ -10,12 +10,23 @@ screen_strays <- function(job, axes, sites) {
     )
   }
   if (!is.null(axes$time)) {
-    times <- sites$coordinates[, length(axes$coords), drop = FALSE]
-    for (stray in .Call(C_find_stray, list(coordinates = times))) {
-      note(
-        job, "sites_stray", "The time on row ", sites$rows[stray],
-        " lies far from those of nearly ", "all other readings. Correct it if it is mistyped."
-      )
+    .Call(C_screen_times, job, sites)
+  }
+}
+
+screen_flags <- function(job, layout, frame, readings) {
+  plain <- readings$values == (readings$other_ends %||% readings$values)
+  for (variable in seq_along(layout$values)) {
+    value <- c(layout$values[[variable]]$columns, "")[1]
+    rows <- readings$rows[plain & (readings$variables %||% 1) == variable]
+    for (name in Filter(function(name) .Call(C_names_flags, name, value), names(frame))) {
+      if (any(.Call(C_mark_limits, as.character(frame[[name]][rows])))) {
+        note(
+          job, "flags_unused", "The column '", name, "' seems to mark detection limits, yet they ",
+          "are taken as plain values. Name it as `censored`, or if it means something else, ",
+          "rename it."
+        )
+      }
     }
   }
 }
@@ -49,6 +60,9 @@ screen_readings <- function(job, layout, frame, readings, model, options) {
   axes <- layout$axes
   rows <- pick_sites(readings, !duplicated(readings$rows)) # one of each row's variables
   screen_strays(job, axes, rows)
+  if (is.null(layout$censored %||% layout$upper)) {
+    screen_flags(job, layout, frame, readings)
+  }
   if (is.null(options$coords)) {
     screen_levels(job, layout, frame, rows)
   }

@@ -109,7 +109,7 @@ screen_values <- function(read, source, layout, frame, model, known) {
   for (name in if (is.name(source$expression)) source$name else source$columns) {
     column <- frame[[name]]
     if (is.numeric(column)) {
-      screen_codes(replace(column, plain %in% FALSE, NA), name, layout$missing, known[[name]])
+      screen_codes(replace(column, !plain %in% TRUE, NA), name, layout$missing, known[[name]])
     }
   }
 }
@@ -151,20 +151,22 @@ readings_of <- function(job, table, layout, model, known = NULL) {
   readings
 }
 
-# Further readings under a fit, and their table.
-more_readings <- function(job, fit, data, title, grid = NULL) {
+# Further readings under a fit, and their table. Their noise may be unknown, unless it is `needed`.
+more_readings <- function(job, fit, data, title, grid = NULL, needed = NULL) {
   layout <- fit$layout
   table <- conform(job, as_table(data, title), layout, fit$model, grid)
-  for (source in c(layout$values, if (!is.null(layout$upper)) list(layout$upper))) {
-    if (!is_known_in(source, table$frame)) {
+  text <- !is.numeric(table$frame[[layout$values[[1]]$name]] %||% 0) # can say "<0.5" for itself
+  if (text && !is_known_in(layout$censored, table$frame)) {
+    layout$censored <- NULL
+  }
+  for (source in c(layout$values, layout[c("upper", "censored", "exposure", needed)])) {
+    if (!is.null(source) && !is_known_in(source, table$frame)) {
       refuse(
-        "`", title, "` lacks a column for '", source$name, "'. Give it those of the fit's data."
+        "`", title, "` has nothing for '", source$name, "'. It must be a column both there and in ",
+        "the fit's data."
       )
     }
   }
-  if (!is_known_in(layout$censored, table$frame)) {
-    layout$censored <- NULL
-  } # the cells can say the same
   readings <- readings_of(job, table, layout, fit$model, fit$frame)
   screen_targets(job, fit, readings, has_geometry(table))
   list(readings = readings, table = table)

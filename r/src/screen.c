@@ -31,11 +31,27 @@ SEXP call_screen_strays(SEXP handle, SEXP geometry, SEXP sites) {
     return R_NilValue;
 }
 
-/* The number of a site that is certainly astray in the plane, or none. */
-SEXP call_find_stray(SEXP sites) {
+SEXP call_screen_times(SEXP handle, SEXP sites) {
+    r_job *job = r_job_of(handle);
     const krigo_sites own = r_sites(sites);
-    const krigo_strays strays = krigo_find_strays(KRIGO_PLANE, &own);
-    return r_from_indices(strays.count > 0 && strays.certain, &strays.first);
+    r_require(job, krigo_screen_times(job->context, &own));
+    return R_NilValue;
+}
+
+SEXP call_names_flags(SEXP name, SEXP value) {
+    return Rf_ScalarLogical(krigo_names_flags(r_text(name), r_text(value)));
+}
+
+/* Whether each cell marks a detection limit. */
+SEXP call_mark_limits(SEXP cells) {
+    const size_t count = (size_t)XLENGTH(cells);
+    const char *const *texts = r_texts(cells);
+    bool *marks = R_NEW(bool, count);
+    for (size_t i = 0; i < count; i++) {
+        int side = 0;
+        marks[i] = texts[i] && krigo_parse_flag(texts[i], &side) && side < 0;
+    }
+    return r_from_flags(count, marks);
 }
 
 SEXP call_screen_levels(SEXP handle, SEXP geometry, SEXP readings, SEXP unused) {

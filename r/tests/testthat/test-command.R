@@ -9,6 +9,12 @@ expect_same <- function(
 }
 model_file <- function() tempfile(fileext = ".json")
 
+test_that("the package has the program's version", {
+  skip_if(!nzchar(Sys.getenv("KRIGO")), "KRIGO does not name the program")
+  said <- system2(Sys.getenv("KRIGO"), "--version", stdout = TRUE)
+  expect_identical(said[1], paste("krigo", packageVersion("krigo")))
+})
+
 test_that("the default model and its file are the command line's", {
   fit <- krigo(lead ~ dist + ffreq, meuse)
   file <- command(
@@ -113,6 +119,11 @@ test_that("non-detects are the command line's, in each of their forms", {
   expect_same(ours(text ~ 1), theirs)
   expect_same(ours(limit ~ 1, censored = "flag"), theirs)
   expect_same(ours(from ~ 1, upper = ~limit), theirs)
+  part <- krigo(limit ~ 1, lab[1:90, ], kernel, 0.4, transform = "log", censored = "flag")
+  expect_same(predict(update(part, lab[-(1:90), ]), spots), theirs)
+  expect_refusal(update(part, lab[-(1:90), c("x", "y", "limit")]), "nothing for 'flag'")
+  lab$limit_nd <- lab$flag
+  expect_warning(ours(limit ~ 1), "limit_nd", class = "krigo_flags_unused")
 })
 
 test_that("so are counts, limits and noise by row", {

@@ -44,13 +44,16 @@ test_that("SIGINT stops a long job at once, frees its memory, and leaves R usabl
     wells <- data.frame(x = runif(4000), y = runif(4000), v = rnorm(4000))
     megabytes <- function() scan("/proc/self/statm", quiet = TRUE)[2] * 4096 / 1e6
     stopped <- function() {
-      system(paste("(sleep 0.5; kill -INT", Sys.getpid(), ")"), wait = FALSE)
-      tryCatch(krigo(v ~ 1, wells, "matern", engine = "exact"), interrupt = function(e) "stopped")
+      long_job <- function() {
+        system(paste("(sleep 0.5; kill -INT", Sys.getpid(), ")"), wait = FALSE)
+        krigo(v ~ 1, wells, "matern", engine = "exact")
+      }
+      tryCatch(long_job(), interrupt = function(e) "stopped")
     }
     first <- stopped()
     before <- megabytes()
     took <- system.time(later <- c(stopped(), stopped()))[["elapsed"]]
-    # Each job had a matrix of 128 MB.
+    # The readings' covariance alone takes 128 MB.
     cat(
       first,
       later,
@@ -60,6 +63,18 @@ test_that("SIGINT stops a long job at once, frees its memory, and leaves R usabl
     )
   })
   expect_identical(said, "stopped stopped stopped TRUE TRUE 9")
+})
+
+test_that("the library leaves no option of the command line in a cure", {
+  root <- Sys.getenv("KRIGO_CHECKOUT")
+  skip_if(!nzchar(root), "KRIGO_CHECKOUT does not name the checkout")
+  options_in <- function(files) {
+    quoted <- grep('"', unlist(lapply(files, readLines)), value = TRUE)
+    unique(unlist(regmatches(quoted, gregexpr('(?<=[ "(])--[a-z-]+', quoted, perl = TRUE))))
+  }
+  named <- options_in(dir(file.path(root, "src"), "[.]c$", full.names = TRUE, recursive = TRUE))
+  worded <- options_in(file.path(root, c("src/rules/wording.c", "r/src/job.c")))
+  expect_setequal(named, worded)
 })
 
 test_that("the manual's examples run, and its listing is fresh", {
