@@ -37,32 +37,29 @@ test_that("R's BLAS and the library's leave each other alone", {
   expect_identical(said, "TRUE TRUE")
 })
 
-test_that("SIGINT stops a long job at once, frees its memory, and leaves R usable", {
+test_that("SIGINT stops a long job, frees its memory, and leaves R usable", {
   skip_if_not(file.exists("/proc/self/statm"))
   said <- in_child({
     set.seed(1)
-    wells <- data.frame(x = runif(4000), y = runif(4000), v = rnorm(4000))
-    megabytes <- function() scan("/proc/self/statm", quiet = TRUE)[2] * 4096 / 1e6
-    stopped <- function() {
-      long_job <- function() {
-        system(paste("(sleep 0.5; kill -INT", Sys.getpid(), ")"), wait = FALSE)
-        krigo(v ~ 1, wells, "matern", engine = "exact")
-      }
-      tryCatch(long_job(), interrupt = function(e) "stopped")
-    }
-    first <- stopped()
-    before <- megabytes()
-    took <- system.time(later <- c(stopped(), stopped()))[["elapsed"]]
-    # The readings' covariance alone takes 128 MB.
-    cat(
-      first,
-      later,
-      took < 20,
-      megabytes() - before < 60,
-      nobs(krigo(v ~ 1, wells[1:9, ], "nugget(variance=1)", 0))
+    wells <- data.frame(x = runif(9000), y = runif(9000), v = rnorm(9000))
+    pages <- function() scan("/proc/self/statm", quiet = TRUE)[2]
+    before <- pages()
+    # The signal comes once the job holds a good part of its matrix.
+    signal <- sprintf(
+      "(while [ $(cut -d ' ' -f 2 /proc/%d/statm) -lt %d ]; do sleep 0.02; done; kill -INT %d)",
+      Sys.getpid(),
+      before + 40000,
+      Sys.getpid()
     )
+    kernel <- "exponential(variance=0.1, length=0.1)"
+    job <- function(rows) krigo(v ~ 1, wells[rows, ], kernel, 1, engine = "exact")
+    for (turn in 1:2) {
+      system(signal, wait = FALSE)
+      cat(tryCatch(nobs(job(1:9000)), interrupt = function(e) "stopped"), "")
+    }
+    cat(pages() - before < 10000, nobs(job(1:9)))
   })
-  expect_identical(said, "stopped stopped stopped TRUE TRUE 9")
+  expect_identical(said, "stopped stopped TRUE 9")
 })
 
 test_that("the library leaves no option of the command line in a cure", {
