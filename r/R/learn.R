@@ -1,6 +1,6 @@
 # Learning a model from a pilot deployment.
 
-krigo_learn <- function(
+learn <- function(
   readings,
   sites,
   transform = "none",

@@ -1,6 +1,6 @@
 # Where the next sensors should go.
 
-krigo_place <- function(
+place <- function(
   model,
   candidates = NULL,
   k = NULL,

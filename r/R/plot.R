@@ -35,7 +35,7 @@ plot.krigo <- function(x, which = NULL, ...) {
   if (is.null(which) && !is.null(lags$first)) {
     which <- "variogram"
   }
-  checked <- if ("validation" %in% (which %||% choices)) krigo_validate(x)
+  checked <- if ("validation" %in% (which %||% choices)) validate(x)
   if (!is.null(lags) && !is.null(checked) && is.null(lags$first)) {
     local_panels(3)
     variogram_panel(lags, attr(lags, "scale"), "Variogram", ...)

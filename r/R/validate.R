@@ -16,7 +16,7 @@ group_labels <- function(fit, groups) {
   if (!is.null(source)) as.character(values_of(source, fit$frame))[fit$readings$rows]
 }
 
-krigo_validate <- function(
+validate <- function(
   fit,
   folds = NULL,
   groups = NULL,

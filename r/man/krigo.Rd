@@ -73,7 +73,7 @@ Only the first two can be read from new data.
 A fit of the class \code{krigo}, which holds the \code{model}, the \code{audit} and a copy of the
 data. It can be saved with \code{saveRDS()} and used in forked processes.
 }
-\seealso{\code{\link{predict.krigo}}, \code{\link{summary.krigo}}, \code{\link{krigo_validate}}}
+\seealso{\code{\link{predict.krigo}}, \code{\link{summary.krigo}}, \code{\link{validate}}}
 \examples{
 data(meuse, package = "sp")
 krigo(log(zinc) ~ sqrt(dist), meuse)

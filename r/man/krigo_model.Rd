@@ -4,7 +4,7 @@
 \alias{krigo_write}
 \title{State, read and write a model}
 \description{
-A model has no readings. \code{\link{krigo}} applies one to data, and \code{\link{krigo_place}}
+A model has no readings. \code{\link{krigo}} applies one to data, and \code{\link{place}}
 designs for it. Its file is the one that the command line and Python read and write.
 }
 \usage{

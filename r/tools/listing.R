@@ -7,10 +7,10 @@ topics <- c(
   "predict.krigo",
   "summary.krigo",
   "update.krigo",
-  "krigo_validate",
+  "validate",
   "krigo_variogram",
-  "krigo_place",
-  "krigo_learn",
+  "place",
+  "learn",
   "krigo_model",
   "krigo_audit"
 )

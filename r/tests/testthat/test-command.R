@@ -45,7 +45,7 @@ test_that("the default model and its file are the command line's", {
     command("simulate", meuse, "--model", own, "--at", spots, "-n2", "--seed=7")
   )
   expect_same(
-    krigo_validate(fit, folds = 5)$predictions,
+    validate(fit, folds = 5)$predictions,
     command("validate", meuse, "--model", own, "--folds=5")
   )
   lags <- command("variogram", meuse, "--model", own)
@@ -199,7 +199,7 @@ test_that("so are dates, the sphere and several variables", {
     simulate(fit, 2, 1, spots),
     command("simulate", meuse, "--model", file, "--at", spots, "-n2", "--seed=1")
   )
-  hidden <- krigo_validate(krigo(data = meuse, model = file), hide = "zinc")
+  hidden <- validate(krigo(data = meuse, model = file), hide = "zinc")
   expect_same(
     hidden$predictions,
     command("validate", meuse, "--model", file, "--hide=zinc"),
@@ -236,16 +236,16 @@ test_that("so are designs", {
     theirs <- command("place", "--model", file, "--existing", meuse, ...)
     expect_columns(design$sites, theirs, c("x", "y", "value", "mean_sd"), tolerance = 1e-5)
   }
-  agree(krigo_place(fit, sites, 3), "--candidates", sites, "-k3")
+  agree(place(fit, sites, 3), "--candidates", sites, "-k3")
   agree(
-    krigo_place(file, sites, existing = meuse, cost = "price", budget = 4),
+    place(file, sites, existing = meuse, cost = "price", budget = 4),
     "--candidates",
     sites,
     "--cost=price",
     "--budget=4"
   )
   agree(
-    krigo_place(fit, sites, 2, targets = spots, criterion = "variance"),
+    place(fit, sites, 2, targets = spots, criterion = "variance"),
     "--candidates",
     sites,
     "-k2",
@@ -253,9 +253,9 @@ test_that("so are designs", {
     spots,
     "--criterion=variance"
   )
-  agree(krigo_place(fit, sites, 2, above = 400), "--candidates", sites, "-k2", "--above=400")
-  agree(krigo_place(fit, sites, drop = 2), "--candidates", sites, "--drop=2")
-  agree(krigo_place(fit, drop = 2), "--drop=2")
+  agree(place(fit, sites, 2, above = 400), "--candidates", sites, "-k2", "--above=400")
+  agree(place(fit, sites, drop = 2), "--candidates", sites, "--drop=2")
+  agree(place(fit, drop = 2), "--drop=2")
 })
 
 test_that("so is a learned model", {
@@ -264,14 +264,14 @@ test_that("so is a learned model", {
   values <- matrix(rnorm(60 * 12), 60) %*% chol(exp(-as.matrix(dist(sites[-1])) / 3))
   values[5, 2] <- NA
   record <- data.frame(time = 1:60, setNames(as.data.frame(values), sites$id), check.names = FALSE)
-  model <- krigo_learn(record, sites)
+  model <- learn(record, sites)
   theirs <- krigo_read(command("learn", record, "--sites", sites, output = model_file()))
   today <- transform(sites, v = values[1, ])[1:6, ]
   expected <- predict(krigo(v ~ 1, today, model = theirs), sites)
   expect_columns(predict(krigo(v ~ 1, today, model = model), sites), expected)
-  shuffled <- krigo_learn(data.frame(record), sites[12:1, ])
+  shuffled <- learn(data.frame(record), sites[12:1, ])
   expect_columns(predict(krigo(v ~ 1, today, model = shuffled), sites), expected)
   expect_identical(dim(model$suspect), c(60L, 12L))
-  expect_refusal(krigo_learn(record, sites[-1, ]), "'11' of `readings` is the id of no site")
-  expect_refusal(krigo_learn(record[60:1, ], sites), "Sort them")
+  expect_refusal(learn(record, sites[-1, ]), "'11' of `readings` is the id of no site")
+  expect_refusal(learn(record[60:1, ], sites), "Sort them")
 })

@@ -26,7 +26,7 @@ test_that("rows with NA are left out of a fit, and get NA as targets", {
     class = "krigo_rows_left_out"
   )
   expect_columns(predict(fit, spots), predict(stated_fit(data = meuse[-c(3, 7), ]), spots))
-  expect_identical(which(is.na(krigo_validate(fit)$predictions$mean)), c(3L, 7L))
+  expect_identical(which(is.na(validate(fit)$predictions$mean)), c(3L, 7L))
   targets <- spots
   targets$dist[2] <- targets$x[4] <- NA
   expect_identical(predict(fit, targets)$mean, replace(predict(fit, spots)$mean, c(2, 4), NA))

@@ -66,7 +66,7 @@ test_that("blocks are gstat's, as its nodes grow dense", {
 
 test_that("cross-validation and the variogram are gstat's", {
   few <- meuse[seq(1, 155, 4), ]
-  ours <- krigo_validate(krigo(log(zinc) ~ 1, few, sph))
+  ours <- validate(krigo(log(zinc) ~ 1, few, sph))
   theirs <- gstat::krige.cv(log(zinc) ~ 1, ~ x + y, few, model = sph, verbose = FALSE)
   expect_columns(ours$predictions, theirs, c("observed", "residual", "zscore"))
   expect_equal(ours$scores[["rmse"]], sqrt(mean(theirs$residual^2)))

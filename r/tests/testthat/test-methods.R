@@ -16,7 +16,7 @@ test_that("added readings give a fresh solve, and leave the first fit as it was"
   before <- predict(first, spots)
   all <- update(update(first, meuse[101:154, ]), meuse[155, c("x", "y", "dist", "zinc")])
   expect_columns(predict(all, spots), predict(stated_fit(), spots))
-  expect_equal(krigo_validate(all)$scores, krigo_validate(stated_fit())$scores)
+  expect_equal(validate(all)$scores, validate(stated_fit())$scores)
   expect_equal(logLik(all), logLik(stated_fit()))
   expect_identical(predict(first, spots), before)
   chosen <- update(krigo(log(zinc) ~ sqrt(dist), meuse[-1, ]), meuse[1, ])
@@ -54,12 +54,12 @@ test_that("groups and a test set are predicted without themselves", {
   north <- meuse$y > 332500
   south <- stated_fit(data = meuse[!north, ])
   expected <- predict(south, meuse[north, ])
-  expect_columns(krigo_validate(stated_fit(), groups = ~ y > 332500)$predictions[north, ], expected)
-  tested <- krigo_validate(south, test = meuse[north, ])
+  expect_columns(validate(stated_fit(), groups = ~ y > 332500)$predictions[north, ], expected)
+  tested <- validate(south, test = meuse[north, ])
   expect_equal(tested$scores[["mae"]], mean(abs(log(expected$zinc) - expected$mean)))
   expect_true(
     "brier" %in%
-      names(krigo_validate(krigo(lime == 1 ~ dist, meuse, stated, 0, family = "binomial"))$scores)
+      names(validate(krigo(lime == 1 ~ dist, meuse, stated, 0, family = "binomial"))$scores)
   )
 })
 
@@ -68,27 +68,15 @@ test_that("a design for a matrix is the best by brute force", {
   covariance <- exp(-abs(outer(sites$x, sites$x, "-")) / 5)
   entropy <- function(rows) c(determinant(2 * pi * exp(1) * covariance[rows, rows])$modulus) / 2
   best <- max(combn(2:8, 2, function(new) entropy(c(1, new))))
-  design <- krigo_place(
-    covariance,
-    sites,
-    2,
-    existing = data.frame(id = "a"),
-    criterion = "entropy"
-  )
+  design <- place(covariance, sites, 2, existing = data.frame(id = "a"), criterion = "entropy")
   expect_equal(c(design$value, entropy(c(1, design$rows))), c(best, best))
   model <- krigo_model("exponential(variance=1, length=5)", 0)
-  expect_equal(krigo_place(model, sites, 2, existing = ~ x == 0, criterion = "entropy")$value, best)
+  expect_equal(place(model, sites, 2, existing = ~ x == 0, criterion = "entropy")$value, best)
   expect_equal(
-    krigo_place(
-      list(model, model),
-      sites,
-      existing = 1,
-      evaluate = 3:4,
-      criterion = "entropy"
-    )$value,
+    place(list(model, model), sites, existing = 1, evaluate = 3:4, criterion = "entropy")$value,
     entropy(c(1, 3, 4))
   )
-  expect_identical(krigo_place(model, sites, existing = TRUE, drop = 1, keep = 1:7)$sites$id, "h")
+  expect_identical(place(model, sites, existing = TRUE, drop = 1, keep = 1:7)$sites$id, "h")
 })
 
 test_that("everything prints and plots, and leaves the device as it was", {
@@ -97,8 +85,8 @@ test_that("everything prints and plots, and leaves the device as it was", {
   fit <- quick_fit(zinc ~ dist, transform = "log")
   expect_output(print(fit), "Transform +log")
   expect_output(print(summary(fit)), "exponential.length.*dist.*validity")
-  expect_output(print(krigo_validate(fit)), "coverage95")
-  design <- krigo_place(fit, spots, 2, criterion = "variance")
+  expect_output(print(validate(fit)), "coverage95")
+  design <- place(fit, spots, 2, criterion = "variance")
   expect_output(print(design), "of the logarithm")
   timed <- krigo(level ~ 1, stations(), "matern32", time = "date")
   counts <- krigo(lime == 1 ~ dist, meuse, stated, 0, family = "binomial")
@@ -109,7 +97,7 @@ test_that("everything prints and plots, and leaves the device as it was", {
     counts,
     two,
     design,
-    krigo_validate(two),
+    validate(two),
     krigo_variogram(fit, directions = 2)
   )) {
     plot(x, main = "A title")
@@ -118,5 +106,7 @@ test_that("everything prints and plots, and leaves the device as it was", {
 })
 
 test_that("no name masks one of the usual spatial packages'", {
-  expect_true(all(startsWith(getNamespaceExports("krigo"), "krigo")))
+  usual <- c("base", "stats", "utils", "graphics", "gstat", "sf", "sp", "stars", "terra")
+  taken <- unlist(lapply(usual, getNamespaceExports))
+  expect_identical(intersect(getNamespaceExports("krigo"), taken), character())
 })

@@ -141,7 +141,7 @@ test_that("axes that are not on the map go by their names", {
 })
 
 test_that("a design on a grid is points", {
-  design <- krigo_place(fit, terra::aggregate(raster, 6), k = 2, criterion = "variance")
+  design <- place(fit, terra::aggregate(raster, 6), k = 2, criterion = "variance")
   expect_s3_class(design$sites, "sf")
   expect_equal(
     unname(sf::st_coordinates(design$sites)),

@@ -1,16 +1,16 @@
-\name{krigo_place}
-\alias{krigo_place}
+\name{place}
+\alias{place}
 \title{Choose where the next sensors should go}
 \description{
 Chooses among candidate sites, with a true bound on the best design; or names the sensors that can go.
 }
 \usage{
-krigo_place(model, candidates = NULL, k = NULL, existing = NULL, targets = NULL,
-            criterion = NULL, cost = NULL, budget = NULL, target_sd = NULL, above = NULL,
-            of = NULL, drop = NULL, keep = NULL, evaluate = NULL, noise_sd = NULL,
-            failure = 0, greedy = FALSE, known_mean = FALSE, coords = NULL, geometry = NULL,
-            covariates = NULL, missing = NULL, engine = "auto", neighbors = NULL, seed = 0,
-            threads = NULL, tolerance = 1e-6)
+place(model, candidates = NULL, k = NULL, existing = NULL, targets = NULL,
+      criterion = NULL, cost = NULL, budget = NULL, target_sd = NULL, above = NULL,
+      of = NULL, drop = NULL, keep = NULL, evaluate = NULL, noise_sd = NULL,
+      failure = 0, greedy = FALSE, known_mean = FALSE, coords = NULL, geometry = NULL,
+      covariates = NULL, missing = NULL, engine = "auto", neighbors = NULL, seed = 0,
+      threads = NULL, tolerance = 1e-6)
 }
 \arguments{
 \item{model}{A fit, a \code{\link{krigo_model}}, the path of a model file or a covariance matrix.
@@ -50,7 +50,7 @@ design beats \code{bound}; this one has \code{value}, and at least \code{share} 
 \examples{
 data(meuse, meuse.grid, package = "sp")
 fit <- krigo(log(zinc) ~ sqrt(dist), meuse)
-design <- krigo_place(fit, meuse.grid[seq(1, 3103, 10), ], k = 4, criterion = "variance")
+design <- place(fit, meuse.grid[seq(1, 3103, 10), ], k = 4, criterion = "variance")
 design
 plot(design)
 }

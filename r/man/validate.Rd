@@ -1,13 +1,13 @@
-\name{krigo_validate}
-\alias{krigo_validate}
+\name{validate}
+\alias{validate}
 \title{Score a model on readings that it has not seen}
 \description{
 Predicts each site without its readings, or a test set, and says whether the intervals hold. The
 kernel is not fitted again; the trend is estimated anew each time.
 }
 \usage{
-krigo_validate(fit, folds = NULL, groups = NULL, gap = NULL, hide = NULL, test = NULL,
-               of = NULL, covariates = NULL, seed = NULL)
+validate(fit, folds = NULL, groups = NULL, gap = NULL, hide = NULL, test = NULL,
+         of = NULL, covariates = NULL, seed = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link{krigo}}.}
@@ -28,7 +28,7 @@ A list that \code{print()} and \code{plot()} take. Its \code{scores} are \code{r
 \examples{
 data(meuse, package = "sp")
 fit <- krigo(log(zinc) ~ sqrt(dist), meuse)
-checked <- krigo_validate(fit, folds = 10)
+checked <- validate(fit, folds = 10)
 checked
 plot(checked)
 }

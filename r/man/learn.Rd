@@ -1,14 +1,14 @@
-\name{krigo_learn}
-\alias{krigo_learn}
+\name{learn}
+\alias{learn}
 \title{Learn a model from a pilot deployment}
 \description{
 Estimates a mean and a nonstationary covariance from readings over time at fixed sites, and extends
 both to any place.
 }
 \usage{
-krigo_learn(readings, sites, transform = "none", stationary = FALSE, shrinkage = NULL,
-            drop_suspects = FALSE, time = NULL, coords = NULL, geometry = NULL, crs = NULL,
-            missing = NULL, seed = 0, threads = NULL)
+learn(readings, sites, transform = "none", stationary = FALSE, shrinkage = NULL,
+      drop_suspects = FALSE, time = NULL, coords = NULL, geometry = NULL, crs = NULL,
+      missing = NULL, seed = 0, threads = NULL)
 }
 \arguments{
 \item{readings}{A matrix or a data frame with one row a time, in order, and one column a site. NA is
@@ -31,7 +31,7 @@ A \code{\link{krigo_model}}. It also has the scores \code{held_out}, and \code{s
 set.seed(1)
 sites <- expand.grid(x = 1:4, y = 1:3)
 readings <- matrix(rnorm(100 * 12), 100) \%*\% chol(exp(-as.matrix(dist(sites)) / 3))
-model <- krigo_learn(readings, sites)
+model <- learn(readings, sites)
 model
-krigo_place(model, sites, k = 3)
+place(model, sites, k = 3)
 }
