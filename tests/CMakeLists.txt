@@ -26,6 +26,10 @@ foreach(source IN LISTS programs)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  target_compile_definitions(test_machine PRIVATE KRIGO_EMULATED)
+endif()
+
 target_link_options(test_interruptions PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 # It forks often, which is slow while ASan holds on to much freed memory.

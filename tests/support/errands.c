@@ -229,10 +229,10 @@ static krigo_status condition(const errand *e, errand_state *s) {
     static double entries[3][FEW * FEW];
     const size_t n = e->readings;
     const size_t t = e->count;
-    krigo_blocks blocks = {.y = {n, 1, values},
+    krigo_blocks blocks = {.y = {.rows = n, .columns = 1, .values = values},
                            .noise_sd = &e->spec.noise_sd,
-                           .claimed_mean = {t, 1, values},
-                           .claimed_cov = {t, 1, sds}};
+                           .claimed_mean = {.rows = t, .columns = 1, .values = values},
+                           .claimed_cov = {.rows = t, .columns = 1, .values = sds}};
     KG_TRY(covariance(e, s, places, n, places, n, entries[0], &blocks.kxx));
     KG_TRY(covariance(e, s, crowd, t, places, n, entries[1], &blocks.ksx));
     KG_TRY(covariance(e, s, crowd, t, crowd, t, entries[2], &blocks.kss));

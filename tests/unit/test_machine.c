@@ -61,6 +61,13 @@ static void *keep_factoring(void *data) {
     return NULL;
 }
 
+/* qemu ignores a cap on addresses, and aborts if a threaded process's child starts a thread. */
+static void skip_if_emulated(void) {
+#ifdef KRIGO_EMULATED
+    skip();
+#endif
+}
+
 static void callers_with_different_teams(void **state) {
     (void)state;
     caller callers[] = {{.threads = 8}, {.threads = 2}, {.threads = 1}, {.threads = 4}};
@@ -96,6 +103,7 @@ static void forks_while_another_thread_factors(void **state) {
 #ifdef __SANITIZE_ADDRESS__
     skip(); /* its allocator stays locked in the child */
 #endif
+    skip_if_emulated();
     caller other = {.threads = 2, .rounds_left = INT32_MAX};
     assert_int_equal(pthread_create(&other.thread, NULL, keep_factoring, &other), 0);
     for (int round = 0; round < 20; round++) {
@@ -125,6 +133,7 @@ static bool counts_under_the_lock(void) {
 
 static void a_child_finds_a_lock_open(void **state) {
     (void)state;
+    skip_if_emulated();
     kg_lock_take(&lock);
     assert_in_child(counts_under_the_lock);
     kg_lock_release(&lock);
@@ -170,6 +179,7 @@ static void no_room_for_a_workspace_and_room_for_one(void **state) {
 #ifdef __SANITIZE_ADDRESS__
     skip(); /* it needs addresses of its own */
 #endif
+    skip_if_emulated();
     assert_in_child(shares_the_only_workspace);
 }
 

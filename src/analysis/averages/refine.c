@@ -322,8 +322,9 @@ krigo_status kg_refine(krigo_context *context, kg_arena *arena, const kg_averagi
     kg_member_average *kept = KG_NEW(arena, kg_member_average, (count * members));
     KG_TRY(kg_allocated(context, arena));
     for (size_t i = 0; i < count; i++) {
-        out[i] =
-            (kg_refined){.measured = {kept + i * members, {NAN, NAN}, {NAN, NAN}}, .level = -1};
+        out[i] = (kg_refined){
+            .measured = {.members = kept + i * members, .value = {NAN, NAN}, .share = {NAN, NAN}},
+            .level = -1};
         r.each[i].open = true;
     }
     KG_TRY(KG_PART(context, NULL, 0.1, pass_by_neighbours(context, &r, 0, room)));

@@ -34,7 +34,7 @@ static krigo_status pose(krigo_context *context, kg_arena *arena, const kg_block
         }
     }
     *problem = (kg_problem){.system = {covariance, kg_points_slice(&points, 0, n), blocks->noise},
-                            .z = {1, y.hi},
+                            .z = {.width = 1, .values = y.hi},
                             .z_low = y.lo,
                             .known_mean = blocks->mean_x,
                             .origin = origin};
