@@ -43,7 +43,7 @@ bool cli_is_datum(const char *text) {
            cli_parse_point(text, &(cli_point){0});
 }
 
-static shape shape_of(const cli_records *records, cli_bookmark place) {
+static shape shape_of(const cli_records *records, cli_bookmark place, bool read_names) {
     shape row = {.place = place,
                  .count = records->count,
                  .width = cli_record_width(records),
@@ -62,11 +62,11 @@ static shape shape_of(const cli_records *records, cli_bookmark place) {
         if (i < MOST_NAMES && *cell) {
             row.filled_at |= (uint64_t)1 << i;
             row.numeric_at |= (uint64_t)numeric << i;
-            units += !numeric && cli_is_unit(cell);
+            units += read_names && !numeric && cli_is_unit(cell);
             names[count++] = cell;
         }
     }
-    if (row.numeric == 0) {
+    if (read_names && row.numeric == 0) {
         row.coordinates = krigo_default_coordinates(KRIGO_PLANE, count, names, (size_t[2]){0});
         row.units = !row.coordinates && units > 0 && 2 * (units + row.hash) >= count;
     }
@@ -92,7 +92,7 @@ static void vote(sample *s) {
 }
 
 /* A fault ends the sample; it is met again, and reported, if this separator is the right one. */
-static void take_sample(cli_records *records, cli_bookmark start, sample *s) {
+static void take_sample(cli_records *records, cli_bookmark start, bool read_names, sample *s) {
     const char *message = records->job->message;
     cli_records_seek(records, start);
     s->numeric_at = 0;
@@ -102,7 +102,7 @@ static void take_sample(cli_records *records, cli_bookmark start, sample *s) {
             cli_records_next(records) != KRIGO_OK || records->count == 0) {
             break;
         }
-        s->rows[s->count] = shape_of(records, place);
+        s->rows[s->count] = shape_of(records, place, read_names);
         s->numeric_at |= s->rows[s->count].numeric_at;
     }
     records->job->message = message;
@@ -186,7 +186,8 @@ static char find_separator(cli_records *records, cli_bookmark start, sample *s) 
     size_t most = 0;
     for (const char *separator = separators; *separator; separator++) {
         records->separator = *separator;
-        take_sample(records, start, s);
+        /* Under a wrong separator every row looks like names, which are slow to judge. */
+        take_sample(records, start, false, s);
         /* Spaces also stand within cells, so they must fit far better. */
         const size_t needed = *separator == ' ' ? most + most / 3 : most;
         const bool only_points = *separator == ',' && s->count > 0 && s->rows[s->count - 1].point;
@@ -204,7 +205,7 @@ cli_dialect cli_find_table(cli_records *records, bool headed, bool known) {
     if (!known) {
         records->separator = find_separator(records, start, s);
     }
-    take_sample(records, start, s);
+    take_sample(records, start, true, s);
     const size_t first = headed ? names_row(s, first_row(s, true)) : first_row(s, false);
     const cli_dialect dialect = {s->usual, headed && is_merged(s, first)};
     cli_records_seek(records, s->count > 0 ? s->rows[first].place : start);
