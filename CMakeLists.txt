@@ -25,6 +25,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno -Werror=implicit-function-
                     -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 if(KRIGO_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-O1) # halves the time to compile; src/numeric/ has the loops that need more
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -2,12 +2,18 @@
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 VENV := $(BUILD)/venv
-PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
+
+# Tests run side by side, so no thread may spin while it waits, as OpenMP's and those of numpy's
+# OpenBLAS would. Python keeps what it compiles, since uv installs no bytecode.
+TESTING := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
+PYTEST := $(TESTING) $(VENV)/bin/pytest -q -p no:cacheprovider
 
 # $(call compile,FOLDER,OPTIONS,TARGETS)
 compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && \
 	cmake --build $(1) -j $(JOBS) --target $(3)
-unit-tests = ctest --test-dir $(1) -j $(JOBS) --output-on-failure $(if $(ONLY),-R '$(ONLY)')
+unit-tests = $(TESTING) ctest --test-dir $(1) -j $(JOBS) --output-on-failure \
+	$(if $(ONLY),-R '$(ONLY)')
+cli-tests = KRIGO=$(abspath $(1))/krigo $(PYTEST) -n $(JOBS) --dist worksteal tests/cli
 
 .PHONY: all demo test sanitize lint bench league alarms sampling accuracy format clean
 all:
@@ -21,26 +27,28 @@ demo: all
 $(VENV)/ready: tests/requirements.txt
 	@scripts/packages python
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install -q -r tests/requirements.txt
+	$(VENV)/bin/pip install -q uv
+	$(VENV)/bin/uv pip install -q --python $(VENV) -r $<
 	@touch $@
 
 test: $(VENV)/ready
-	@scripts/packages build gis test
+	@scripts/packages build test
 	@$(call compile,$(BUILD),-DKRIGO_TESTS=ON,all)
-	OMP_WAIT_POLICY=passive $(call unit-tests,$(BUILD))
+	@scripts/packages gis browser
+	$(call unit-tests,$(BUILD))
 	@grep 'Vector width covered' $(BUILD)/Testing/Temporary/LastTest.log
-	OMP_WAIT_POLICY=passive KRIGO=$(abspath $(BUILD))/krigo $(PYTEST) -n $(JOBS) tests/cli
+	$(call cli-tests,$(BUILD))
 
 sanitize: $(VENV)/ready
-	@scripts/packages build gis test
+	@scripts/packages build test
 	@$(call compile,$(BUILD)/sanitize,-DKRIGO_TESTS=ON -DKRIGO_SANITIZE=ON,all)
-	OMP_WAIT_POLICY=passive $(call unit-tests,$(BUILD)/sanitize)
-	OMP_WAIT_POLICY=passive KRIGO=$(abspath $(BUILD))/sanitize/krigo $(PYTEST) -n $(JOBS) \
-		$(if $(SLOW),,-m "not slow") tests/cli
+	@scripts/packages gis browser
+	$(call unit-tests,$(BUILD)/sanitize)
+	$(call cli-tests,$(BUILD)/sanitize) $(if $(SLOW),,-m "not slow")
 
 lint: $(VENV)/ready
-	@scripts/packages build test lint package
-	@cmake -S . -B $(BUILD) -G Ninja -DKRIGO_TESTS=ON >/dev/null
+	@scripts/packages build test lint package r
+	@cmake -S . -B $(BUILD)/lint -G Ninja -DKRIGO_TESTS=ON >/dev/null
 	scripts/lint $(BUILD)
 
 $(BUILD)/peers/ready: bench/requirements.txt
@@ -71,6 +79,7 @@ sampling: all $(BUILD)/peers/ready
 format: $(VENV)/ready
 	$(VENV)/bin/clang-format -i $$(git ls-files '*.[ch]' '*.cpp')
 	$(VENV)/bin/ruff format -q
+	$(VENV)/bin/air format r
 
 clean:
 	rm -rf $(BUILD)

@@ -30,16 +30,12 @@ wheel: installable $(WHEEL_TOOLS)/ready
 		$(WHEEL_BUILD) $(WHEEL_BUILD)/plain/*.whl $(DIST)
 
 # The package is tested as installed, with the checkout on nobody's path.
-test-package: wheel
+test-package: wheel $(VENV)/ready
 	@scripts/packages gis package
 	@rm -rf $(CLEAN_ENV) && python3 -m venv --without-pip $(CLEAN_ENV)
-	$(WHEEL_TOOLS)/bin/pip --python $(CLEAN_ENV)/bin/python install -q --no-compile \
-		"$$(echo $(DIST)/krigo-*.whl)[all]" geopandas pykrige -r tests/requirements.txt
-	$(CLEAN_ENV)/bin/ruff format -q --check python scripts tests/install
-	$(CLEAN_ENV)/bin/ruff check -q python scripts tests/install
-	$(CLEAN_ENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy python/krigo python/launcher.py
-	PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=passive BUILD=$(BUILD) \
-		$(CLEAN_ENV)/bin/pytest -q -p no:cacheprovider \
+	$(VENV)/bin/uv pip install -q --python $(CLEAN_ENV) \
+		"$$(echo $(DIST)/krigo-*.whl)[all]" pykrige -r tests/requirements.txt
+	$(TESTING) BUILD=$(BUILD) $(CLEAN_ENV)/bin/pytest -q -p no:cacheprovider \
 		-n $(JOBS) --dist loadfile python/tests tests/install/test_c.py tests/install/test_wheel.py
 
 # Compiles everything twice more: from the sdist, and from the last commit through git.

@@ -3,11 +3,11 @@
 
 # With the portable forms of the calls that only Linux has, and with LLVM's OpenMP.
 test-clang: $(VENV)/ready
-	@scripts/packages build gis test clang
+	@scripts/packages build test clang gis browser
 	@$(call compile,$(BUILD)/clang,-DKRIGO_TESTS=ON -DKRIGO_PORTABLE=ON \
 		-DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-Werror,all)
 	$(call unit-tests,$(BUILD)/clang)
-	KRIGO=$(abspath $(BUILD))/clang/krigo $(PYTEST) -n $(JOBS) tests/cli
+	$(call cli-tests,$(BUILD)/clang)
 
 ARM_ROOT := $(abspath $(BUILD))/aarch64/root
 

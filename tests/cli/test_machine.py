@@ -67,11 +67,13 @@ def test_a_cap_on_addresses_gives_the_answer_or_a_refusal(mean, limit, threads):
 
 @pytest.mark.skipif(SANITIZED, reason="ASan cannot start under a cap")
 def test_gdal_and_the_blas_that_it_loads_do_not_hang_under_a_cap(mean):
+    plain = {name: value for name, value in os.environ.items() if name != "OPENBLAS_NUM_THREADS"}
+
     def run(megabytes):
         def cap():
             resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
 
-        done = call(*JOB, "--crs", "EPSG:28992", preexec_fn=cap, timeout=30)
+        done = call(*JOB, "--crs", "EPSG:28992", preexec_fn=cap, env=plain, timeout=30)
         return done.returncode, "ulimit -v" in done.stderr
 
     assert {run(megabytes) for megabytes in range(200, 750, 50)} == {(0, False), (1, True)}
