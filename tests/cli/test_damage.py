@@ -78,6 +78,8 @@ def test_a_disk_that_fills_at_the_last_byte(line):
     words, name = words_over_an_old_file(line), line.split()[-1]
     assert call(*words).returncode == 0
     room = Path(name).stat().st_size - 1
+    if room < 1024 and b"libomp.so" in Path(PROGRAM).read_bytes():
+        pytest.skip("LLVM's OpenMP cannot start unless it may write a file of 1 KB")
     Path(name).write_text("earlier result")
     before = contents()
     done = call(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
