@@ -2,6 +2,9 @@
 
 #include "numeric/dense.h"
 
+#include <stdint.h>
+#include <string.h>
+
 static const kg_dd two_pi = {0x1.921fb54442d18p+2, 0x1.1a62633145c07p-52};
 static const double log_two[3] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56,
                                   0x1.7b57a079a1934p-111};
@@ -50,16 +53,59 @@ KG_WITH_FMA_IF_PRESENT static kg_dd taylor(kg_dd x, int first, int step, int pre
     return sum;
 }
 
+/* The terms of the exponential's series, for taylor(). */
+enum { EXP_PRECISE = 14, EXP_COUNT = 23 };
+
+/* a − twos·log 2. */
+static inline kg_dd less_twos(kg_dd a, double twos) {
+    kg_dd rest = kg_dd_sub(a, kg_two_product(twos, log_two[0]));
+    rest = kg_dd_sub(rest, kg_two_product(twos, log_two[1]));
+    return kg_dd_sub(rest, kg_dd_of(twos * log_two[2]));
+}
+
 kg_dd kg_dd_exp(kg_dd a) {
     if (a.hi < -745) {
         return kg_dd_of(0);
     }
     const double twos = rint(a.hi / log_two[0]);
-    kg_dd rest = kg_dd_sub(a, kg_two_product(twos, log_two[0]));
-    rest = kg_dd_sub(rest, kg_two_product(twos, log_two[1]));
-    rest = kg_dd_sub(rest, kg_dd_of(twos * log_two[2]));
-    return kg_dd_ldexp(taylor(rest, 0, 1, 14, 23), (int)twos);
+    return kg_dd_ldexp(taylor(less_twos(a, twos), 0, 1, EXP_PRECISE, EXP_COUNT), (int)twos);
 }
+
+/* Each step of Horner's rule is taken for the whole run, so that none waits for the last. */
+KG_WITH_FMA_IF_PRESENT static void exp_run(size_t count, kg_dd_run *a) {
+    const double rounder = 0x1.8p52; /* a sum with it keeps only whole numbers */
+    double twos[KG_DD_RUN];
+    kg_dd_run x;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        twos[i] = (a->hi[i] / log_two[0] + rounder) - rounder;
+        kg_run_set(&x, i, less_twos(kg_run_get(a, i), twos[i]));
+        kg_run_set(a, i, kg_dd_of(0));
+    }
+    for (int j = EXP_COUNT - 1; j >= EXP_PRECISE; j--) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            a->hi[i] = a->hi[i] * x.hi[i] + inverse_factorial[j].hi;
+        }
+    }
+    for (int j = EXP_PRECISE - 1; j >= 0; j--) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            kg_run_set(
+                a, i,
+                kg_dd_add(kg_dd_mul(kg_run_get(a, i), kg_run_get(&x, i)), inverse_factorial[j]));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t bits = (uint64_t)(1023 + (int)twos[i]) << 52;
+        double power = 0;
+        memcpy(&power, &bits, sizeof power);
+        a->hi[i] *= power;
+        a->lo[i] *= power;
+    }
+}
+
+void kg_dd_exp_run(size_t count, kg_dd_run *a) { exp_run(count, a); }
 
 /* With y = log(m) in doubles and δ = m·exp(−y) − 1, log m = y + δ − δ²/2. */
 kg_dd kg_dd_log(kg_dd a) {

@@ -5,6 +5,7 @@
 #define KG_NUMERIC_DD_H
 
 #include <math.h>
+#include <stddef.h>
 
 typedef struct {
     double hi, lo;
@@ -63,13 +64,13 @@ static inline kg_dd kg_dd_div(kg_dd a, kg_dd b) {
     return kg_ordered_sum(quotient, ((a.hi - back.hi) + (a.lo - back.lo)) / b.hi);
 }
 
-static inline kg_dd kg_dd_sqrt(kg_dd a) {
-    if (a.hi == 0) {
-        return a;
-    }
+/* For a > 0. It has no branch, so that a loop of them is vectorised. */
+static inline kg_dd kg_dd_positive_sqrt(kg_dd a) {
     const double root = sqrt(a.hi);
     return kg_ordered_sum(root, (a.lo + fma(-root, root, a.hi)) / (2 * root));
 }
+
+static inline kg_dd kg_dd_sqrt(kg_dd a) { return a.hi == 0 ? a : kg_dd_positive_sqrt(a); }
 
 /* a·2^power. */
 static inline kg_dd kg_dd_ldexp(kg_dd a, int power) {
@@ -78,6 +79,24 @@ static inline kg_dd kg_dd_ldexp(kg_dd a, int power) {
 
 /* Relative error at most 4·KG_DD_UNIT, for −660 < a < 709; below that, it underflows gradually. */
 kg_dd kg_dd_exp(kg_dd a);
+
+/* A few numbers, laid out for vector instructions. */
+enum { KG_DD_RUN = 32 };
+typedef struct {
+    double hi[KG_DD_RUN], lo[KG_DD_RUN];
+} kg_dd_run;
+
+static inline kg_dd kg_run_get(const kg_dd_run *run, size_t i) {
+    return (kg_dd){run->hi[i], run->lo[i]};
+}
+
+static inline void kg_run_set(kg_dd_run *run, size_t i, kg_dd a) {
+    run->hi[i] = a.hi;
+    run->lo[i] = a.lo;
+}
+
+/* Replaces the first `count`, which are within ±660, by just what kg_dd_exp() gives. */
+void kg_dd_exp_run(size_t count, kg_dd_run *a);
 
 typedef struct {
     kg_dd sine, cosine;

@@ -204,6 +204,13 @@ static void elementary_functions_meet_their_bounds(void **state) {
         const kg_dd power = kg_dd_exp(a);
         arb_exp(x + 1, x, BITS);
         compare("exp", power.hi, power.lo, x + 1, 4 * KG_DD_UNIT * power.hi, &worst);
+        kg_dd_run run;
+        const size_t last = (size_t)i % KG_DD_RUN;
+        for (size_t k = 0; k <= last; k++) {
+            kg_run_set(&run, k, k < last ? kg_dd_of(1) : a);
+        }
+        kg_dd_exp_run(last + 1, &run);
+        assert_true(run.hi[last] == power.hi && run.lo[last] == power.lo);
         if (high > 0) {
             const kg_dd l = kg_dd_log(a);
             arb_log(x + 1, x, BITS);

@@ -170,13 +170,13 @@ void kg_kernel_block(const kg_covariance *self, const kg_points *rows, const kg_
                      double *high, double *low, size_t ld) {
     const kg_prepared *prepared = self->state;
     for (size_t j = 0; j < columns->count; j++) {
-        for (size_t i = 0; i < rows->count; i += low ? 1 : KG_CHUNK) {
+        if (low) {
+            kg_extended_column(prepared, rows, columns, j, high + j * ld, low + j * ld);
+            continue;
+        }
+        for (size_t i = 0; i < rows->count; i += KG_CHUNK) {
             double *values = high + i + j * ld;
-            if (low) {
-                const kg_dd entry = kg_extended_entry(prepared, rows, i, columns, j);
-                *values = entry.hi;
-                low[i + j * ld] = entry.lo;
-            } else if (columns->support) {
+            if (columns->support) {
                 against_box(prepared, chunk_of(rows, i), &columns->support->nodes, columns->x + j,
                             columns->stride, values);
             } else {

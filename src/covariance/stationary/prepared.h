@@ -49,9 +49,9 @@ void kg_kernel_metric(const kg_covariance *self, const kg_points *points, kg_met
 enum { KG_BOX_RUN = 32 };
 double kg_kernel_box_variance(const kg_covariance *self, const kg_support *support);
 
-/* In extended precision: one entry of a block, and the variance of a box's average. */
-kg_dd kg_extended_entry(const kg_prepared *prepared, const kg_points *rows, size_t i,
-                        const kg_points *columns, size_t j);
+/* In extended precision: column j of a block, and the variance of a box's average. */
+void kg_extended_column(const kg_prepared *prepared, const kg_points *rows,
+                        const kg_points *columns, size_t j, double *high, double *low);
 kg_dd kg_extended_box_variance(const kg_prepared *prepared, const kg_support *support);
 
 #endif
