@@ -4,7 +4,8 @@
  *
  * That is a linear function of the field, whatever the kernel, so kriging it has the usual proofs.
  * Its covariances are taken in extended precision, where h can be so small that D is the derivative
- * to about 15 digits. docs/internals/parts.md has the errors. */
+ * to about 15 digits. No one h suits lengths that are far apart, so D is summed over independent
+ * parts of the field, each with its own. docs/internals/parts.md has the errors. */
 #ifndef KG_COVARIANCE_DIFFERENCE_H
 #define KG_COVARIANCE_DIFFERENCE_H
 
@@ -25,16 +26,21 @@ void kg_direction_at(krigo_geometry geometry, size_t coordinate, const kg_points
 void kg_displace(krigo_geometry geometry, size_t coordinate, const kg_points *points, size_t i,
                  double distance, kg_displaced *moved);
 
+/* One of the field's independent parts, which has no nugget along the coordinate. */
+typedef struct {
+    const kg_covariance *field;
+    double step; /* h, a power of 2 */
+} kg_stepped;
+
 typedef struct {
     kg_covariance covariance; /* of the function: `block` with the field, `diagonal` with itself */
-    const kg_covariance *field; /* with no nugget along the coordinate */
-    size_t coordinate;
-    double step; /* h, a power of 2 */
+    size_t coordinate, count;
+    kg_stepped parts[KG_MAX_TERMS];
 } kg_difference;
 
-/* Borrows `field`. The result must not be copied. */
-void kg_difference_init(const kg_covariance *field, size_t coordinate, double step,
-                        kg_difference *difference);
+/* Starts with no parts; the caller adds those of the `whole` that vary along the coordinate. The
+ * result must not be copied. */
+void kg_difference_init(const kg_covariance *whole, size_t coordinate, kg_difference *difference);
 
 /* Bounds what cancellation adds to the error of its variance at any of these points. */
 double kg_difference_prior_error(const kg_difference *difference, const kg_points *points);

@@ -266,6 +266,79 @@ static void its_sd_is_that_of_the_difference_between_near_places(void **state) {
     }
 }
 
+/* Along y each is Σ σ²·exp(−x²/2a² − y²/2b²), for a step that suits one length and no other. */
+static void lengths_may_be_far_apart(void **state) {
+    static const struct {
+        const char *kernel;
+        double variances[2], across[2], along[2];
+    } cases[] = {
+        {"gaussian(variance=1, length=30) + gaussian(variance=1e-9, length=[1, 0.001])",
+         {1, 1e-9},
+         {30, 1},
+         {30, 0.001}},
+        {"gaussian(variance=1, length=0.5) + gaussian(variance=0, length=1e-9)",
+         {1, 0},
+         {0.5, 1},
+         {0.5, 1}},
+        {"gaussian(variance=1, length=1000, ratio=0.0002, azimuth=0)", {1, 0}, {0.2, 1}, {1000, 1}},
+    };
+    for (size_t s = 0; s < KG_COUNT(cases); s++) {
+        job j;
+        open_job(
+            *state,
+            (krigo_model_spec){.dimensions = 2, STATED(cases[s].kernel), .mean = KRIGO_MEAN_KNOWN},
+            KRIGO_ENGINE_AUTO, &j);
+        double gradient[2 * T], sd[2 * T], c[N * N], k[T + 1][N] = {{0}}, prior = 0;
+        assert_ok(*state, krigo_predict_gradient(*state, j.posterior, &j.targets, KRIGO_OF_FIELD,
+                                                 gradient, sd));
+        for (size_t p = 0; p < 2; p++) {
+            const double variance = cases[s].variances[p], b = cases[s].along[p];
+            prior += variance / (b * b);
+            for (size_t at = 0; at < (size_t)T * N; at++) {
+                const double *reading = j.x + 2 * (at % N), *target = j.x + 2 * (N + at / N);
+                const double x = (reading[0] - target[0]) / cases[s].across[p];
+                const double y = (reading[1] - target[1]) / b;
+                k[at / N][at % N] += variance * y / b * exp(-(x * x + y * y) / 2);
+            }
+        }
+        assert_ok(*state,
+                  krigo_covariance(*state, j.model, &j.readings.sites, &j.readings.sites, c));
+        for (size_t i = 0; i < N; i++) {
+            c[i * (N + 1)] += 0.04;
+            k[T][i] = j.values[i];
+        }
+        assert_int_equal(kg_cholesky(1, N, c, N), N);
+        kg_trsm(1, KG_LEFT, KG_AS_IS, N, T + 1, c, N, k[0], N);
+        for (size_t i = 0; i < T; i++) {
+            assert_near(gradient[2 * i + 1], kg_dot(N, k[i], k[T]), 1e-9 * sqrt(prior));
+            assert_near(pow(sd[2 * i + 1], 2), prior - kg_dot(N, k[i], k[i]), 1e-9 * prior);
+        }
+        close_job(&j);
+    }
+}
+
+/* Under so long a length the slope is the trend's, whose sd is finite on any scale. */
+static void an_endless_length_leaves_the_trends_slope(void **state) {
+    double sd[2][T], gradient[2][T];
+    for (int k = 0; k < 2; k++) {
+        job j;
+        open_job(*state,
+                 (krigo_model_spec){.dimensions = 1,
+                                    STATED(k ? "matern52(variance=1, length=1e12)"
+                                             : "matern52(variance=1, length=1e3)"),
+                                    .mean = KRIGO_MEAN_LINEAR,
+                                    .transform = KRIGO_TRANSFORM_LOG},
+                 KRIGO_ENGINE_AUTO, &j);
+        assert_ok(*state, krigo_predict_gradient(*state, j.posterior, &j.targets, KRIGO_OF_FIELD,
+                                                 gradient[k], sd[k]));
+        close_job(&j);
+    }
+    for (size_t i = 0; i < T; i++) {
+        assert_near(gradient[1][i], gradient[0][i], 1e-6);
+        assert_near(sd[1][i], sd[0][i], 1e-6);
+    }
+}
+
 static void a_rough_field_has_no_finite_sd_along_its_rough_axis(void **state) {
     job j;
     open_job(
@@ -289,6 +362,8 @@ int main(void) {
         test_with_context(a_name_must_pick_out_one_term),
         test_with_context(the_gradient_is_that_of_the_mean),
         test_with_context(its_sd_is_that_of_the_difference_between_near_places),
+        test_with_context(lengths_may_be_far_apart),
+        test_with_context(an_endless_length_leaves_the_trends_slope),
         test_with_context(a_rough_field_has_no_finite_sd_along_its_rough_axis),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

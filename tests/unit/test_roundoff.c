@@ -140,7 +140,8 @@ static void check_slope(krigo_context *context, random_problem *problem,
     problem->numbers[n + 1] = problem->numbers[n];
     x[0] -= h;
     x[d] += h;
-    if (status == KRIGO_OK && kg_two_sum(centre, h).lo == 0 && kg_two_sum(centre, -h).lo == 0) {
+    if (status == KRIGO_OK && !isnan(h) && kg_two_sum(centre, h).lo == 0 &&
+        kg_two_sum(centre, -h).lo == 0) {
         solve_sharply(problem, posterior->model->kernel, log);
         arb_ptr mean = arb_mat_entry(log->mean, 1, 0),
                 variance = arb_mat_entry(log->covariance, 0, 0);

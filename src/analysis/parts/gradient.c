@@ -83,7 +83,7 @@ static void take_target(const line *l, size_t i, kg_pooled *pooled) {
         variance = widening * l->slopes.moments.variance[i];
         /* At an exact reading the cells still need a width. */
         const double sd = fmax(sqrt(kg_component_variance(here.each, here.freedom)),
-                               KG_SHORT_WAY * (fabs(centre) + l->slopes.length * sqrt(variance)));
+                               KG_SHORT_WAY * fabs(centre) + l->slopes.way * sqrt(variance));
         if (kg_is_bent(g) && sd > 0) {
             variance = bent_variance(g, (kg_mean_sd){centre, sd}, slope, variance,
                                      widening * l->slopes.with_field[i]);

@@ -8,9 +8,8 @@
 #define KG_SHORT_WAY 0x1p-17
 
 typedef struct {
-    double length;      /* a power of 2, over which the kernel may change much */
-    double step;        /* h */
-    double way;         /* that share of the length, or of the readings' extent if it is less */
+    double step; /* h; NaN if the kernel's products have several */
+    double way;  /* that share of the shortest length, or of the readings' extent if it is less */
     kg_moments moments; /* of D */
     bool *rough; /* whether the field has no derivative there, so that D's variance is none */
     double *with_field; /* Cov(Z, D), which is half the slope of the variance; 0 unless asked for */

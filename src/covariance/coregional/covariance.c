@@ -218,8 +218,13 @@ static krigo_status take_part(krigo_context *context, kg_arena *arena, const kg_
                               kg_products kept, const kg_covariance **part) {
     prepared *p = KG_COPY(arena, prepared, self->state, 1);
     KG_TRY(kg_allocated(context, arena));
-    for (size_t s = 0; s < p->count; s++) {
-        p->b[s] = kept >> s & 1 ? p->b[s] : (kg_among){.open = p->b[s].open};
+    const size_t all = p->count;
+    p->count = 0;
+    for (size_t s = 0; s < all; s++) {
+        if (kept >> s & 1) {
+            p->structures[p->count] = p->structures[s];
+            p->b[p->count++] = p->b[s];
+        }
     }
     p->covariance.state = p;
     *part = &p->covariance;
