@@ -266,6 +266,37 @@ static void its_sd_is_that_of_the_difference_between_near_places(void **state) {
     }
 }
 
+/* A transform's rate depends on the level, which at a reading must not be that of the spike. */
+static void at_a_reading_they_are_those_just_beside_it(void **state) {
+    const krigo_model_spec specs[] = {
+        {.dimensions = 2,
+         .kernel = "matern52(variance=1, length=0.3) + nugget(variance=0.3)",
+         .noise = KRIGO_NOISE_SD,
+         .transform = KRIGO_TRANSFORM_LOG},
+        {.dimensions = 2,
+         .kernel = "matern52(length=0.3) + nugget",
+         .variable_count = 2,
+         .transform = KRIGO_TRANSFORM_LOG},
+    };
+    for (size_t s = 0; s < KG_COUNT(specs); s++) {
+        job j;
+        open_job(*state, specs[s], KRIGO_ENGINE_AUTO, &j);
+        double gradient[2][2 * T], sd[2][2 * T];
+        for (int beside = 0; beside < 2; beside++) {
+            for (size_t k = 0; k < 2 * (size_t)T; k++) {
+                j.x[2 * (size_t)N + k] = j.x[k] + beside * 1e-10;
+            }
+            assert_ok(*state, krigo_predict_gradient(*state, j.posterior, &j.targets,
+                                                     KRIGO_OF_FIELD, gradient[beside], sd[beside]));
+        }
+        for (size_t k = 0; k < 2 * (size_t)T; k++) {
+            assert_near(gradient[0][k], gradient[1][k], 1e-6);
+            assert_near(sd[0][k], sd[1][k], 1e-6);
+        }
+        close_job(&j);
+    }
+}
+
 /* Along y each is Σ σ²·exp(−x²/2a² − y²/2b²), for a step that suits one length and no other. */
 static void lengths_may_be_far_apart(void **state) {
     static const struct {
@@ -362,6 +393,7 @@ int main(void) {
         test_with_context(a_name_must_pick_out_one_term),
         test_with_context(the_gradient_is_that_of_the_mean),
         test_with_context(its_sd_is_that_of_the_difference_between_near_places),
+        test_with_context(at_a_reading_they_are_those_just_beside_it),
         test_with_context(lengths_may_be_far_apart),
         test_with_context(an_endless_length_leaves_the_trends_slope),
         test_with_context(a_rough_field_has_no_finite_sd_along_its_rough_axis),

@@ -11,11 +11,15 @@
 enum { CELLS = 200, REACH = 10 };
 
 typedef struct {
+    double variance, with_field;
+} tangent;
+
+typedef struct {
     const krigo_posterior *posterior;
     kg_forecasts all; /* with the field's moments under the members so far */
     kg_tally tally;
     bool of_reading, bent, with_sd;
-    double *leading; /* the first member's Cov(Z, D), by target and coordinate */
+    tangent *leading; /* the first member's Var Z and Cov(Z, D), by target and coordinate */
     kg_pooled *pooled;
     bool rough;
 } job;
@@ -37,10 +41,10 @@ static kg_forecast forecast_along(const line *l, size_t i, double distance, kg_s
     kg_displace(model->spec.geometry, l->coordinate, &l->member->field.points, i, distance, &moved);
     const kg_nearby_errors near = kg_spread_near(
         spread ? kg_spread_at(spread, all->variables, i) : NULL, &moved.point, 0, NULL);
-    const double leading = l->j->leading[i * model->spec.dimensions + l->coordinate];
-    double mean = all->members[l->k].mean[i] + distance * l->slopes.moments.mean[i];
-    double own = fmax(all->members[l->k].variance[i] + 2 * distance * l->slopes.with_field[i], 0);
-    double firsts = fmax(all->members[first].variance[i] + 2 * distance * leading, 0);
+    const tangent leading = l->j->leading[i * model->spec.dimensions + l->coordinate];
+    double mean = l->slopes.level.mean[i] + distance * l->slopes.moments.mean[i];
+    double own = fmax(l->slopes.level.variance[i] + 2 * distance * l->slopes.with_field[i], 0);
+    double firsts = fmax(leading.variance + 2 * distance * leading.with_field, 0);
     kg_forecasts one = {.model = model,
                         .count = 1,
                         .noise_sd = all->noise_sd ? all->noise_sd + i : NULL,
@@ -103,10 +107,12 @@ static krigo_status take_line(krigo_context *context, kg_arena *scratch, job *j,
     const size_t t = j->all.count, dimensions = j->all.model->spec.dimensions;
     KG_TRY(
         kg_slopes_along(context, scratch, l.member, l.coordinate, j->bent, &l.slopes, &j->tally));
+    l.slopes.level = l.slopes.level.mean ? l.slopes.level : j->all.members[l.k];
     for (size_t i = 0; i < t; i++) {
         j->rough |= l.slopes.rough[i];
-        if (l.k == kg_first_member(j->all.model)) {
-            j->leading[i * dimensions + l.coordinate] = l.slopes.with_field[i];
+        if (l.k == kg_first_member(j->all.model) && (j->bent || j->with_sd)) {
+            j->leading[i * dimensions + l.coordinate] =
+                (tangent){l.slopes.level.variance[i], l.slopes.with_field[i]};
         }
     }
 #pragma omp parallel for num_threads(kg_threads_for(context, t))
@@ -162,7 +168,7 @@ static krigo_status predict_gradient(krigo_context *context, kg_arena *scratch,
     for (size_t v = 0; krigo_model_variable(model, v); v++) {
         j->bent |= kg_is_bent(krigo_model_variable(model, v)->observation);
     }
-    j->leading = KG_NEW(scratch, double, count);
+    j->leading = KG_NEW(scratch, tangent, count);
     j->pooled = KG_NEW(scratch, kg_pooled, count);
     j->tally.of_reading = j->of_reading;
     KG_TRY(kg_mixture_locate(context, scratch, j->posterior, sites, NULL, &j->all, &j->tally));

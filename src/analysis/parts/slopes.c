@@ -123,11 +123,10 @@ static void find_rough(const kg_difference *fine, const kg_points *points, bool 
     }
 }
 
-/* The variance at the targets moved by `distance`, with the nuggets along that way left out. */
-static krigo_status variance_beside(krigo_context *context, kg_arena *arena,
-                                    const kg_member *member, const kg_difference *along,
-                                    const kg_covariance *lasting, double distance,
-                                    kg_moments *out) {
+/* The moments at the targets moved by `distance`, with the nuggets along that way left out. */
+static krigo_status moments_beside(krigo_context *context, kg_arena *arena, const kg_member *member,
+                                   const kg_difference *along, const kg_covariance *lasting,
+                                   double distance, kg_moments *out) {
     const kg_points *points = &member->field.points;
     const size_t t = points->count, count = member->posterior->problem.trend.count;
     const kg_wide x =
@@ -154,16 +153,41 @@ static krigo_status variance_beside(krigo_context *context, kg_arena *arena,
     return kg_functional_moments(context, member, &beside, out, &(kg_tally){0});
 }
 
+/* The moments that the field tends to along the way: a nugget keeps its variance there, but is
+ * unrelated to any reading. */
+static krigo_status leave_spikes_out(krigo_context *context, kg_arena *arena,
+                                     const kg_member *member, const kg_difference *along,
+                                     const kg_covariance *lasting, kg_moments *out) {
+    const kg_posterior *posterior = member->posterior;
+    const kg_points *points = &member->field.points;
+    double *whole = KG_NEW(arena, double, 2 * points->count);
+    KG_TRY(kg_allocated(context, arena));
+    double *kept = whole + points->count;
+    kg_covariance_diagonal(posterior->problem.system.covariance, points, whole, NULL);
+    kg_covariance_diagonal(lasting, points, kept, NULL);
+    if (memcmp(whole, kept, points->count * sizeof *whole) == 0) {
+        return KRIGO_OK;
+    }
+    KG_TRY(moments_beside(context, arena, member, along, lasting, 0, out));
+    for (size_t i = 0; i < points->count; i++) {
+        const double unit = kg_unit_at(posterior->model, member->sites->variables, i);
+        out->variance[i] += (whole[i] - kept[i]) * unit * unit;
+    }
+    return KRIGO_OK;
+}
+
 static krigo_status find_with_field(krigo_context *context, kg_arena *arena,
                                     const kg_member *member, const kg_difference *along,
-                                    kg_products kept, const kg_member_slopes *slopes) {
+                                    kg_products kept, kg_member_slopes *slopes) {
     const kg_covariance *whole = member->posterior->problem.system.covariance, *lasting = NULL;
     kg_moments ahead, behind;
     KG_TRY(whole->ops->part(context, arena, whole, kept, &lasting));
+    KG_TRY(KG_PART(context, NULL, 0.3,
+                   leave_spikes_out(context, arena, member, along, lasting, &slopes->level)));
     KG_TRY(KG_PART(context, NULL, 0.5,
-                   variance_beside(context, arena, member, along, lasting, slopes->way, &ahead)));
+                   moments_beside(context, arena, member, along, lasting, slopes->way, &ahead)));
     KG_TRY(KG_PART(context, NULL, 1,
-                   variance_beside(context, arena, member, along, lasting, -slopes->way, &behind)));
+                   moments_beside(context, arena, member, along, lasting, -slopes->way, &behind)));
     for (size_t i = 0; i < member->sites->count; i++) {
         slopes->with_field[i] = (ahead.variance[i] - behind.variance[i]) / (4 * slopes->way);
     }

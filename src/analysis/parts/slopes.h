@@ -13,6 +13,7 @@ typedef struct {
     kg_moments moments; /* of D */
     bool *rough; /* whether the field has no derivative there, so that D's variance is none */
     double *with_field; /* Cov(Z, D), which is half the slope of the variance; 0 unless asked for */
+    kg_moments level; /* with that, and if a nugget spikes along the way: Z's without the spikes */
 } kg_member_slopes;
 
 /* One entry a site, in the arena. */
