@@ -2,6 +2,7 @@
 #include "support/check.h"
 #include "support/drawn.h"
 
+#include "base/random.h"
 #include "krigo/krigo.h"
 #include "numeric/dense.h"
 #include "posterior/certified/certified.h"
@@ -139,6 +140,47 @@ static void the_floor_is_carried_on_and_stays_below_the_least_eigenvalue(void **
     krigo_posterior_free(posterior);
 }
 
+static bool count_report(void *count, const char *stage, double fraction) {
+    (void)stage, (void)fraction;
+    ++*(size_t *)count;
+    return true;
+}
+
+/* A second factorisation shows as a further report of progress. */
+static void few_updates_factor_anew_on_the_way_to_extended_precision(void **state) {
+    enum { COUNT = 256, FIRST = 100, D = 5 };
+    (void)state;
+    size_t reports = 0, least = SIZE_MAX, slow = 0;
+    krigo_context *context =
+        krigo_context_new(&(krigo_settings){.progress = count_report, .progress_data = &reports});
+    kg_random random = kg_random_new(1, 0);
+    double x[D * COUNT], values[COUNT];
+    for (size_t k = 0; k < KG_COUNT(x); k++) {
+        x[k] = values[k / D] = kg_random_uniform(&random);
+    }
+    const krigo_model_spec spec = {
+        .dimensions = D, .kernel = "gaussian(variance=1, length=2)", .noise = KRIGO_NOISE_SD};
+    krigo_readings readings = {.sites = {.count = FIRST, D, x}, .values = values};
+    krigo_model *model = NULL;
+    krigo_posterior *posterior = NULL;
+    assert_ok(context, krigo_model_new(context, &spec, &model));
+    assert_ok(context, krigo_posterior_new(context, model, &readings, NULL, &posterior));
+    while (factor_of(context, posterior)->precision == KG_DOUBLE) {
+        assert_true(readings.sites.count++ < COUNT);
+        krigo_posterior *earlier = posterior;
+        reports = 0;
+        assert_ok(context, krigo_posterior_update(context, earlier, &readings, NULL, &posterior));
+        krigo_posterior_free(earlier);
+        least = kg_min(least, reports);
+        slow += reports > least;
+    }
+    print_message("%zu of %zu updates factored anew\n", slow, readings.sites.count - FIRST);
+    assert_in_range(slow, 1, 8);
+    krigo_posterior_free(posterior);
+    krigo_model_free(model);
+    krigo_context_free(context);
+}
+
 static void fewer_readings_are_refused(void **state) {
     survey s;
     draw(*state, 1, &s);
@@ -197,6 +239,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         test_with_context(updates_equal_a_fresh_posterior_under_every_kind_of_model),
         test_with_context(the_floor_is_carried_on_and_stays_below_the_least_eigenvalue),
+        cmocka_unit_test(few_updates_factor_anew_on_the_way_to_extended_precision),
         test_with_context(fewer_readings_are_refused),
         test_with_context(stale_parameters_warn_and_sound_ones_do_not),
     };

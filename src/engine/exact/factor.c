@@ -151,6 +151,15 @@ static krigo_status prove_by_border(krigo_context *context, kg_arena *scratch,
     return KRIGO_OK;
 }
 
+/* A shift would be all the cost of a border. So it waits until this precision is nearly lost, and
+ * then must promise a clear gain, or else the rescue of that precision. */
+static bool border_needs_shift(const kg_factor *factor, double least) {
+    const double share = factor->error_norm / factor->floor;
+    const double promised = least / 2 - 2 * factor->error_norm;
+    return share > KG_LARGEST_THETA ? factor->error_norm < KG_LARGEST_THETA * promised
+                                    : share > 0.1 && promised > 2 * factor->floor;
+}
+
 static krigo_status measure(krigo_context *context, kg_arena *scratch, const kg_system *system,
                             const kg_factor *leading, kg_factor *factor) {
     const size_t n = factor->n;
@@ -166,12 +175,11 @@ static krigo_status measure(krigo_context *context, kg_arena *scratch, const kg_
 
     const double least = estimate_least_eigenvalue(kg_threads(context), factor, x, work);
     factor->condition = fmax(1, estimate_largest_eigenvalue(factor, work) / least);
-    /* A second factorisation is spent only where the free floor is both low and much too low. It
-     * would be all the cost of a border, which so waits until this precision is nearly lost. */
-    const double share = factor->error_norm / factor->floor;
-    const bool worthwhile = leading
-                                ? share > 0.1 && least > 2 * factor->floor
-                                : share > context->settings.tolerance && least > 16 * factor->floor;
+    /* A second factorisation is spent only where the free floor is both low and much too low. */
+    const bool worthwhile =
+        leading ? border_needs_shift(factor, least)
+                : factor->error_norm / factor->floor > context->settings.tolerance &&
+                      least > 16 * factor->floor;
     return worthwhile ? prove_by_shift(context, scratch, system, least, work, factor) : KRIGO_OK;
 }
 

@@ -8,6 +8,9 @@
 #include "engine/engine.h"
 #include "numeric/wide.h"
 
+/* A precision is used only up to this θ, the size of the system's errors once it is whitened. */
+#define KG_LARGEST_THETA 0.3
+
 typedef struct {
     kg_precision precision;
     size_t n;

@@ -9,9 +9,6 @@
 /* More than all that underflow can lose in one sum. */
 #define KG_UNDERFLOW 1e-300
 
-/* A precision is used only up to this θ, the size of the system's errors once it is whitened. */
-#define KG_LARGEST_THETA 0.3
-
 /* Bounds on a perturbation x of one value a reading: max |xᵢ/dᵢ|, and ‖D⁻¹x‖₂. */
 typedef struct {
     double max, norm;

@@ -7,7 +7,7 @@
  * degrees. One reading then needs to be 7 sds out or more to warn by itself. */
 #define MOST_FREEDOM 10.0
 
-/* In normal sds. bench/alarms.py has the rate of false alarms over a run of updates. */
+/* In normal sds. docs/internals/parts.md has the rate of false alarms over a run of updates. */
 #define SURPRISE 4.0
 
 /* With many readings the test would notice a misfit too small to matter. Errors that are smaller
