@@ -75,6 +75,9 @@ record_of <- function(job, readings, time, missing) {
   )
   table <- list(frame = as.data.frame(readings), title = "readings")
   headers <- colnames(readings)
+  if (any(headers %in% c(NA, ""))) {
+    refuse("Column ", which(headers %in% c(NA, ""))[1], " of `readings` has no name. Give it one.")
+  }
   time <- settle_time(table, time, NULL) %||%
     stats::na.omit(find_columns(table$frame, c("time", "date")))[1]
   names <- if (is.matrix(readings)) rownames(readings)

@@ -149,6 +149,7 @@ network_sites <- function(job, network, table, located) {
   }
   id <- find_columns(table$frame, "id")
   sites$ids <- as.character(if (is.na(id)) sites$rows else table$frame[[id]])
+  sites$ids[is.na(sites$ids)] <- paste("row", which(is.na(sites$ids)), "of", table$title)
   sites$roles <- integer(count)
   sites$noise_sd <- sensor_noise(network, table)
   for (name in intersect(c("values", "other_ends"), names(table$readings))) {

@@ -27,6 +27,7 @@ as_table <- function(x, title) {
   } else {
     refuse_value(x, title, "a data frame, or an object of sf, sp, stars or terra")
   }
+  table$frame <- table$frame[!names(table$frame) %in% c(NA, "")]
   c(table, title = title)
 }
 

@@ -52,7 +52,8 @@ double r_number(SEXP list, const char *name);
 size_t r_count(SEXP list, const char *name);
 bool r_flag(SEXP list, const char *name);
 const char *r_text(SEXP value);
-const char *const *r_texts(SEXP values); /* NA is NULL */
+const char *const *r_texts(SEXP values); /* names and ids, of which none may be NULL */
+const char *const *r_cells(SEXP values); /* NA is NULL */
 const double *r_numbers(SEXP values);
 const size_t *r_indices(SEXP values, size_t first); /* less `first` */
 const bool *r_flags(SEXP values);

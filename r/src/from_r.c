@@ -24,17 +24,21 @@ bool r_flag(SEXP list, const char *name) { return r_number(list, name) != 0; }
 
 const char *r_text(SEXP value) { return Rf_isNull(value) ? NULL : r_texts(value)[0]; }
 
-const char *const *r_texts(SEXP values) {
+static const char *const *texts_of(SEXP values, const char *missing) {
     if (Rf_isNull(values)) {
         return NULL;
     }
     const char **texts = R_NEW(const char *, XLENGTH(values));
     for (R_xlen_t i = 0; i < XLENGTH(values); i++) {
         SEXP text = STRING_ELT(values, i);
-        texts[i] = text == NA_STRING ? NULL : Rf_translateCharUTF8(text);
+        texts[i] = text == NA_STRING ? missing : Rf_translateCharUTF8(text);
     }
     return texts;
 }
+
+const char *const *r_texts(SEXP values) { return texts_of(values, "NA"); }
+
+const char *const *r_cells(SEXP values) { return texts_of(values, NULL); }
 
 const double *r_numbers(SEXP values) { return Rf_isNull(values) ? NULL : REAL(values); }
 
@@ -81,7 +85,7 @@ const krigo_covariate *r_covariates(SEXP columns) {
     for (R_xlen_t k = 0; k < Rf_xlength(columns); k++) {
         SEXP column = VECTOR_ELT(columns, k);
         covariates[k] = Rf_isString(column)
-                            ? (krigo_covariate){.name = names[k], .labels = r_texts(column)}
+                            ? (krigo_covariate){.name = names[k], .labels = r_cells(column)}
                             : (krigo_covariate){.name = names[k], .numbers = REAL(column)};
     }
     return covariates;

@@ -66,14 +66,14 @@ SEXP call_read_values(SEXP handle, SEXP name, SEXP cells, SEXP upper, SEXP flags
     double *values = r_put_numbers(list, "values", count, numbers);
     double *ends = r_put_numbers(list, "other_ends", count, numbers);
     if (!numbers) {
-        r_require(job, krigo_read_values(job->context, r_text(name), count, r_texts(cells), values,
+        r_require(job, krigo_read_values(job->context, r_text(name), count, r_cells(cells), values,
                                          ends));
     } else if (!Rf_isNull(upper)) {
         r_require(job, krigo_read_intervals(job->context, r_text(name), count, NULL, numbers,
                                             REAL(upper), values, ends));
     }
     if (!Rf_isNull(flags)) {
-        r_require(job, krigo_read_flags(job->context, r_text(flags_name), count, r_texts(flags),
+        r_require(job, krigo_read_flags(job->context, r_text(flags_name), count, r_cells(flags),
                                         values, ends));
     }
     return r_return(list);
@@ -87,7 +87,7 @@ SEXP call_read_times(SEXP handle, SEXP name, SEXP cells, SEXP known) {
     SEXP list = PROTECT(r_list());
     double *times = r_put_numbers(list, "times", count, NULL);
     r_require(job,
-              krigo_read_times(job->context, r_text(name), count, r_texts(cells), &axis, times));
+              krigo_read_times(job->context, r_text(name), count, r_cells(cells), &axis, times));
     r_put_number(list, "kind", axis.kind);
     r_put_number(list, "order", axis.order);
     return r_return(list);

@@ -45,7 +45,7 @@ SEXP call_names_flags(SEXP name, SEXP value) {
 /* Whether each cell marks a detection limit. */
 SEXP call_mark_limits(SEXP cells) {
     const size_t count = (size_t)XLENGTH(cells);
-    const char *const *texts = r_texts(cells);
+    const char *const *texts = r_cells(cells);
     bool *marks = R_NEW(bool, count);
     for (size_t i = 0; i < count; i++) {
         int side = 0;

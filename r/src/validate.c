@@ -5,7 +5,7 @@ SEXP call_validate(SEXP handle, SEXP model, SEXP readings, SEXP engine, SEXP req
     r_job *job = r_job_of(handle);
     const krigo_readings own = r_readings(readings);
     const krigo_engine_options options = r_engine(engine);
-    const krigo_holdout holdout = {.groups = r_texts(r_field(request, "groups")),
+    const krigo_holdout holdout = {.groups = r_cells(r_field(request, "groups")),
                                    .folds = r_count(request, "folds"),
                                    .gap = r_number(request, "gap"),
                                    .only = r_count(request, "only")};
@@ -51,7 +51,7 @@ SEXP call_variogram(SEXP handle, SEXP model, SEXP readings, SEXP request, SEXP p
                                              .directions = r_count(request, "directions"),
                                              .time_lags = r_count(request, "time_lags"),
                                              .time_step = r_number(request, "time_step"),
-                                             .groups = r_texts(r_field(request, "groups")),
+                                             .groups = r_cells(r_field(request, "groups")),
                                              .band = !two};
     krigo_variogram **found = &r_own(job)->variogram;
     r_require(job, two ? krigo_cross_variogram_new(job->context, stated, &own, two[0], two[1],

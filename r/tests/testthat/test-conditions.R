@@ -93,3 +93,17 @@ test_that("wrong arguments are refused by name", {
   expect_refusal(krigo_read(tempfile()), "no model file")
   expect_error(krigo_write(fit, file.path(tempfile(), "m.json")), class = "krigo_failed")
 })
+
+test_that("ids and the names of columns may be missing", {
+  fit <- stated_fit()
+  chosen <- function(...) place(..., k = 2, criterion = "variance")$rows
+  expected <- chosen(fit, spots)
+  some <- transform(spots, id = replace(seq_along(x), 1:2, NA))
+  expect_identical(expect_silent(chosen(fit, some)), expected)
+  expect_identical(chosen(stated_fit(data = cbind(meuse, id = NA)), spots), expected)
+  expect_refusal(chosen(fit, some, existing = data.frame(id = NA)), "no candidate has the id")
+  nameless <- setNames(meuse, replace(names(meuse), 3:4, c(NA, "")))
+  expect_identical(coef(stated_fit(data = nameless)), coef(fit))
+  expect_refusal(learn(nameless, spots), "Column 3 of `readings` has no name")
+  expect_refusal(validate(fit, groups = ~ replace(soil, 3, NA)), "row 3 has no group")
+})
