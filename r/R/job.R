@@ -40,8 +40,8 @@ join_audits <- function(earlier, later) {
 announce <- function(audit, earlier = NULL) {
   fresh <- audit$verdict == "warn" & !audit$message %in% earlier$message
   for (finding in unique(audit$finding[fresh])) {
-    own <- audit$finding == finding
-    codes <- unique(audit$code[own & fresh])
+    own <- fresh & audit$finding == finding
+    codes <- unique(audit$code[own])
     warning(warningCondition(
       paste0(finding, ": ", paste(audit$message[own], collapse = " ")),
       finding = finding,

@@ -28,7 +28,8 @@ test_that("cures name R's arguments and rows", {
 })
 
 test_that("a fit's warning is in its results' audits, but is given once", {
-  expect_warning(fit <- stated_fit(zinc ~ 1), class = "krigo_readings_unlikely")
+  warned <- expect_warning(fit <- stated_fit(zinc ~ 1), class = "krigo_readings_unlikely")
+  expect_match(conditionMessage(warned), "^output: The readings are very unlikely")
   expect_silent(found <- predict(fit, spots))
   expect_true(all(c("readings_unlikely", "roundoff_bounded") %in% krigo_audit(found)$code))
 })
