@@ -103,11 +103,11 @@ with_audit <- function(result, audit) {
 }
 
 print.krigo_audit <- function(x, ...) {
-  if (!all(c("finding", "verdict", "message") %in% names(x))) {
+  if (!all(c("finding", "verdict", "code", "message") %in% names(x))) {
     return(NextMethod())
   }
   verdicts <- c("skipped", "pass", "warn", "fail")
-  for (finding in unique(x$finding)) {
+  for (finding in unique(x$finding[x$code != "not_run"])) {
     own <- x$finding == finding
     worst <- verdicts[max(match(x$verdict[own], verdicts))]
     say(sprintf("%-7s %-13s", worst, finding), paste(x$message[own], collapse = " "))

@@ -85,6 +85,7 @@ test_that("everything prints and plots, and leaves the device as it was", {
   fit <- quick_fit(zinc ~ dist, transform = "log")
   expect_output(print(fit), "Transform +log")
   expect_output(print(summary(fit)), "exponential.length.*dist.*validity")
+  expect_output(print(krigo_audit(fit)), "^pass +dimensions")
   expect_output(print(validate(fit)), "coverage95")
   design <- place(fit, spots, 2, criterion = "variance")
   expect_output(print(design), "of the logarithm")
