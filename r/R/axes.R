@@ -189,6 +189,7 @@ settle_axes <- function(job, table, options, saved = NULL, taken = NULL) {
   own <- geometry_names(table)
   on_geometry <- is_geometry(table, places) && all(places[1:2] %in% c(own, names(table$frame)))
   if (on_geometry) {
+    table$implied <- c(table$implied, setdiff(places[1:2], names(table$frame)))
     table$frame[places[1:2]] <- list(table$points[, 1], table$points[, 2])
   } else if (!is.null(table$points) && is.null(options[["crs"]])) {
     table$crs <- NULL # it is that of the geometry, and says nothing of other columns

@@ -111,8 +111,10 @@ trend_frame <- function(terms, frame) {
 
 # The right side, with what it takes to evaluate it on other tables as lm() would: the terms with
 # their bases, and the levels of each factor among the rows that are `used`. NULL if it is 1.
-right_side <- function(formula, frame, used = TRUE) {
-  terms <- evaluating("the formula", stats::delete.response(stats::terms(formula, data = frame)))
+# A dot stands for the other columns, less those that are `implied` by a geometry.
+right_side <- function(formula, frame, used = TRUE, implied = NULL) {
+  own <- frame[!names(frame) %in% setdiff(implied, all.vars(formula))]
+  terms <- evaluating("the formula", stats::delete.response(stats::terms(formula, data = own)))
   if (!attr(terms, "intercept")) {
     refuse("A trend always has a constant. Drop the 0 or -1; for a known mean, give `mean`.")
   }

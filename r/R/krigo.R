@@ -116,7 +116,7 @@ specify <- function(job, options) {
   valued <- lapply(layout$values, function(source) {
     !is.na(suppressWarnings(read_values(job, source, layout, table$frame))$values)
   })
-  layout$trend <- right_side(formula, table$frame, Reduce(`|`, valued))
+  layout$trend <- right_side(formula, table$frame, Reduce(`|`, valued), table$implied)
   names <- names(covariates_of(layout$trend, table$frame, lenient = TRUE))
 
   spec <- c(axes_spec(layout$axes), names_spec(layout))

@@ -1,6 +1,7 @@
 # Data frames and spatial objects, all seen as one kind of table. That is a list of:
 #   title    the argument's name, for messages
 #   frame    the columns, without the geometry
+#   implied  those of its columns that only spell out the geometry
 #   points   a matrix of the geometry's two coordinates, if it has points or cells
 #   axes     the names that the object gives those, under which they are columns too
 #   zones    or else its polygons, as an sfc
@@ -57,7 +58,8 @@ sf_table <- function(x, title) {
   if (inherits(geometry, "sfc_POINT")) {
     points <- sf::st_coordinates(geometry)
     if ("Z" %in% colnames(points)) {
-      table$frame[["z"]] <- table$frame[["z"]] %||% points[, "Z"]
+      table$implied <- setdiff("z", names(table$frame))
+      table$frame[table$implied] <- list(points[, "Z"])[seq_along(table$implied)]
     }
     return(c(table, list(points = matrix(as.double(points[, 1:2]), ncol = 2))))
   }
@@ -100,6 +102,7 @@ stars_table <- function(x, title) {
   frame <- data.frame(c(cells, layers), check.names = FALSE)
   table <- list(
     frame = frame,
+    implied = names(cells),
     masked = cells_without_values(layers),
     steps = vapply(dimensions, function(one) abs(as.double(one$delta)), 0),
     restore = function(columns) {
@@ -150,7 +153,8 @@ sp_table <- function(x) {
   masked <- if (inherits(x, "SpatialGrid")) cells_without_values(frame)
   own <- frame
   axes <- colnames(points)
-  frame[setdiff(axes, names(own))] <- as.data.frame(points)[setdiff(axes, names(own))]
+  implied <- setdiff(axes, names(own))
+  frame[implied] <- as.data.frame(points)[implied]
   if (!is.na(x@proj4string@projargs)) {
     need_sf()
   }
@@ -158,6 +162,7 @@ sp_table <- function(x) {
     frame = frame,
     points = matrix(as.double(points[, 1:2]), ncol = 2),
     crs = if (!is.na(x@proj4string@projargs)) crs_text(sf::st_crs(x)),
+    implied = implied,
     axes = axes[1:2],
     masked = masked,
     cell = if (sp::gridded(x)) unname(x@grid@cellsize[1:2]),

@@ -148,3 +148,11 @@ test_that("a design on a grid is points", {
     unname(terra::xyFromCell(terra::aggregate(raster, 6), design$rows))
   )
 })
+
+test_that("a dot in the formula takes in no geometry", {
+  solid <- sf::st_as_sf(meuse[c("x", "y", "elev", "zinc", "dist")], coords = 1:3)
+  expect_named(coef(stated_fit(log(zinc) ~ ., solid)), c("constant", "dist"))
+  expect_named(coef(stated_fit(log(zinc) ~ . + z, solid)), c("constant", "dist", "z"))
+  old <- sp::SpatialPointsDataFrame(meuse[c("x", "y")], meuse[c("zinc", "dist")])
+  expect_named(coef(stated_fit(log(zinc) ~ ., old)), c("constant", "dist"))
+})
