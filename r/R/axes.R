@@ -54,7 +54,7 @@ as_numbers <- function(column, name) {
       "'", name, "' must be one column of numbers, but is of the class ", class(column)[1], "."
     )
   }
-  as.double(unclass(column))
+  as.double(column)
 }
 
 number_matrix <- function(frame, names) {

@@ -25,7 +25,7 @@ blank_column <- function(column, missing) {
     return(column)
   }
   text <- is.character(column) || is.factor(column)
-  numbers <- suppressWarnings(as.double(if (text) as.character(column) else unclass(column)))
+  numbers <- suppressWarnings(as.double(if (text) as.character(column) else column))
   coded <- !is.na(numbers) & is.na(.Call(C_blank_codes, missing$numbers, numbers))
   worded <- if (text) tolower(trimws(column)) %in% missing$words else FALSE
   column[coded | worded] <- NA

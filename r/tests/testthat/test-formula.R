@@ -79,3 +79,10 @@ test_that("a noise matrix follows the rows that are kept", {
   }
   expect_columns(predict(fit(noise_cov = diag(sds^2)), spots), predict(fit(noise_sd = sds), spots))
 })
+
+test_that("a class that keeps its numbers in another form, as integer64 does, is asked for them", {
+  .S3method("as.double", "halved", function(x, ...) 2 * unclass(x))
+  kept <- meuse
+  kept$dist <- structure(meuse$dist / 2, class = "halved")
+  expect_equal(coef(stated_fit(log(zinc) ~ dist, kept)), coef(stated_fit(log(zinc) ~ dist)))
+})
