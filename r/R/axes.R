@@ -244,6 +244,8 @@ read_times <- function(job, column, name, clock) {
   }
   times <- if (inherits(column, "POSIXt")) {
     as.double(as.POSIXct(column)) / 86400
+  } else if (inherits(column, "difftime")) {
+    as.double(column, units = "days")
   } else {
     as_numbers(column, name)
   }

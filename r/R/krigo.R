@@ -117,6 +117,7 @@ specify <- function(job, options) {
     !is.na(suppressWarnings(read_values(job, source, layout, table$frame))$values)
   })
   layout$trend <- right_side(formula, table$frame, Reduce(`|`, valued), table$implied)
+  layout$forms <- table$frame[0, c(coded_columns(layout), layout$axes$coords), drop = FALSE]
   names <- names(covariates_of(layout$trend, table$frame, lenient = TRUE))
 
   spec <- c(axes_spec(layout$axes), names_spec(layout))

@@ -94,10 +94,8 @@ model_network <- function(job, fields, candidates, options) {
         if (is.null(options$missing)) {
           layout$missing <- field$layout$missing
         }
-        return(c(
-          layout,
-          field$layout[intersect(names(field$layout), c("trend", "saved_order", "saved_names"))]
-        ))
+        kept <- c("trend", "forms", "saved_order", "saved_names")
+        return(c(layout, field$layout[intersect(names(field$layout), kept)]))
       }
       own <- with_grid(locate(job, table, axes, model), axes, options$covariates)
       formula <- eval(call("~", saved_right_side(own, model, cure)), baseenv())

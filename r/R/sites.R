@@ -1,8 +1,8 @@
 # Sites and readings as the C code takes them. Sites are a list of `coordinates`, `covariates`, the
 # table's `rows`, and whatever else the library knows by site.
 #
-# A `layout` says how to make them of a table: its `axes`, `trend` and `missing`, and the sources
-# `values`, `upper`, `censored`, `noise` and `exposure`.
+# A `layout` says how to make them of a table: its `axes`, `trend` and `missing`, the sources
+# `values`, `upper`, `censored`, `noise` and `exposure`, and the `forms` of the first one's columns.
 
 pick_sites <- function(sites, kept) {
   picked <- lapply(sites, `[`, kept)
@@ -50,7 +50,28 @@ conform <- function(job, table, layout, model, grid = NULL) {
   cure <- "The model's trend needs it: add it, or give it as a grid in `covariates`."
   table$frame[needed] <- table$frame[require_columns(table, needed, cure)]
   table$frame <- blank_columns(table$frame, coded_columns(layout), layout$missing)
+  table$frame <- in_forms(table$frame, layout$forms)
   table
+}
+
+# A formula sees bare numbers, which mean the same only in the same unit and time zone.
+in_form <- function(column, form, name) {
+  dates <- c("Date", "POSIXt")
+  if (inherits(form, dates) && inherits(column, dates)) {
+    seconds <- as.double(column) * if (inherits(column, "Date")) 86400 else 1
+    zone <- attr(form, "tzone")[1]
+    return(if (inherits(form, "Date")) .Date(seconds / 86400) else .POSIXct(seconds, zone))
+  }
+  if (inherits(form, c("difftime", "units")) && inherits(column, class(form)[1])) {
+    cure <- " Give it in the unit of the readings."
+    evaluating(name, units(column) <- units(form), cure)
+  }
+  column
+}
+
+in_forms <- function(frame, forms) {
+  shared <- intersect(names(forms), names(frame))
+  with_columns(frame, Map(in_form, frame[shared], forms[shared], shared))
 }
 
 layout_covariates <- function(layout, frame, lenient = FALSE) {

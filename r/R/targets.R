@@ -100,7 +100,7 @@ sampler <- function(layout, table, rows, moving, grid) {
     layers <- intersect(moving, table$sampled)
     if (length(layers)) {
       values <- sample_grid(grid, places[, 1:2, drop = FALSE], axes$crs)
-      frame[layers] <- blank_columns(values[layers], layers, layout$missing)
+      frame[layers] <- in_forms(blank_columns(values[layers], layers, layout$missing), layout$forms)
     }
     layout_covariates(layout, frame, lenient = TRUE)
   }

@@ -30,7 +30,8 @@ krigo(formula, data, kernel = NULL, noise_sd = NULL, mean = NULL, transform = NU
 \item{coords}{The columns of coordinates, as \code{c("x", "y", "depth")} or \code{~ x + y + depth}.
   By default the geometry, or else x and y, or else lon and lat. A geometry's own coordinates go by
   those names too.}
-\item{time}{The column of times: numbers, or dates, whose lags are counted in days. For a series
+\item{time}{The column of times: numbers, or dates or a difftime, whose lags are counted in days.
+A date alone is its midnight in UTC. For a series
   with no places, give it as \code{coords} too.}
 \item{geometry}{\code{"plane"} or \code{"sphere"}. By default longitude and latitude are on the
   sphere, with lengths in km. Stating it confirms that the coordinates' units are as meant.}
@@ -68,7 +69,8 @@ a constant. A dot there is the other columns, and not a geometry's coordinates. 
 value, a coordinate or a covariate are left out with a warning.
 
 An argument that goes by row is a column's name, a formula such as \code{~ error / 2}, or a vector.
-Only the first two can be read from new data.
+Only the first two can be read from new data. There, dates, difftimes and columns of the package units
+are converted to the readings' time zone and unit.
 }
 \value{
 A fit of the class \code{krigo}, which holds the \code{model}, the \code{audit} and a copy of the

@@ -86,3 +86,24 @@ test_that("a class that keeps its numbers in another form, as integer64 does, is
   kept$dist <- structure(meuse$dist / 2, class = "halved")
   expect_equal(coef(stated_fit(log(zinc) ~ dist, kept)), coef(stated_fit(log(zinc) ~ dist)))
 })
+
+test_that("new data are read in the readings' class of dates, time zone and unit", {
+  record <- stations(4)
+  timed <- function(formula, data = record) {
+    krigo(formula, data, "matern32(variance=0.5, length=30, time_length=3)", 0.1, time = "date")
+  }
+  agree <- function(fit, one, other) {
+    spot <- data.frame(x = 15, y = 15)
+    expect_columns(predict(fit, spot, time = one), predict(fit, spot, time = other))
+  }
+  midnight <- as.POSIXct("2024-03-02 19:00", tz = "America/New_York")
+  agree(timed(level ~ date), as.Date("2024-03-03"), midnight)
+  hourly <- transform(record, date = as.POSIXct(format(date), tz = "UTC") + 360 * x)
+  agree(timed(level ~ as.POSIXlt(date)$hour, hourly), .POSIXct(midnight, "UTC"), midnight)
+  elapsed <- timed(level ~ date, transform(record, date = date - date[1]))
+  agree(elapsed, as.difftime(2, units = "days"), as.difftime(48, units = "hours"))
+
+  more <- data.frame(x = 11, y = 11, date = midnight + 6 * 3600, level = -0.5)
+  added <- update(timed(level ~ 1), more)
+  expect_columns(predict(added)[65, ], predict(added, more))
+})

@@ -156,3 +156,16 @@ test_that("a dot in the formula takes in no geometry", {
   old <- sp::SpatialPointsDataFrame(meuse[c("x", "y")], meuse[c("zinc", "dist")])
   expect_named(coef(stated_fit(log(zinc) ~ ., old)), c("constant", "dist"))
 })
+
+test_that("a distance in metres serves a fit in kilometres", {
+  far <- function(frame) sf::st_distance(as_points(frame), as_points(meuse[1, ]))[, 1]
+  wells <- transform(meuse, far = far(meuse))
+  units(wells$far) <- "km"
+  expect_columns(
+    predict(stated_fit(log(zinc) ~ sqrt(dist) + far, wells), transform(spots, far = far(spots))),
+    predict(
+      stated_fit(log(zinc) ~ sqrt(dist) + far, transform(meuse, far = as.double(far(meuse)))),
+      transform(spots, far = as.double(far(spots)))
+    )
+  )
+})
