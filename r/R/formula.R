@@ -48,10 +48,33 @@ values_of <- function(source, frame) {
 
 numbers_of <- function(source, frame) as_numbers(values_of(source, frame), source$name)
 
+# What depends on other rows, as a - mean(a) does, would mean something else in each table. It shows
+# when the halves of a `frame` get other values from `evaluate` than they have in the whole.
+require_by_row <- function(name, evaluate, frame) {
+  whole <- evaluate(frame)
+  for (rows in split(seq_len(nrow(frame)), seq_len(nrow(frame)) > nrow(frame) / 2)) {
+    half <- tryCatch(suppressWarnings(evaluate(frame[rows, , drop = FALSE])), error = identity)
+    expected <- if (is.matrix(whole)) whole[rows, ] else whole[rows]
+    if (!inherits(half, "error") && !isTRUE(all.equal(as.vector(half), as.vector(expected)))) {
+      refuse(
+        "'", name, "' depends on the other rows, so it would change its meaning in new data. ",
+        "Write its constants as numbers, or make it a column."
+      )
+    }
+  }
+}
+
 # Whether a source of the first table can be read from a further one.
 is_known_in <- function(source, frame) {
   constant <- is.atomic(source$expression) && length(source$expression) == 1
   constant || (length(source$columns) > 0 && all(source$columns %in% names(frame)))
+}
+
+require_portable <- function(source, frame) {
+  if (is.call(source$expression)) {
+    evaluate <- function(rows) suppressWarnings(values_of(source, rows))
+    require_by_row(source$name, evaluate, frame[source$columns])
+  }
 }
 
 # The sources of the `values`, each named for its results, and any of `trials`. As in glm(), under
@@ -129,10 +152,16 @@ right_side <- function(formula, frame, used = TRUE, implied = NULL) {
   used <- used & stats::complete.cases(variables)
   classes <- vapply(variables, is_class, NA)
   expressions <- as.list(attr(terms, "variables"))[-1]
+  columns <- intersect(all.vars(terms), names(frame))
+  fixed <- as.list(attr(stats::terms(variables), "predvars"))[-1] # poly() with its basis
+  for (k in which(!vapply(fixed, is.name, NA))) {
+    evaluate <- function(rows) suppressWarnings(eval(fixed[[k]], rows, environment(formula)))
+    require_by_row(names(variables)[k], evaluate, frame[columns])
+  }
   list(
     terms = stats::terms(variables),
     levels = lapply(variables[classes], function(variable) levels(factor(variable[used]))),
-    columns = intersect(all.vars(terms), names(frame)),
+    columns = columns,
     numeric = intersect(unlist(lapply(expressions[!classes], all.vars)), names(frame))
   )
 }

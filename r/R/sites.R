@@ -92,6 +92,9 @@ sites_of <- function(job, frame, layout, known = NULL, lenient = FALSE) {
     if (is.null(source)) {
       NULL
     } else if (is.null(known) || is_known_in(source, frame)) {
+      if (!is.null(known)) {
+        require_portable(source, known)
+      }
       numbers_of(source, frame)
     }
   }
@@ -187,6 +190,7 @@ more_readings <- function(job, fit, data, title, grid = NULL, needed = NULL) {
         "the fit's data."
       )
     }
+    require_portable(source, fit$frame)
   }
   readings <- readings_of(job, table, layout, fit$model, fit$frame)
   screen_targets(job, fit, readings, has_geometry(table))

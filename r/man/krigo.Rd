@@ -65,8 +65,9 @@ such as \code{"<0.5"} is a censored reading. \code{cbind(a, b)} kriges several v
 and NA there was not measured; under the binomial family it holds successes and failures.
 
 The right side works as in \code{lm()}, with factors, \code{poly()} and interactions, and always has
-a constant. A dot there is the other columns, and not a geometry's coordinates. Rows that lack a
-value, a coordinate or a covariate are left out with a warning.
+a constant. A dot there is the other columns, and not a geometry's coordinates. A term such as
+\code{I(x - mean(x))} would change its meaning in new data, and is refused; \code{scale()} keeps its
+own. Rows that lack a value, a coordinate or a covariate are left out with a warning.
 
 An argument that goes by row is a column's name, a formula such as \code{~ error / 2}, or a vector.
 Only the first two can be read from new data. There, dates, difftimes and columns of the package units

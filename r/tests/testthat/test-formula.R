@@ -107,3 +107,12 @@ test_that("new data are read in the readings' class of dates, time zone and unit
   added <- update(timed(level ~ 1), more)
   expect_columns(predict(added)[65, ], predict(added, more))
 })
+
+test_that("what would change its meaning in new data is refused", {
+  expect_refusal(stated_fit(log(zinc) ~ I(dist - mean(dist))), "depends on the other rows")
+  expect_refusal(stated_fit(log(zinc) ~ I(dist / max(dist))), "depends on the other rows")
+  expect_refusal(stated_fit(log(zinc) ~ cut(dist, 3)), "depends on the other rows")
+  expect_length(coef(stated_fit(log(zinc) ~ cut(dist, c(-1, 0.2, 1)) + relevel(soil, "3"))), 4)
+  centred <- stated_fit(log(zinc) - mean(log(zinc)) ~ sqrt(dist), meuse[-(1:5), ])
+  expect_refusal(validate(centred, test = meuse[1:5, ]), "depends on the other rows")
+})
