@@ -183,6 +183,10 @@ covariates_of <- function(trend, frame, lenient = FALSE) {
   if (is.null(trend)) {
     return(list())
   }
+  if (nrow(frame) == 1) {
+    # poly(x, y) takes a single y for its degree
+    return(lapply(covariates_of(trend, frame[c(1, 1), , drop = FALSE], lenient), `[`, 1))
+  }
   variables <- trend_frame(trend$terms, frame[trend$columns])
   for (name in names(variables)) {
     variables[[name]] <- as_fitted(variables[[name]], name, trend$levels[[name]], lenient)

@@ -116,3 +116,8 @@ test_that("what would change its meaning in new data is refused", {
   centred <- stated_fit(log(zinc) - mean(log(zinc)) ~ sqrt(dist), meuse[-(1:5), ])
   expect_refusal(validate(centred, test = meuse[1:5, ]), "depends on the other rows")
 })
+
+test_that("a trend surface reaches a single target", {
+  fit <- stated_fit(log(zinc) ~ poly(x, y, degree = 2))
+  expect_columns(predict(fit, spots[3, ]), predict(fit, spots)[3, ])
+})
