@@ -55,15 +55,21 @@ sf_table <- function(x, title) {
     crs = crs_text(sf::st_crs(x)),
     restore = function(columns) with_columns(x, columns)
   )
-  if (inherits(geometry, "sfc_POINT")) {
-    points <- sf::st_coordinates(geometry)
+  # A file's features that have no geometry come as empty ones of any type.
+  pure <- inherits(geometry, "sfc_POINT")
+  full <- if (!pure) which(!vapply(geometry, function(one) all(is.na(unlist(one))), NA))
+  kinds <- if (pure) "POINT" else unique(as.character(sf::st_geometry_type(geometry)[full]))
+  if (identical(kinds, "POINT")) {
+    points <- sf::st_coordinates(if (pure) geometry else geometry[full])
+    if (!pure) {
+      points <- points[match(seq_along(geometry), full), , drop = FALSE]
+    }
     if ("Z" %in% colnames(points)) {
       table$implied <- setdiff("z", names(table$frame))
       table$frame[table$implied] <- list(points[, "Z"])[seq_along(table$implied)]
     }
     return(c(table, list(points = matrix(as.double(points[, 1:2]), ncol = 2))))
   }
-  kinds <- unique(as.character(sf::st_geometry_type(geometry)[!sf::st_is_empty(geometry)]))
   if (!all(kinds %in% c("POLYGON", "MULTIPOLYGON"))) {
     refuse(
       "`", title, "` has geometries of the type ", listed(kinds), ". Give only points, or only ",

@@ -169,3 +169,10 @@ test_that("a distance in metres serves a fit in kilometres", {
     )
   )
 })
+
+test_that("among points, an empty geometry of any type is a target with no place", {
+  holed <- as_points(spots)
+  shapes <- replace(c(unclass(holed$geometry)), 2, list(sf::st_geometrycollection()))
+  sf::st_geometry(holed) <- sf::st_sfc(shapes, crs = 28992)
+  expect_equal(predict(fit, holed)$mean, replace(predict(fit, spots)$mean, 2, NA))
+})
