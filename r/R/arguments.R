@@ -41,7 +41,7 @@ listed <- function(words, last = "and") {
 rows_named <- function(rows) paste(if (length(rows) == 1) "row" else "rows", listed(rows))
 
 refuse_value <- function(value, name, wanted) {
-  shown <- if (is.object(value)) paste("an object of class", class(value)[1])
+  shown <- if (is.object(value) && !is.call(value)) paste("an object of class", class(value)[1])
   shown <- shown %||% toString(deparse(value, nlines = 1), width = 40)
   refuse("`", name, "` takes ", wanted, ", not ", shown, ".")
 }

@@ -25,12 +25,12 @@ require_columns <- function(table, names, cure = "Add it.") {
 }
 
 # The first two may be spelt in another usual way, such as Easting for x.
-respelt <- function(table, names) {
+respelt <- function(table, names, cure = "Add it.") {
   if (length(names) >= 2 && anyNA(find_columns(table$frame, names[1:2]))) {
     pair <- .Call(C_find_respelt, names[1:2], names(table$frame))
     if (length(pair)) names[1:2] <- names(table$frame)[pair]
   }
-  require_columns(table, names, "Add it, or name other coordinates with `coords`.")
+  require_columns(table, names, cure)
 }
 
 # From text, or from a formula such as ~ x + y.
@@ -98,14 +98,15 @@ default_places <- function(table, geometry, saved, taken) {
     return(c(geometry_names(table), own[-(1:2)]))
   }
   if (!is.null(own)) {
-    return(respelt(table, own))
+    return(respelt(table, own, "Add it, or name other coordinates with `coords`."))
   }
   expected <- geometry %||% saved$geometry %||% if (is_geographic(table$crs)) "sphere" else "plane"
   places <- usual_places(names(table$frame), expected)
   if (!length(places)) {
     refuse(
       "`", table$title, "` has no columns x and y, nor lon and lat. Name the coordinates with ",
-      "`coords`; its columns are ", listed(names(table$frame)), "."
+      "`coords`, or for a series with no places its time; its columns are ",
+      listed(names(table$frame)), "."
     )
   }
   if (any(places %in% taken)) {

@@ -10,6 +10,23 @@ evaluating <- function(what, code, cure = NULL) {
   })
 }
 
+# Why an expression of a table's columns may have failed. R's own message misleads where a lost
+# column has the name of a function, as dist has.
+likely_cure <- function(expression, env, frame) {
+  outside <- setdiff(all.vars(expression), names(frame))
+  lost <- Filter(function(name) is.function(get0(name, env, ifnotfound = c)), outside)
+  spoilt <- function(cells) is.character(cells) && any(grepl("^[-0-9. ]+$", cells, useBytes = TRUE))
+  text <- names(Filter(spoilt, frame[intersect(all.vars(expression), names(frame))]))
+  if (length(lost)) {
+    paste0(" The data have no column '", lost[1], "'. Add it, or correct the name.")
+  } else if (length(text)) {
+    paste0(
+      " The column '", text[1], "' is text. Name any codes in it as `missing`; for values such as ",
+      "\"<0.5\", put it alone on the left, and give `transform`."
+    )
+  }
+}
+
 name_of <- function(expression) deparse1(expression, backtick = !is.name(expression))
 
 # A source gives one value a row. It is an expression of the first table's `columns`, or a vector.
@@ -39,7 +56,11 @@ as_source <- function(value, argument, table) {
 }
 
 values_of <- function(source, frame) {
-  values <- evaluating(source$name, eval(source$expression, frame[source$columns], source$env))
+  values <- evaluating(
+    source$name,
+    eval(source$expression, frame[source$columns], source$env),
+    likely_cure(source$expression, source$env, frame)
+  )
   if (!is.atomic(values) || NCOL(values) > 1 || !length(values) %in% c(1, nrow(frame))) {
     refuse("'", source$name, "' must have one value for each of the ", nrow(frame), " rows.")
   }
@@ -124,7 +145,8 @@ is_class <- function(variable) is.factor(variable) || is.character(variable) || 
 trend_frame <- function(terms, frame) {
   variables <- evaluating(
     "the formula",
-    stats::model.frame(terms, frame, na.action = stats::na.pass)
+    stats::model.frame(terms, frame, na.action = stats::na.pass),
+    likely_cure(terms, environment(terms), frame)
   )
   if (nrow(variables) != nrow(frame)) {
     refuse("The formula's terms must have one value for each row. Make them columns of the data.")

@@ -59,6 +59,10 @@ predict.krigo <- function(
   result_for(targets, columns, announce(audit_of(job), object$audit))
 }
 
+predict.krigo_model <- function(object, ...) {
+  refuse("A model has no readings. Predict from krigo(value ~ 1, readings, model = model).")
+}
+
 point_columns <- function(fit) {
   normal <- fit$model$normal && is.null(fit$readings$other_ends)
   c("mean", "sd", "sd_obs", if (!normal) c("median", "lower", "upper"))

@@ -195,6 +195,10 @@ sample_grid <- function(grid, points, crs) {
     list(cell = array(seq_along(grid[[1]]), dim(grid))),
     dimensions = stars::st_dimensions(grid)
   )
-  cells <- unlist(stars::st_extract(numbered, points), use.names = FALSE)
+  cells <- evaluating(
+    "`covariates` at the sites",
+    unlist(stars::st_extract(numbered, points), use.names = FALSE),
+    " Give a regular grid, as stars::st_warp() makes."
+  )
   list2DF(lapply(grid, function(layer) layer[cells]))
 }

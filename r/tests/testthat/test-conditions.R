@@ -89,6 +89,8 @@ test_that("wrong arguments are refused by name", {
   expect_refusal(krigo(zinc ~ 1, "meuse.csv"), "`data` takes")
   expect_refusal(predict(fit, spots, abvoe = 3), "no argument `abvoe`")
   expect_refusal(predict(fit, spots, quantiles = 95), "`quantiles` takes")
+  expect_refusal(predict(fit, spots[-1]), "Add it.")
+  expect_refusal(predict(fit$model, spots), "has no readings")
   expect_refusal(simulate(fit, spots), "newdata = cells")
   expect_refusal(krigo_variogram(fit, kernel = "matern32"), "no argument `kernel`")
   expect_refusal(krigo_read(tempfile()), "no model file")

@@ -61,8 +61,10 @@ test_that("a vector from outside the data is never taken for that of the targets
 test_that("a formula that cannot be meant is refused", {
   expect_refusal(stated_fit(log(zinc) ~ dist - 1), "always has a constant")
   expect_refusal(stated_fit(log(zinc) ~ offset(dist)), "`exposure`")
-  expect_refusal(stated_fit(log(zink) ~ 1), "zink")
-  expect_refusal(stated_fit(~dist), "a formula such as")
+  expect_refusal(stated_fit(log(zink) ~ 1), "no column 'zink'")
+  expect_refusal(stated_fit(data = meuse[c("x", "y", "zinc")]), "no column 'dist'")
+  expect_refusal(stated_fit(data = transform(meuse, zinc = replace(zinc, 3, "<9"))), "`transform`")
+  expect_refusal(stated_fit(~dist), "a formula such as zinc ~ 1, not ~dist")
   expect_refusal(stated_fit(cbind(zinc, zinc) ~ 1), "each variable once")
   expect_refusal(predict(stated_fit(), spots[c("x", "y")]), "no column 'dist'")
   expect_refusal(

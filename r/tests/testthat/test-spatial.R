@@ -56,6 +56,8 @@ test_that("targets in another system are transformed or refused", {
   expect_warning(predict(fit, sf::st_set_crs(as_points(spots), NA)), class = "krigo_crs_missing")
   astray <- sf::st_as_sf(spots, coords = c("x", "y"), crs = 3857)
   expect_warning(predict(fit, astray), class = "krigo_targets_far")
+  bent <- sf::st_transform(grid["dist"], 4326)
+  expect_refusal(predict(fit, spots[c("x", "y")], covariates = bent), "st_warp()")
   expect_refusal(stated_fit(crs = 4326), "are not degrees")
   krigo_write(fit, file <- tempfile())
   feet <- sf::st_transform(as_points(meuse), "+proj=utm +zone=31 +units=ft")
