@@ -38,6 +38,9 @@ listed <- function(words, last = "and") {
   if (n < 2) paste(words, collapse = "") else paste(toString(words[-n]), last, words[n])
 }
 
+# enc2utf8() spells out the bytes that are no text, on which tolower() would fail.
+folded <- function(text) tolower(enc2utf8(as.character(text)))
+
 rows_named <- function(rows) paste(if (length(rows) == 1) "row" else "rows", listed(rows))
 
 refuse_value <- function(value, name, wanted) {

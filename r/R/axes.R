@@ -9,7 +9,7 @@
 # The frame's own spelling of each name, in any letter case as on the command line; or NA.
 find_columns <- function(frame, names) {
   found <- match(names, names(frame))
-  found[is.na(found)] <- match(tolower(names), tolower(names(frame)))[is.na(found)]
+  found[is.na(found)] <- match(folded(names), folded(names(frame)))[is.na(found)]
   names(frame)[found]
 }
 

@@ -27,7 +27,7 @@ blank_column <- function(column, missing) {
   text <- is.character(column) || is.factor(column)
   numbers <- suppressWarnings(as.double(if (text) as.character(column) else column))
   coded <- !is.na(numbers) & is.na(.Call(C_blank_codes, missing$numbers, numbers))
-  worded <- if (text) tolower(trimws(column)) %in% missing$words else FALSE
+  worded <- if (text) trimws(folded(column)) %in% missing$words else FALSE
   column[coded | worded] <- NA
   if (is.character(column) && any(worded) && !anyNA(numbers[!is.na(column)])) {
     as.double(column)

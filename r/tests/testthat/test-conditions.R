@@ -110,3 +110,9 @@ test_that("ids and the names of columns may be missing", {
   expect_refusal(learn(nameless, spots), "Column 3 of `readings` has no name")
   expect_refusal(validate(fit, groups = ~ replace(soil, 3, NA)), "row 3 has no group")
 })
+
+test_that("text in another encoding than R assumes does no harm", {
+  odd <- cbind(meuse, note = "caf\xe9")
+  names(odd)[3] <- "\xb5g"
+  expect_identical(coef(stated_fit(data = odd)), coef(stated_fit()))
+})
