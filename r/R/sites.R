@@ -92,7 +92,7 @@ sites_of <- function(job, frame, layout, known = NULL, lenient = FALSE) {
     if (is.null(source)) {
       NULL
     } else if (is.null(known) || is_known_in(source, frame)) {
-      if (!is.null(known)) {
+      if (!is.null(known) && !identical(frame[source$columns], known[source$columns])) {
         require_portable(source, known)
       }
       numbers_of(source, frame)
