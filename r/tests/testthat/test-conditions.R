@@ -115,4 +115,7 @@ test_that("text in another encoding than R assumes does no harm", {
   odd <- cbind(meuse, note = "caf\xe9")
   names(odd)[3] <- "\xb5g"
   expect_identical(coef(stated_fit(data = odd)), coef(stated_fit()))
+  long <- transform(meuse, zinc = replace(zinc, 3, paste0("a", strrep("\u00e9", 99))))
+  refusal <- expect_refusal(stated_fit(zinc ~ 1, long), "row 3")
+  expect_true(all(validUTF8(c(conditionMessage(refusal), refusal$audit$message))))
 })
