@@ -103,12 +103,21 @@ static size_t put_row(writer *w, const char *message, const char *text) {
     return strlen("line");
 }
 
+/* What stands in quotes is the user's own text, such as a group called 'survey line 5'. */
+static size_t put_quoted(writer *w, const char *text) {
+    const char *end = *text == '\'' ? strchr(text + 1, '\'') : NULL;
+    const size_t length = end ? (size_t)(end - text) + 1 : 0;
+    put_part(w, text, length);
+    return length;
+}
+
 size_t krigo_reword(const char *message, const krigo_wording *wording, char *out, size_t size) {
     writer w = {out, size, 0};
     for (const char *at = message; *at;) {
         size_t taken = 0;
         if (at == message || at[-1] == ' ' || at[-1] == '(') {
-            taken = put_own(&w, at, wording);
+            taken = put_quoted(&w, at);
+            taken = taken ? taken : put_own(&w, at, wording);
             taken = taken ? taken : put_option(&w, at, wording);
             taken = taken ? taken : put_row(&w, message, at);
         }

@@ -20,6 +20,7 @@ static void options_become_arguments(void **state) {
         {"give --kernel matern32 or", "give `kernel = \"matern32\"` or"},
         {"as in --value a,b.", "as in cbind(a, b)."},
         {"lines 3 and 5 (the first repeats line 2)", "rows 3 and 5 (the first repeats row 2)"},
+        {"the sites' 'survey line 5' on line 2", "the sites' 'survey line 5' on row 2"},
         {"at line 4, on a line. '--min 0', baseline 3, --minimum",
          "at line 4, on a line. '--min 0', baseline 3, --minimum"}};
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
