@@ -226,6 +226,8 @@ settle_time <- function(table, time, saved) {
   if (!is.null(time)) require_columns(table, time, "Name the column of times with `time`.")
 }
 
+is_dated <- function(column) inherits(column, c("Date", "POSIXt"))
+
 # The `times` as numbers, in days for dates, and the `kind` and `order` of the clock.
 read_times <- function(job, column, name, clock) {
   known <- !is.na(column)
@@ -235,7 +237,7 @@ read_times <- function(job, column, name, clock) {
     times[known] <- found$times
     return(c(list(times = times), found[-1]))
   }
-  dated <- inherits(column, c("Date", "POSIXt"))
+  dated <- is_dated(column)
   kind <- enum("time", if (dated) "days" else "numbers")
   if (!clock$kind %in% c(0, kind)) {
     refuse(

@@ -67,8 +67,11 @@ append_readings <- function(readings, more, offset) {
   joined
 }
 
-# A column that only one of the two has is NA in the other's rows.
+# A column that only one of the two has is NA in the other's rows. Dates that join text become text.
 append_rows <- function(frame, more) {
+  for (name in intersect(names(Filter(is_dated, more)), names(Filter(is_class, frame)))) {
+    more[[name]] <- format(as.POSIXct(more[[name]]), "%Y-%m-%dT%H:%M:%OS6", tz = "UTC")
+  }
   blank <- function(from, count) from[rep(NA_integer_, count), , drop = FALSE]
   frame <- with_columns(frame, blank(more[setdiff(names(more), names(frame))], nrow(frame)))
   more <- with_columns(more, blank(frame[setdiff(names(frame), names(more))], nrow(more)))

@@ -50,15 +50,23 @@ conform <- function(job, table, layout, model, grid = NULL) {
   cure <- "The model's trend needs it: add it, or give it as a grid in `covariates`."
   table$frame[needed] <- table$frame[require_columns(table, needed, cure)]
   table$frame <- blank_columns(table$frame, coded_columns(layout), layout$missing)
+  time <- layout$axes$time
+  if (!is.null(time) && is_dated(layout$forms[[time]]) && !is_dated(table$frame[[time]])) {
+    table$frame[[time]] <- .Date(
+      read_times(job, table$frame[[time]], time, layout$axes$clock)$times
+    )
+  }
   table$frame <- in_forms(table$frame, layout$forms)
   table
 }
 
 # A formula sees bare numbers, which mean the same only in the same unit and time zone.
 in_form <- function(column, form, name) {
-  dates <- c("Date", "POSIXt")
-  if (inherits(form, dates) && inherits(column, dates)) {
-    seconds <- as.double(column) * if (inherits(column, "Date")) 86400 else 1
+  if (is_dated(form) && is_dated(column)) {
+    # Days are rounded as seconds, or 02:00 could come out just before that hour.
+    seconds <- as.double(
+      if (inherits(column, "Date")) round(unclass(column) * 86400, 5) else column
+    )
     zone <- attr(form, "tzone")[1]
     return(if (inherits(form, "Date")) .Date(seconds / 86400) else .POSIXct(seconds, zone))
   }

@@ -107,7 +107,13 @@ test_that("new data are read in the readings' class of dates, time zone and unit
 
   more <- data.frame(x = 11, y = 11, date = midnight + 6 * 3600, level = -0.5)
   added <- update(timed(level ~ 1), more)
-  expect_columns(predict(added)[65, ], predict(added, more))
+  expected <- predict(added, more)
+  expect_columns(predict(added)[65, ], expected)
+  written <- transform(more, date = "2024-03-03 06:00")
+  expect_columns(predict(update(timed(level ~ 1), written))[65, ], expected)
+  from_file <- timed(level ~ 1, transform(record, date = format(date)))
+  expect_columns(predict(update(from_file, more))[65, ], expected)
+  agree(timed(level ~ date), as.Date("2024-03-03"), "2024-03-03")
 })
 
 test_that("what would change its meaning in new data is refused", {
