@@ -14,7 +14,7 @@
 
 /* The distance along these axes over which a term may change much. Infinite if it sees none. */
 static double length_along(const kg_kernel *kernel, const kg_term *term, kg_axes axes) {
-    size_t seen[KRIGO_MAX_DIMENSIONS], count = 0;
+    size_t seen[KRIGO_MAX_DIMENSIONS] = {0}, count = 0;
     for (size_t axis = 0; term->length >= 0 && axis < kernel->dimensions; axis++) {
         if (kg_has_axis(term->axes, axis)) {
             seen[count++] = axis;

@@ -65,6 +65,7 @@ static void decay(size_t count, kg_dd_run *s, kg_dd_run *values) {
 KG_WITH_FMA_IF_PRESENT static void closed_form(kg_profile profile, size_t count, kg_dd_run *q,
                                                kg_dd_run *values) {
     fill(count, kg_dd_of(1), values);
+    /* NOLINTNEXTLINE(bugprone-branch-clone): it does not look into the loops */
     if (profile == KG_PROFILE_GAUSSIAN) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
@@ -219,17 +220,19 @@ static void against_box(const kg_prepared *prepared, const kg_rule *rule, size_t
 
 void kg_extended_column(const kg_prepared *prepared, const kg_points *rows,
                         const kg_points *columns, size_t j, double *high, double *low) {
+    const kg_rule *rule = columns->support ? &columns->support->nodes : NULL;
+    const size_t dimensions = rule ? rule->dimensions : rows->dimensions;
     for (size_t first = 0; first < rows->count; first += KG_DD_RUN) {
         const size_t count = kg_min(KG_DD_RUN, rows->count - first);
         kg_dd_run lags[KRIGO_MAX_DIMENSIONS], values;
-        for (size_t a = 0; a < rows->dimensions; a++) {
+        for (size_t a = 0; a < dimensions; a++) {
             for (size_t i = 0; i < count; i++) {
                 kg_run_set(&values, i, kg_coordinate(rows, first + i, a));
             }
             subtract(count, &values, kg_coordinate(columns, j, a), &lags[a]);
         }
-        if (columns->support) {
-            against_box(prepared, &columns->support->nodes, count, lags, &values);
+        if (rule) {
+            against_box(prepared, rule, count, lags, &values);
         } else {
             at_lags(prepared, count, lags, 0, &values);
         }
