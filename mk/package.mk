@@ -1,7 +1,7 @@
 # Installing the C library and the program, and building and testing the Python wheel.
 PREFIX ?= /usr/local
 DIST ?= dist
-WHEEL_BUILD := $(BUILD)/wheel
+WHEEL_BUILD := $(BUILD)-wheel
 WHEEL_TOOLS := $(abspath $(BUILD))/wheel-tools
 CLEAN_ENV := $(abspath $(BUILD))/wheel-env
 
@@ -21,6 +21,7 @@ $(WHEEL_TOOLS)/ready: python/requirements-build.txt
 	@touch $@
 
 # The wheel's build starts from a copy of the ordinary one. Ninja recompiles whatever differs.
+# The copy lies beside it, since under ccache the paths to the sources are relative.
 wheel: installable $(WHEEL_TOOLS)/ready
 	@rm -rf $(WHEEL_BUILD) $(DIST)/krigo-*.whl && mkdir -p $(WHEEL_BUILD)
 	@cp -a $(addprefix $(BUILD)/,.ninja_log .ninja_deps src cli) $(WHEEL_BUILD)
@@ -28,6 +29,7 @@ wheel: installable $(WHEEL_TOOLS)/ready
 		--no-build-isolation -C build-dir=$(WHEEL_BUILD) -w $(WHEEL_BUILD)/plain .
 	PATH="$(WHEEL_TOOLS)/bin:$$PATH" python scripts/repair_wheel.py \
 		$(WHEEL_BUILD) $(WHEEL_BUILD)/plain/*.whl $(DIST)
+	@rm -rf $(WHEEL_BUILD)
 
 # The package is tested as installed, with the checkout on nobody's path.
 test-package: wheel $(VENV)/ready
