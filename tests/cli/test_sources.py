@@ -1,4 +1,4 @@
-"""What the sources and the manual promise of each other: cli/'s layers, POSIX, and the audit's codes."""
+"""What the sources promise: cli/'s layers, POSIX, and the audit's codes as the manual has them."""
 
 import re
 
