@@ -89,7 +89,7 @@ def _agreement(axes: Any, own: dict[str, Any], censored: Any, title: str) -> Non
     if censored.any():
         style = {"marker": "v", "facecolors": "none", "edgecolors": _BLUE, "label": "censored"}
         axes.scatter(own["mean"][censored], own["observed"][censored], 20, **style)
-        axes.legend(frameon=False, fontsize="small")
+        axes.legend(fontsize="small")
     start = float(np.mean(own["mean"]))
     axes.axline((start, start), slope=1, color=_GREY, linewidth=1)
     label(axes, title, "prediction", "reading")
@@ -129,9 +129,7 @@ def validation(found: Any) -> Any:
     names = found.variables or [None]
     shown = [(v, name) for v, name in enumerate(names) if not name or name in found.scores]
     made, grid = figure(len(shown), 2)
-    censored, spans = found._censored
-    arrays = {"mean": found.mean, "observed": found.observed, "score": found.normal_score}
-    arrays |= {"censored": censored, "span": spans}
+    arrays = {"mean": found.mean, "score": found.normal_score, **found._drawn}
     for (left, right), (variable, name) in zip(grid, shown, strict=True):
         own = {key: values.reshape(len(values), -1)[:, variable] for key, values in arrays.items()}
         own = {key: values[np.isfinite(own["mean"])] for key, values in own.items()}

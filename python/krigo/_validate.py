@@ -50,7 +50,8 @@ class Scores(Mapping[str, float]):
 @dataclass(frozen=True, eq=False)
 class Validation(Prediction):
     """The `Prediction` of each reading, with what was `observed` and its `normal_score`: its rank
-    in the forecast, as a standard normal quantile.
+    in the forecast, as a standard normal quantile. Counts stay counts in `observed`, while their
+    predictions are rates.
 
     `scores` are the `Scores`, or for several variables a dict of them by name.
     """
@@ -58,7 +59,7 @@ class Validation(Prediction):
     observed: Floats
     normal_score: Floats
     scores: Any
-    _censored: Any = field(repr=False)
+    _drawn: dict[str, Any] = field(repr=False)
 
     def plot(self) -> Any:
         """A Matplotlib figure: the readings against their predictions, and how often each central
@@ -122,13 +123,18 @@ def _validation(
         return spread(values, ~kept)
 
     arrays = {name: by_row(values) for name, values in arrays.items()}
+    exposure = 1 if flat.sites.exposure is None else flat.sites.exposure
     return Validation(
         **request.parts(arrays, tally, variables),
         audit=fit.posterior.whole_audit(fit.announce(context.audit())),
         observed=by_row(flat.values),
         normal_score=arrays["normal_score"],
         scores=scores,
-        _censored=(by_row((flat.ends != flat.values) * 1.0) == 1, arrays["rank_span"]),
+        _drawn={
+            "observed": by_row(flat.values / exposure),  # a rate, as the mean is
+            "censored": by_row((flat.ends != flat.values) * 1.0) == 1,
+            "span": arrays["rank_span"],
+        },
     )
 
 

@@ -83,6 +83,13 @@ def test_the_variogram_and_the_validation(obs, fitted):
     assert "Brier" in presence.validate(folds=3).plot().axes[0].get_title("left")
 
 
+def test_counts_are_drawn_as_rates_beside_their_predictions(obs):
+    counts, hours = np.round(obs.x * np.exp(obs["$a_$"])), obs.x + 1
+    rates = Kriging(KERNEL, 0, family="poisson").fit(obs[["x", "y"]], counts, exposure=hours)
+    points = rates.validate(folds=2).plot().axes[0].collections[0].get_offsets()
+    assert_allclose(points[:, 1], counts / hours)
+
+
 def text(path):
     page = re.sub(r"<(svg|style).*?</\1>|<[^>]*>", " ", Path(path).read_text(), flags=re.S)
     return " ".join(html.unescape(page).split())
