@@ -16,10 +16,11 @@ from ._context import Context, Settings, announce, flag
 from ._layout import Layout
 from ._missing import Mask
 from ._model import Model
+from ._one_row import as_rows
 from ._posterior import Engine, Posterior, complete, plugged_in
 from ._prediction import quantity
 from ._readings import Readings, Values, noise_matrix
-from ._setup import Rows, exposure_for, set_up
+from ._setup import Rows, exposure_for, saved_values, set_up
 from ._table import Sites, Table
 from ._untransformed import Untransformed
 from ._zones import zone_sites
@@ -101,10 +102,10 @@ class Fit:
                 "The fit's noise is of another kind, and holds for these readings too. To state "
                 "theirs, fit with a noise_sd for each row, or with noise_cov."
             )
-        censored = rows.censored
-        if censored is None and rows.interval is None and table.has(self.censored or ""):
+        (y, interval), censored = saved_values(self.saved, rows.y, rows.interval), rows.censored
+        if censored is None and interval is None and table.has(self.censored or ""):
             censored = self.censored
-        values = Values(table, self.layout.missing, rows.y, censored, rows.interval)
+        values = Values(table, self.layout.missing, y, censored, interval)
         _match_variables(values, model)
         exposure = exposure_for(model._spec.family, rows.exposure, rows.trials)
         sites = self.points(table, noise, exposure).blanking(values.coded)
@@ -124,6 +125,7 @@ class Fit:
                 "fit with the old and the new readings."
             )
         context = Context(earlier.settings)
+        X, rows = as_rows(X, rows, self.layout, bool(earlier.model.variables))
         added, kept = self.further(context, X, rows)
         kind = c.NOISES[earlier.model._spec.noise]
         for keyword, needed, found in (

@@ -190,6 +190,10 @@ class Kriging(Predicting, Checking, Regressor):
     ) -> "Kriging":
         """Adds readings, given as to `fit`, and returns the estimator. No parameter changes.
 
+        One reading may come as a row and a number, as in `update([0.2, 0.7], 1.5)`; the row may be
+        a dict or a series. Without `y` the values are the columns that the fit's were. Messages
+        about the model count rows on from those of the fit.
+
         The results are those of a fresh solve under `model_`, to within their round-off bounds. The
         exact engine takes O(n²) a reading; a noise matrix, readings that are censored or not
         Gaussian, and the approximate engines are solved afresh. It warns, with the code

@@ -48,6 +48,14 @@ def exposure_for(family: int, exposure: Any, trials: Any) -> Any:
     return trials if exposure is None else exposure
 
 
+def saved_values(model: Model, y: Any, interval: Any) -> tuple[Any, Any]:
+    """As given; or if neither is, the columns that the model names."""
+    if y is not None or interval is not None:
+        return y, interval
+    value, upper = map(model._column, ("value", "upper"))
+    return (None, (value, upper)) if upper else (model.variables or value, None)
+
+
 def _column(given: Any) -> str | None:
     return given if isinstance(given, str) else None
 
@@ -91,9 +99,8 @@ class _Setup:
 
     def _saved_columns(self, model: Model, y: Any, interval: Any) -> tuple[Any, Any]:
         """What the call leaves out is read from the columns that the model names."""
-        value, upper, flags = map(model._column, ("value", "upper", "censored"))
-        if y is None and interval is None:
-            y, interval = (None, (value, upper)) if upper else (model.variables or value, None)
+        value, flags = map(model._column, ("value", "censored"))
+        y, interval = saved_values(model, y, interval)
         own = interval is None and proven_name(self.table, y) in (value, None)
         if self.censored is None and own and flags and self.table.has(flags):
             self.censored = flags

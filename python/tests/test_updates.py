@@ -63,6 +63,28 @@ def test_an_update_equals_a_fresh_solve(obs, value, options):
     assert_allclose(left_out, fresh.validate(groups=groups).mean, rtol=close)
 
 
+def test_one_reading_may_come_as_a_row(obs):
+    options = {"kernel": KERNEL, "noise_sd": 0.1, "coords": ["x", "y"]}
+    fitted, X = Kriging(**options).fit(obs[:52], "v"), obs[["x", "y"]].to_numpy()
+    fitted.update(X[52], obs.v[52]).update(tuple(X[53]), obs.v[53]).update(obs.iloc[54][::-1], "v")
+    fitted.update(obs.iloc[55].to_dict()).update(obs[56:58])
+    fitted.update(X[58], "<-1").update(X[59], -1, censored=True)
+    fresh = Kriging(**options).fit(obs, obs.v.astype(object).mask(obs.index > 57, "<-1"))
+    assert_allclose(fitted.predict(obs), fresh.predict(obs))
+
+    pair, y = Kriging(PAIR, 0.2), obs[["v", "w"]]
+    expected = pair.fit(X, y).predict(X)
+    pair.fit(X[:58], y[:58]).update(X[58], y.to_numpy()[58]).update(X[59], y.iloc[59])
+    assert_allclose(pair.predict(X), expected)
+    with pytest.raises(InvalidInputError, match="the fit's order"):
+        pair.update(X[0], y.iloc[1][::-1])
+
+    line, x = Kriging(KERNEL, 0.1), X[:, :1]
+    expected = line.fit(x, obs.v).predict(x)
+    line.fit(x[:57], obs.v[:57]).update(x[57, 0], obs.v[57]).update(obs.x[58:], obs.v[58:])
+    assert_allclose(line.predict(x), expected)
+
+
 def test_noise_comes_with_the_new_rows(field):
     X, y, targets = field
     noise = np.kron(np.eye(6), 0.01 * (np.eye(10) + 0.5))
