@@ -135,10 +135,9 @@ class Fit:
             if kind == needed and found is None:
                 raise InvalidInputError(f"The fit had {keyword}. Give that of these rows too.")
         readings = earlier.readings.followed_by(added, len(self.kept))
-        with self.refusing():
-            posterior = Posterior(
-                context, earlier.model, readings, self.engine, earlier.settings, earlier
-            )
+        posterior = Posterior(
+            context, earlier.model, readings, self.engine, earlier.settings, earlier
+        )
         self.announce(posterior.audit)
         posterior.audit = Context(earlier=(*self.lasting, *posterior.audit)).audit()
         twin = self.untransformed and self.untransformed.updated(readings)

@@ -18,6 +18,7 @@ from ._named import Coefficient, Named, Parameter
 from ._posterior import complete
 from ._predicting import Predicting
 from ._scikit import Regressor
+from ._screen import keeping_the_model
 from ._setup import Rows, set_up
 from ._table import listed
 from ._variogram import Variogram
@@ -201,7 +202,8 @@ class Kriging(Predicting, Checking, Regressor):
         `noise_cov` is that among the new rows, whose errors are independent of the earlier ones.
         """
         rows = Rows(y, noise_sd, noise_cov, exposure, trials, censored, interval)
-        return self._keep(self._fitted().updated(X, rows))
+        with keeping_the_model():
+            return self._keep(self._fitted().updated(X, rows))
 
     def _keep(self, fit: Fit) -> "Kriging":
         self._fit = fit

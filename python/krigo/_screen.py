@@ -46,6 +46,18 @@ def offering_refit(given: bool) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def keeping_the_model() -> Iterator[None]:
+    """For `update`, which takes none of the keywords that a cure may name."""
+    try:
+        yield
+    except Error as error:
+        if "missing=" in str(error) or lib.krigo_cure_changes_model(c.encoded(str(error))):
+            cure = " update keeps the fit's options: to change one, fit anew on all the readings."
+            error.args = (f"{error}{cure}", *error.args[1:])
+        raise
+
+
 def screen_codes(
     context: Context, model: Model, sites: Sites, values: Values, known: Readings | None = None
 ) -> None:

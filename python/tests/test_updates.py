@@ -116,6 +116,14 @@ def test_a_refusal_leaves_the_estimator_as_it_was(field):
     assert_array_equal(fitted.predict(targets), mean)
 
 
+def test_a_cure_that_update_cannot_take_says_to_fit_anew(skewed):
+    X, y, _ = skewed
+    fitted = Kriging(KERNEL, 0.1, transform="log").fit(X, y)
+    for value, cure in (-1, "Drop the transform"), (-9999, "missing="):
+        with pytest.raises(krigo.Error, match=f"{cure}.* fit anew on all the readings"):
+            fitted.update([1, 1], value)
+
+
 def test_stale_parameters_are_warned_of(field):
     X, y, _ = field
     fitted = Kriging("matern52").fit(X[:30], y[:30])
