@@ -12,6 +12,9 @@ class _Number(float):
     def __new__(cls, name: str, value: float, *_: float) -> Any:
         return super().__new__(cls, value)
 
+    def __str__(self) -> str:
+        return str(self.value)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), astuple(self)
 

@@ -58,6 +58,7 @@ def test_an_update_equals_a_fresh_solve(obs, value, options):
         assert one.kernel_ == kernel
         assert_allclose(one.predict(targets, return_std=True), expected, rtol=close)
         assert_allclose(one.trend_, fresh.trend_, rtol=close)
+        assert float(f"{one.trend_[0]}") == one.trend_[0]
     groups = obs.index % 3
     left_out = fitted.validate(groups=groups).mean
     assert_allclose(left_out, fresh.validate(groups=groups).mean, rtol=close)
