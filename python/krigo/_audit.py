@@ -146,7 +146,8 @@ ERRORS = {
 
 
 class AuditWarning(UserWarning):
-    """A finding with the status "warn". Its text starts with the finding's name and a colon."""
+    """A finding with the status "warn". Its text is the finding's name, a colon, and those of its
+    statements that warn."""
 
 
 def warn(message: str, category: type[Warning] = AuditWarning) -> None:

@@ -184,5 +184,6 @@ class Context:
 
 def announce(audit: Audit, say: Callable[[str], None] = warn) -> Audit:
     for finding in audit.warnings:
-        say(f"{finding.name}: {finding.message}")
+        warned = (said.message for said in finding.statements if said.status == "warn")
+        say(f"{finding.name}: {' '.join(warned)}")
     return audit

@@ -8,7 +8,7 @@ estimator learns of it after.
 import copy
 from collections.abc import Iterable
 
-from ._audit import Audit, Finding, Statement
+from ._audit import Audit, Finding, Statement, warn
 from ._context import Context, ProcessLock, Settings, announce
 from ._model import Model
 from ._posterior import Engine, Posterior, complete, plugged_in
@@ -20,6 +20,7 @@ _SAID = Statement(
     "The fit chose a transform, under which this result would not be in the data's units. So it "
     "comes from a second fit, with transform='none'.",
 )
+_OF_THIS_FIT = ": This result is from a second fit, without the transform that the first chose. "
 
 
 def set_aside(findings: Iterable[Finding]) -> Audit:
@@ -69,5 +70,6 @@ class Untransformed:
             model = complete(context, self._stated, self._readings, self._engine)
             model = plugged_in(model) if self._plug_in else model
         posterior = Posterior(context, model, self._latest, self._engine, self._settings, earlier)
-        posterior.audit = set_aside((*self._screened, *announce(posterior.audit)))
+        announce(posterior.audit, lambda said: warn(said.replace(": ", _OF_THIS_FIT, 1)))
+        posterior.audit = set_aside((*self._screened, *posterior.audit))
         return posterior

@@ -134,6 +134,16 @@ def test_stale_parameters_are_warned_of(field):
     assert "parameters_stale" in [said.code for one in fitted.audit_ for said in one.statements]
 
 
+def test_a_warning_holds_no_good_news_and_says_which_fit_it_is_of(field, meuse):
+    X, y, _ = field
+    with pytest.warns(krigo.AuditWarning, match="^output: The readings are very unlikely"):
+        fitted = Kriging(KERNEL, 0.1).fit(X, 30 * y)
+    assert fitted.audit_["output"].statements[0].status == "pass"
+    chosen = Kriging(coords=["x", "y"]).fit(meuse, "zinc")
+    with pytest.warns(krigo.AuditWarning, match="^skew: This result is from a second fit"):
+        chosen.predict(meuse[:1], terms="trend")
+
+
 def test_an_update_neither_fits_nor_factors_anew(skewed, monkeypatch):
     X, y, targets = skewed
     early, late = (Kriging().fit(X[:55], y[:55]) for _ in range(2))

@@ -225,7 +225,8 @@ static krigo_status classify(kg_arena *scratch, examination *exam, const kg_eige
     KG_TRY(definite ? KRIGO_OK : refuse_indefinite(scratch, exam, spectrum, overall));
     KG_TRY(note_singular(scratch, exam, spectrum, overall));
     kg_note(spectrum->context, "small_rows_invalid",
-            "Its smallest rows are not valid on their own scale, and count as round-off beside the "
+            "The matrix's smallest rows are not valid on their own scale, and count as round-off "
+            "beside the "
             "largest; if they are in other units, test it again as a correlation matrix.");
     return KRIGO_OK;
 }

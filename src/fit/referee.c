@@ -69,7 +69,8 @@ krigo_status kg_check_likelihood(krigo_context *context, const kg_fit_task *task
     }
     const bool far = fabs(value - exact.value) > fmax(1, BASIS_SHORTFALL * (double)n);
     kg_note(context, far ? "likelihood_inaccurate" : "likelihood_accurate",
-            "The exact one is %.8g.%s", exact.value,
-            far ? " That is far enough off to mislead a fit, so use the exact engine." : "");
+            "The exact log-likelihood is %.8g.%s", exact.value,
+            far ? " The approximation is far enough off to mislead a fit, so use the exact engine."
+                : "");
     return KRIGO_OK;
 }

@@ -220,7 +220,8 @@ static void note_held_out(krigo_context *context, const krigo_learn_options *opt
     }
     if (learned->rmse > 0.98 * sqrt(record->survey.variance)) {
         kg_note(context, "learned_lacks_skill",
-                "That is no better than each site's own mean: the sites say little about each "
+                "The model predicts no better than each site's own mean: the sites say little "
+                "about each "
                 "other, or faulty readings hide what they say.");
     }
 }

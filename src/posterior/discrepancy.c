@@ -132,13 +132,14 @@ void kg_note_discrepancy(krigo_context *context, const kg_tally *tally, const ch
             d.absolute.mean, d.absolute.sd, d.checked, kg_plural(d.checked), d.worst.mean,
             100 * d.worst.sd);
     if (kg_larger_error(d.typical) > KG_NEAR_ENOUGH) {
-        kg_note(
-            context, "approximation_poor",
-            "Typically the error is %.0f%% of the predictive sd, and the aim is under %.0f%%. %s",
-            ceil(100 * kg_larger_error(d.typical)), 100 * KG_NEAR_ENOUGH, cure);
+        kg_note(context, "approximation_poor",
+                "The approximation's error is typically %.0f%% of the predictive sd, and the aim "
+                "is under %.0f%%. %s",
+                ceil(100 * kg_larger_error(d.typical)), 100 * KG_NEAR_ENOUGH, cure);
     } else if (kg_larger_error(kg_discrepancy_excess(d)) > 1) {
         kg_note(context, "approximation_poor_at_worst",
-                "The aim is under %g of the sd and %.0f%% at every target. %s", WORST_ALLOWED.mean,
-                100 * WORST_ALLOWED.sd, cure);
+                "At some targets the approximation misses its aim, which is under %g of the sd for "
+                "a mean and %.0f%% for an sd. %s",
+                WORST_ALLOWED.mean, 100 * WORST_ALLOWED.sd, cure);
     }
 }

@@ -232,7 +232,8 @@ static krigo_status judge(krigo_context *context, const job *j, const trial *t) 
     }
     if (is_off(t, WARNED)) {
         kg_note(context, "draws_inaccurate",
-                "The aim is to be within %.0f%%. With the exact engine and at most %d targets, "
+                "The draws' spread misses its aim, which is to be within %.0f%%. With the exact "
+                "engine and at most %d targets, "
                 "draws are exact.",
                 100 * WARNED, KG_MAX_JOINT_TARGETS);
     }

@@ -130,7 +130,8 @@ static krigo_status compare(const kg_validation *v, kg_arena *arena) {
     if (far > FAR * tested.distance && !(map.error / tested.error < worse * worse)) {
         kg_note(
             v->context, "validation_too_easy",
-            "So the scores are far better than the map will be. Validate with --gap %g to hide "
+            "The map lies further from the readings than they do from each other, so the scores "
+            "are far better than the map will be. Validate with --gap %g to hide "
             "each reading's near neighbours, or with --group to leave out whole lines or plots.",
             v->tally->map_distance);
     }

@@ -81,7 +81,8 @@ kg_discrepancy kg_note_method_error(krigo_context *context, const kg_problem *pr
     }
     if (error.typical.sd > POOR_TYPICAL) {
         kg_note(context, "propagation_poor",
-                "That is too much: so many readings bound the field from one side only that it is "
+                "The sds are inaccurate: so many readings bound the field from one side only that "
+                "it is "
                 "far from normal. Allow a noise, or a smaller variance.");
     }
     return error;
