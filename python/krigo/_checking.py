@@ -98,4 +98,4 @@ class Checking(Fitted):
         chance of exceeding that, and `units` names those of the values. A reading's line on the
         page is its position in the fit's `X` plus 2.
         """
-        _report.write_report(self._fitted(), path, X, self.of, above, title, units)
+        _report.write_report(self, path, X, above, title, units)

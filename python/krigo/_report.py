@@ -2,10 +2,11 @@
 
 import csv
 import json
-import shutil
 import subprocess
 import warnings
 from dataclasses import asdict
+from html import escape
+from inspect import signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -131,9 +132,27 @@ def _own_grid(fit: Fit) -> list[str]:
     return [f"--cell={side!r}", "--bounds=" + ",".join(_spelt(bounds))]
 
 
+def _with_origin(page: str, estimator: Any) -> str:
+    """The estimator stands in place of the command, whose files are gone with the call."""
+    stated = []
+    for name, parameter in signature(type(estimator)).parameters.items():
+        value = vars(estimator).get(name, parameter.default)
+        if repr(value) != repr(parameter.default):
+            by_row = np.ndim(value) > 0 and len(value) == len(estimator._fit.kept)
+            stated.append(f"{name}={'…' if by_row or name == 'model' else repr(value)}")
+    return (
+        f"{page[: page.rindex('<h2>To reproduce this')]}<h2>How this was made</h2>\n"
+        f'<pre id="command">krigo.Kriging({escape(", ".join(stated))})</pre>\n'
+        f"<footer>Made by krigo {c.decoded(c.lib.krigo_version())} from Python. The readings are "
+        "the rows that this estimator was given, and the first is on line 2.</footer>\n</html>\n"
+    )
+
+
 def write_report(
-    fit: Fit, path: FilePath, X: Any, of: str | None, above: Any, title: Any, units: Any
+    estimator: Any, path: FilePath, X: Any, above: Any, title: Any, units: Any
 ) -> None:
+    fit: Fit = estimator._fitted()
+    of = estimator.of
     posterior, settings = fit.posterior, fit.posterior.settings
     if not len(posterior.readings.values):
         raise InvalidInputError("A report needs readings. Fit the estimator to some.")
@@ -164,7 +183,8 @@ def write_report(
             capture_output=True,
         )
         if done.returncode == 0:
-            shutil.copyfile(files.folder / "report.html", path)
+            page = (files.folder / "report.html").read_text("utf-8")
+            Path(path).write_text(_with_origin(page, estimator), "utf-8")
         elif (summary := files.folder / "summary.json").exists():
             said = json.loads(summary.read_text("utf-8"))
             raise ERRORS[said["status"]](f"The report was refused. {said['message']}")

@@ -104,6 +104,7 @@ def test_the_report_has_the_fits_numbers_and_warnings(obs):
     assert {finding.name for finding in fitted.audit_.warnings} >= {"input", "outliers"}
     for finding in fitted.audit_.warnings:
         assert all(said.message in page for said in finding.statements if said.status == "warn")
+    assert "krigo.Kriging(kernel='gaussian', missing=-9999)" in page and ".csv" not in page
     assert "--help <b>" in page and "<b></" not in Path("page.html").read_text()
     assert f"{fitted.validate().scores.rmse:.2f}" in page
     assert f"{fitted.parameters_['gaussian.length']:.1f}" in page
