@@ -17,7 +17,7 @@ from ._prediction import Request
 from ._table import Sites, Table
 
 _CELLS_A_SIDE, _POINTS_ON_A_LINE = 150, 400
-_COLOURS = {"mean": "viridis", "sd": "magma_r", "above": "RdYlBu_r"}
+_COLOURS = {"mean": "viridis", "median": "viridis", "sd": "magma_r", "above": "RdYlBu_r"}
 
 # Draws one value for each target in the axes, with those colours, and returns what it drew.
 Painter = Callable[[Any, Floats, dict[str, Any]], Any]
@@ -50,6 +50,16 @@ def _over_zones(shapes: Any) -> Painter:
         return axes.collections[-1]
 
     return paint
+
+
+def _predicted(fit: Fit, sites: Sites, request: Request) -> dict[str, Floats]:
+    """The median stands first, in place of means that have exploded."""
+    columns, tally, audit = fit.posterior.predict(sites, request)
+    fit.announce(audit)
+    if not tally.means_explode:
+        return columns
+    del columns["mean"]
+    return fit.posterior.predict(sites, Request(("median",), request.of))[0] | columns
 
 
 def _own_targets(fit: Fit, time: Any) -> tuple[Sites, list[Floats]]:
@@ -107,10 +117,8 @@ def _names(fit: Fit) -> list[str]:
 
 
 def _line(fit: Fit, sites: Sites, request: Request) -> Any:
-    columns, _, audit = fit.posterior.predict(
-        sites, replace(request, columns=("mean", "lower", "upper"))
-    )
-    fit.announce(audit)
+    columns = _predicted(fit, sites, replace(request, columns=("mean", "lower", "upper")))
+    centre = next(iter(columns))
     layout, readings, order = (
         fit.layout,
         fit.posterior.readings,
@@ -127,7 +135,7 @@ def _line(fit: Fit, sites: Sites, request: Request) -> Any:
         own = {key: a.reshape(len(x), -1)[order, variable] for key, a in columns.items()}
         band = {"alpha": 0.2, "linewidth": 0, "label": "95% interval"}
         panels[0].fill_between(x, own["lower"], own["upper"], **band)
-        panels[0].plot(x, own["mean"], label="mean")
+        panels[0].plot(x, own[centre], label=centre)
         where = spell(readings.sites.coordinates[shown.all(axis=1), 0])
         panels[0].plot(where, values[:, variable], ".k", markersize=4, label="readings")
         panels[0].legend(frameon=False, fontsize="small")
@@ -156,8 +164,7 @@ def draw(fit: Fit, X: Any, request: Request, time: Any, rasters: Any) -> Any:
             raise InvalidInputError("A map is of one time or level. Keep the rows of X of one.")
         if layout.places < 2:
             return _line(fit, sites, request)
-        columns, _, audit = fit.posterior.predict(sites, request)
-        fit.announce(audit)
+        columns = _predicted(fit, sites, request)
         paint = _mesh(*axes) if axes else _at_points(sites.coordinates)
         if sites.regions:
             shapes = Table("X", X).shapes

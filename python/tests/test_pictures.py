@@ -55,6 +55,15 @@ def test_a_map_shows_the_mean_beside_the_sd(fitted):
     assert_allclose(mesh.get_array()[63, 77], fitted.predict([centre], return_std=True)[1])
 
 
+def test_the_median_stands_in_for_means_that_explode(obs):
+    wild, far = Kriging("matern32(variance=30, length=1)", 0.1, log=True), scatter(9) + 6
+    wild.fit(obs[["x", "y"]], np.exp(obs["$a_$"]))
+    with pytest.warns(UserWarning, match="median, which pictures show"):
+        panel = wild.plot(far).axes[0]
+    assert panel.get_title("left") == "median"
+    assert_allclose(panel.collections[0].get_array(), wild.predict_all(far).median)
+
+
 def test_a_series_is_a_curve_and_a_record_needs_its_time(obs):
     obs["day"] = pd.date_range("2024", periods=60)
     series = Kriging(KERNEL, 0.1, coords=["day"], time="day").fit(obs, "$a_$")
