@@ -8,6 +8,7 @@ import numpy as np
 
 from ._layout import Layout
 from ._setup import Rows
+from ._table import Table
 
 
 def _cells(row: Any) -> dict[Any, list[Any]]:
@@ -36,7 +37,7 @@ def as_rows(X: Any, rows: Rows, layout: Layout, several: bool) -> tuple[Any, Row
         return X, rows
 
     def column(cell: Any) -> Any:
-        named = isinstance(cell, str) and isinstance(table, Mapping) and cell in table
+        named = isinstance(cell, str) and Table("X", table).has(cell)
         return [cell] if np.isscalar(cell) and not named else cell
 
     y, ends = column(rows.y), rows.interval
