@@ -1,8 +1,8 @@
-"""A fit's mean beside its sd: on a grid, at points, over zones, or along a line."""
+"""Maps: of a fit, on a grid, at points, over zones or along a line; and of a design."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -184,14 +184,56 @@ def draw(fit: Fit, X: Any, request: Request, time: Any, rasters: Any) -> Any:
                 panel.scatter(*known.T, 7, "black", edgecolors="white", linewidths=0.4)
             title = f"chance above {limits[variable].above}" if column == "above" else column
             label(panel, f"{name}: {title}" if name else title, *layout.pair)
-            _shape(panel, fit)
+            _shape(panel, layout.geometry)
     return made
 
 
-def _shape(panel: Any, fit: Fit) -> None:
+class Ground(NamedTuple):
+    """The places of a design's sites, of its `existing` sensors and of those `chosen`."""
+
+    sites: Floats
+    existing: Floats
+    chosen: Floats
+    axes: list[str]
+    geometry: str
+
+
+def design(found: Any, ground: Ground | None) -> Any:
+    made, grid = figure(1, 2 if ground else 1, height=4.6)
+    bars, order = grid[0, -1], np.arange(len(found.gains)) + 1
+    gains = -found.gains if found.dropped else found.gains
+    bars.bar(order, np.where(np.isinf(gains), np.nan, gains))
+    for number in order[np.isinf(gains)]:  # as when it is the first to determine the trend
+        bars.text(number, 0, "∞", ha="center", va="bottom", fontsize="x-large")
+    bars.set_xlim(0.4, max(len(order), 1) + 0.6)
+    bars.locator_params("x", integer=True, min_n_ticks=1)
+    title = "loss from dropping each" if found.dropped else "gain from each"
+    label(bars, title, "sensor, in order of choice")
+    if ground is None:
+        return made
+    panel, limited = grid[0, 0], found.above is not None
+    style = (
+        {"cmap": _COLOURS["above"], "vmin": 0, "vmax": 1} if limited else {"cmap": _COLOURS["sd"]}
+    )
+    drawn = _at_points(ground.sites)(panel, found.above if limited else found.sd_after, style)
+    made.colorbar(drawn, ax=panel, shrink=0.8)
+    if len(ground.existing):
+        dots = {"edgecolors": "white", "linewidths": 0.4, "label": "existing"}
+        panel.scatter(*ground.existing.T, 9, "black", **dots)
+    name = "dropped" if found.dropped else "new"
+    panel.scatter(*ground.chosen.T, 130, "white", edgecolors="black", label=name, clip_on=False)
+    for number, place in zip(order, ground.chosen, strict=True):
+        panel.annotate(str(number), place, ha="center", va="center_baseline", fontsize="x-small")
+    made.legend(loc="outside lower left", ncols=2, frameon=False, fontsize="small")
+    label(panel, "chance of exceeding the limit" if limited else "sd afterwards", *ground.axes)
+    _shape(panel, ground.geometry)
+    return made
+
+
+def _shape(panel: Any, geometry: str) -> None:
     """A map keeps its proportions; the inputs of a simulator, which differ in kind, do not."""
     (west, east), (south, north) = panel.get_xlim(), panel.get_ylim()
-    if fit.layout.geometry == "sphere":
+    if geometry == "sphere":
         panel.set_aspect(1 / max(np.cos(np.radians((south + north) / 2)), 0.2))
     elif 0.1 < abs((east - west) / (north - south)) < 10:
         panel.set_aspect("equal")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _capi as c
+from . import _map
 from ._arrays import labels
 from ._audit import Audit, Floats, InvalidInputError
 from ._capi import lib
@@ -64,6 +65,12 @@ class Design:
     approximation: float = field(repr=False)
     sampling_error: float = field(repr=False)
     audit: Audit = field(repr=False)
+    _ground: _map.Ground | None = field(repr=False)
+
+    def plot(self) -> Any:
+        """A Matplotlib figure: the gain from each sensor, and if the sites lie on a map, the
+        sensors over `sd_after`, or for a limit over `above`."""
+        return _map.design(self, self._ground)
 
 
 def _several(given: Any, axes: int) -> list[Any]:
@@ -96,6 +103,20 @@ class _Sensors:
             network.roles[np.array(sites)[np.array(names, object) == name]] = c.ROLES.index("kept")
 
 
+def _ground(network: Network, chosen: Rows) -> _map.Ground | None:
+    """None unless the sites differ in just two coordinates of place."""
+    if not network.models:
+        return None
+    model, points = network.models[0], network.points
+    if points.shape[1] - bool(model._spec.time) < 2 or np.ptp(points[: network.count, 2:], 0).any():
+        return None
+    existing = np.isin(network.roles, [c.ROLES.index(role) for role in ("existing", "kept")])
+    places, axes = points[:, :2], (model.coords or ["", ""])[:2]
+    return _map.Ground(
+        places[: network.count], places[existing], places[chosen], axes, model.geometry
+    )
+
+
 def _design(found: Any, network: Network, named: _Sensors, audit: Audit) -> Design:
     steps, order = found.steps[: found.count], network.order
     known = [named.known[order[step.site]] for step in steps]
@@ -115,6 +136,7 @@ def _design(found: Any, network: Network, named: _Sensors, audit: Audit) -> Desi
         sd_before=network.by_row(found.sd_before),
         sd_after=network.by_row(found.sd_after),
         audit=audit,
+        _ground=_ground(network, order[[step.site for step in steps]]),
         **{name: getattr(found, name) for name in figures.split()},
     )
 

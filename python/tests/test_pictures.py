@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from front_ends import program, scatter
-from krigo import InvalidInputError, Kriging
+from krigo import InvalidInputError, Kriging, place
 from matplotlib import pyplot
 from numpy.testing import assert_allclose
 from shapely import box
@@ -97,6 +97,23 @@ def test_counts_are_drawn_as_rates_beside_their_predictions(obs):
     rates = Kriging(KERNEL, 0, family="poisson").fit(obs[["x", "y"]], counts, exposure=hours)
     points = rates.validate(folds=2).plot().axes[0].collections[0].get_offsets()
     assert_allclose(points[:, 1], counts / hours)
+
+
+def test_a_design_shows_its_sensors_and_their_gains(obs, fitted):
+    sites = scatter(12)
+    added = place(sites, 3, model=fitted, existing=obs)
+    dropped = place(sites, drop=2, model=fitted, existing=obs[:9])
+    unsure = place(sites, 2, model=fitted, above=0.5)
+    for design, rows, shown in (
+        (added, sites, added.sd_after),
+        (dropped, obs, dropped.sd_after),
+        (unsure, sites, unsure.above),
+    ):
+        panel, bars = design.plot().axes[:2]
+        assert_allclose(panel.collections[0].get_array(), shown)
+        assert_allclose(panel.collections[-1].get_offsets(), rows[["x", "y"]].iloc[design.sites])
+        assert_allclose([bar.get_height() for bar in bars.patches], abs(design.gains))
+    assert len(place(k=1, covariance=np.eye(3) + 1, noise_sd=0.1).plot().axes) == 1
 
 
 def text(path):
