@@ -260,10 +260,11 @@ static krigo_status build(krigo_context *context, kg_arena *arena, const estimat
     const size_t n = record->sites.count;
     kg_learned_spec spec = {.geometry = record->geometry, .sites = record->sites};
     const char *kernel = kg_format_as_stated(arena, &e->stationary.guess);
+    const char *shown = kg_format_rounded(arena, &e->stationary.guess);
     double *g = KG_NEW(arena, double, (n * n));
     KG_TRY(kg_allocated(context, arena));
     base->noise_sd = e->stationary.guess.noise.value;
-    kg_note(context, "stationary_fit", "The stationary fit is %s with noise sd %.4g.", kernel,
+    kg_note(context, "stationary_fit", "The stationary fit is %s with noise sd %.4g.", shown,
             base->noise_sd);
     if (kg_scatter_fit_is_noiseless(&e->stationary)) {
         kg_note(context, "stationary_noise_least",

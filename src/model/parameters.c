@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 /* As in krigo_parameter. NULL if the arena is exhausted. */
 static const char *row_title(kg_arena *arena, const kg_parameters *table, krigo_family family,
                              size_t row) {
@@ -32,6 +35,16 @@ const char *kg_format_as_stated(kg_arena *arena, const kg_parameters *table) {
         kernel.parameters[k].free = false;
     }
     return kg_kernel_format(arena, &kernel);
+}
+
+const char *kg_format_rounded(kg_arena *arena, const kg_parameters *table) {
+    kg_parameters rounded = *table;
+    for (size_t k = 0; k < rounded.kernel.parameter_count; k++) {
+        char digits[32];
+        (void)snprintf(digits, sizeof digits, "%.4g", rounded.kernel.parameters[k].value);
+        rounded.kernel.parameters[k].value = strtod(digits, NULL);
+    }
+    return kg_format_as_stated(arena, &rounded);
 }
 
 krigo_status kg_parameters_list(krigo_context *context, kg_arena *arena, const kg_parameters *table,

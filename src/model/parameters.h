@@ -37,6 +37,9 @@ static inline kg_parameter *kg_row(const kg_parameters *table, size_t row) {
 /* The table's kernel as an expression with nothing left to fit. NULL if the arena is exhausted. */
 const char *kg_format_as_stated(kg_arena *arena, const kg_parameters *table);
 
+/* The same to four digits, for a sentence. */
+const char *kg_format_rounded(kg_arena *arena, const kg_parameters *table);
+
 enum { KG_MAX_MEMBERS = 16 };
 
 /* A model that is averaged with the best one, and differs from it in these parts. */

@@ -115,6 +115,8 @@ def test_a_stationary_fit_recovers_its_kernel_through_gaps():
     xy, readings, truth = draw(sites=30, times=400, stationary=True)
     run = learn(xy, punch(readings, 0.3), "--stationary")
     assert run.summary["kernel"].startswith("exponential(")
+    length = float(run.summary["kernel"].split("length=")[1].split(",")[0].rstrip(")"))
+    assert f"length={length:.4g})" in str(run.summary["checks"])
     assert_allclose(with_noise(run, xy), truth, atol=0.07)
     assert_allclose(covariance(xy + 5), covariance(xy), atol=1e-12)
 
