@@ -67,7 +67,7 @@ class Fit:
         table = self.layout.located(table)
         sites = self.layout.sites(table, noise_sd, exposure)
         self.posterior.model._require_unit(_units.of_frame(table.source, sites.coordinates))
-        return self._checked(sites, bool(table.pair))
+        return self._checked(sites, bool(table.pair) or self.layout.from_shapes)
 
     def zones(self, table: Table, rasters: Any) -> Sites:
         sites = zone_sites(table, self.layout, self.posterior.model, rasters)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ._audit import InvalidInputError
 from ._layout import Layout
 from ._setup import Rows
 from ._table import Table
@@ -23,6 +24,11 @@ def _as_table(X: Any, layout: Layout) -> Any:
     if not (np.isscalar(X) or isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1):
         return X
     if hasattr(X, "items") and any(isinstance(name, str) for name in X.index):
+        if layout.from_shapes and any(hasattr(cell, "geom_type") for cell in X):
+            raise InvalidInputError(
+                "A row of a GeoDataFrame has lost its reference system. Give a frame of that one "
+                "row, as in wells.iloc[[5]]."
+            )
         return _cells(X)
     cells = [X] if np.isscalar(X) else list(X)
     if any(map(np.ndim, cells)):

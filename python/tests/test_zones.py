@@ -157,3 +157,13 @@ def test_the_cells_of_a_region_are_those_of_a_mask(fitted, parcels):
     assert krigo.place(cells.to_crs(3035), 3, model=fitted).value == pytest.approx(
         plain.value, 1e-3
     )
+
+
+def test_columns_that_a_reprojection_left_behind_are_not_taken_in_silence(meuse):
+    points = gpd.points_from_xy(meuse.x, meuse.y)
+    wells = gpd.GeoDataFrame(meuse, geometry=points, crs=28992).to_crs(32631)
+    fitted = Kriging("exponential(variance=1, length=400)", 0.3).fit(wells[:40], "elev")
+    with pytest.warns(UserWarning, match="far from every reading"):
+        fitted.predict(meuse[:2])
+    with pytest.raises(InvalidInputError, match="lost its reference system"):
+        fitted.update(wells.iloc[40])
