@@ -153,9 +153,9 @@ def _match_variables(values: Values, model: Model) -> None:
         raise InvalidInputError(
             f"The fit had {len(variables or '_')} and y has {count} columns. Give as many{cure}."
         )
-    if values.labels != variables and sorted(values.labels) == sorted(variables):
+    if values.labels != variables and set(values.labels) & set(variables):
         raise InvalidInputError(
-            f"Give the columns of y in the fit's order: {', '.join(variables)}."
+            f"Give y the fit's columns, in the fit's order: {', '.join(variables)}."
         )
 
 

@@ -77,8 +77,9 @@ def test_one_reading_may_come_as_a_row(obs):
     expected = pair.fit(X, y).predict(X)
     pair.fit(X[:58], y[:58]).update(X[58], y.to_numpy()[58]).update(X[59], y.iloc[59])
     assert_allclose(pair.predict(X), expected)
-    with pytest.raises(InvalidInputError, match="the fit's order"):
-        pair.update(X[0], y.iloc[1][::-1])
+    for other in y.iloc[1][::-1], obs[["v", "s"]].iloc[1]:
+        with pytest.raises(InvalidInputError, match="the fit's order: v, w"):
+            pair.update(X[0], other)
 
     line, x = Kriging(KERNEL, 0.1), X[:, :1]
     expected = line.fit(x, obs.v).predict(x)
