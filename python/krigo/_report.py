@@ -137,6 +137,7 @@ def _with_origin(page: str, estimator: Any) -> str:
     stated = []
     for name, parameter in signature(type(estimator)).parameters.items():
         value = vars(estimator).get(name, parameter.default)
+        value = str(value) if hasattr(value, "to_wkt") else value
         if repr(value) != repr(parameter.default):
             by_row = np.ndim(value) > 0 and len(value) == len(estimator._fit.kept)
             stated.append(f"{name}={'…' if by_row or name == 'model' else repr(value)}")
