@@ -112,7 +112,8 @@ def test_a_design_shows_its_sensors_and_their_gains(obs, fitted):
         panel, bars = design.plot().axes[:2]
         assert_allclose(panel.collections[0].get_array(), shown)
         assert_allclose(panel.collections[-1].get_offsets(), rows[["x", "y"]].iloc[design.sites])
-        assert_allclose([bar.get_height() for bar in bars.patches], abs(design.gains))
+        heights = np.array([bar.get_height() for bar in bars.patches])
+        assert_allclose(-heights if design is dropped else heights, design.gains)
     assert len(place(k=1, covariance=np.eye(3) + 1, noise_sd=0.1).plot().axes) == 1
 
 
