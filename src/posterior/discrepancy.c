@@ -138,8 +138,8 @@ void kg_note_discrepancy(krigo_context *context, const kg_tally *tally, const ch
                 ceil(100 * kg_larger_error(d.typical)), 100 * KG_NEAR_ENOUGH, cure);
     } else if (kg_larger_error(kg_discrepancy_excess(d)) > 1) {
         kg_note(context, "approximation_poor_at_worst",
-                "At some targets the approximation misses its aim, which is under %g of the sd for "
-                "a mean and %.0f%% for an sd. %s",
+                "The approximation misses its aim, an error under %g of the sd for a mean and "
+                "%.0f%% for an sd at every target. %s",
                 WORST_ALLOWED.mean, 100 * WORST_ALLOWED.sd, cure);
     }
 }
