@@ -100,6 +100,12 @@ static reading_marks marks_on(const field_map *map, const field_panel *panel) {
     return marks;
 }
 
+/* Zones have their longest labels on the first panel. So the sites go with the sd, which they
+ * explain, unless they are to be labelled themselves. */
+static bool shows_readings(const field_map *map, size_t index) {
+    return !map->zones || index == (look_of_figures()->labels ? MAP_MEAN : MAP_SD);
+}
+
 /* One frame: a panel's own, or a tile of its sheet. `layer` is replaced by what that holds. */
 static void draw_frame(const field_map *map, size_t index, const plot *p, reading_marks marks,
                        map_layer layer) {
@@ -142,7 +148,7 @@ static void draw_frame(const field_map *map, size_t index, const plot *p, readin
         raster_draw_contours(&l, &raster);
     }
     overlays_draw(p);
-    if (!map->zones || index == 0) {
+    if (shows_readings(map, index)) {
         reading_marks_draw(&marks, p);
     }
     if (map->zones) {
@@ -188,7 +194,7 @@ static plot draw_panel(const field_map *map, size_t index, const map_layer *laye
     if (known) {
         choose_colours(map, &panel, range, &marks, &look);
     }
-    if (!map->zones || index == 0) {
+    if (shows_readings(map, index)) {
         reading_marks_add_keys(&marks, &look);
     }
     overlays_add_keys(&look);

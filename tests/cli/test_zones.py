@@ -370,6 +370,15 @@ def test_the_report_and_the_picture_show_them(options, said):
     assert said in page and "<h1>Plots" in page and "Plots" in Path("p.svg").read_text()
 
 
+@pytest.mark.parametrize("options, with_the_sd", [([], True), (["--label", "v"], False)])
+def test_readings_leave_the_first_panel_to_the_zones_unless_labelled(options, with_the_sd):
+    obs = write_points("obs.csv", XY, v=V)
+    krigo("predict", obs, *STATED, *zones(SHAPES), *options, out="p.svg")
+    picture = Path("p.svg").read_text()
+    assert picture.count(">readings<") == 1
+    assert (picture.index(">readings<") > picture.index(">Standard deviation")) == with_the_sd
+
+
 @pytest.mark.parametrize(
     "parts, options, said",
     [
