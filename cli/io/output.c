@@ -183,8 +183,11 @@ krigo_status cli_output_sync(cli_job *job, cli_output *output) {
     return KRIGO_OK;
 }
 
-/* The buffer is flushed into /dev/null, since the disk may have no room for it. */
+/* Empties the buffer: into the file, or into /dev/null if the disk has no room for it. */
 static bool drop_buffer(FILE *stream) {
+    if (fflush(stream) == 0) {
+        return true;
+    }
     const int own = fileno(stream), kept = dup(own), nowhere = open("/dev/null", O_WRONLY);
     const bool diverted = kept >= 0 && nowhere >= 0 && dup2(nowhere, own) >= 0;
     const bool flushed = diverted && fflush(stream) == 0;

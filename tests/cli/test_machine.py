@@ -79,6 +79,19 @@ def test_gdal_and_the_blas_that_it_loads_do_not_hang_under_a_cap(mean):
     assert {run(megabytes) for megabytes in range(200, 750, 50)} == {(0, False), (1, True)}
 
 
+def test_a_cap_on_open_files_gives_every_output_or_a_refusal(mean):
+    outputs = {"-o": "out.csv", "--json": "out.json"}
+    words = [word for pair in outputs.items() for word in pair]
+    for most in range(5, 30):
+
+        def cap(most=most):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+        if call(*JOB, *words, preexec_fn=cap).returncode == 0:
+            break
+    assert all(Path(name).stat().st_size > 0 for name in outputs.values())
+
+
 @pytest.mark.skipif("avx2" not in CPU, reason="an old or other CPU")
 @pytest.mark.parametrize("named", [None, "Prescott", "Sandybridge", "Haswell"])
 def test_the_blas_kernels_are_the_users_or_else_the_widest(mean, named):
