@@ -20,11 +20,7 @@ job_settings <- function(seed = 0, threads = NULL, tolerance = 1e-6) {
 # `code` is one of the library's, which settles the finding and the verdict.
 note <- function(job, code, ...) .Call(C_note, job, code, paste0(...))
 
-# The library shortens what it quotes by bytes, perhaps within a character.
-whole_characters <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "")
-
 as_audit <- function(columns) {
-  columns$message <- whole_characters(columns$message)
   structure(list2DF(as.list(columns)), class = c("krigo_audit", "data.frame"))
 }
 
@@ -59,7 +55,7 @@ announce <- function(audit, earlier = NULL) {
 
 signal_refusal <- function(status, message, audit, witness = NULL) {
   stop(errorCondition(
-    whole_characters(message),
+    message,
     status = status,
     audit = audit,
     witness = witness,

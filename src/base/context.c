@@ -66,6 +66,7 @@ void kg_explain(krigo_context *context, krigo_status status, const char *check, 
     va_start(arguments, format);
     kg_append_list(message, sizeof message, format, arguments);
     va_end(arguments);
+    kg_mend_utf8(message);
     memcpy(context->message, message, sizeof message);
     if (check) {
         krigo_add_statement(context, check,

@@ -98,11 +98,14 @@ void krigo_add_statement(krigo_context *context, const char *name, const krigo_s
         finding->code[0] = '\0';
         kg_append(finding->code, sizeof finding->code, "%s", said->code);
     }
-    if (!strstr(finding->message, said->sentence)) {
+    char sentence[sizeof finding->text] = "";
+    kg_append(sentence, sizeof sentence, "%s", said->sentence);
+    kg_mend_utf8(sentence);
+    if (!strstr(finding->message, sentence)) {
         kg_append(finding->message, sizeof finding->message, "%s%s", finding->message[0] ? " " : "",
-                  said->sentence);
+                  sentence);
     }
-    list_statement(finding, said);
+    list_statement(finding, &(krigo_statement){said->code, said->verdict, sentence});
 }
 
 void krigo_note(krigo_context *context, const char *name, krigo_verdict verdict,

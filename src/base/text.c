@@ -23,6 +23,36 @@ void kg_append_list(char *buffer, size_t size, const char *format, va_list argum
     buffer[end] = '\0';
 }
 
+/* How many bytes at `c` begin a character (table 3-7 of the Unicode standard); at least 1. */
+static size_t character_at(const unsigned char *c, bool *whole) {
+    const size_t wanted = *c < 0x80   ? 1
+                          : *c < 0xC2 ? 0
+                          : *c < 0xE0 ? 2
+                          : *c < 0xF0 ? 3
+                          : *c < 0xF5 ? 4
+                                      : 0;
+    unsigned least = *c == 0xE0 ? 0xA0 : *c == 0xF0 ? 0x90 : 0x80;
+    unsigned most = *c == 0xED ? 0x9F : *c == 0xF4 ? 0x8F : 0xBF;
+    size_t length = 1;
+    for (; length < wanted && c[length] >= least && c[length] <= most; length++) {
+        least = 0x80;
+        most = 0xBF;
+    }
+    *whole = length == wanted;
+    return length;
+}
+
+void kg_mend_utf8(char *text) {
+    for (const char *next = text; *next;) {
+        bool whole = false;
+        const size_t length = character_at((const unsigned char *)next, &whole);
+        memmove(text, whole ? next : "?", whole ? length : 1);
+        text += whole ? length : 1;
+        next += length;
+    }
+    *text = '\0';
+}
+
 void kg_append(char *buffer, size_t size, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

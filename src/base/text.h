@@ -17,8 +17,11 @@ void kg_leave_c_locale(locale_t before);
 void kg_append(char *buffer, size_t size, const char *format, ...) KG_PRINTF(3);
 void kg_append_list(char *buffer, size_t size, const char *format, va_list arguments);
 
-/* A short string returned by value, for use as `kg_row_name(lines, i).text` within one statement.
- */
+/* Puts "?" for each part of `text` that is no UTF-8: a character that "%.60s" has cut, or a byte of
+ * another encoding. Every refusal and statement passes through it. */
+void kg_mend_utf8(char *text);
+
+/* A short string returned by value, for use within a statement: `kg_row_name(lines, i).text`. */
 typedef struct {
     char text[64];
 } kg_label;
