@@ -248,8 +248,9 @@ def test_work_that_memory_cannot_hold_is_refused_with_its_size(words):
     ids=["grid", "groups", "draws", "cutoffs"],
 )
 def test_a_grid_of_draws_is_refused_before_it_takes_the_memory(options):
-    words = [options[0], *OBS, *MODEL, *options[1:]]
-    assert "GB of memory, and the limit is 1.07 GB" in capped(words, code=2).message
+    message = capped([options[0], *OBS, *MODEL, *options[1:]], code=2).message
+    assert "GB of memory, and the limit is 1.07 GB" in message and "fewer targets" in message
+    assert ("fewer draws" in message) == ("7000x7000" not in options)
 
 
 @pytest.mark.parametrize(

@@ -241,8 +241,12 @@ static krigo_status judge(krigo_context *context, const job *j, const trial *t) 
 }
 
 krigo_status kg_require_room_to_draw(krigo_context *context, size_t points, double numbers) {
-    return kg_require_memory(context, BYTES_A_POINT * (double)points + sizeof(double) * numbers,
-                             "Drawing at so many targets", "Use fewer targets.");
+    const double fixed = BYTES_A_POINT * (double)points;
+    const bool few_would_fit = fixed < (double)context->settings.memory_limit;
+    return kg_require_memory(context, fixed + sizeof(double) * numbers,
+                             "Drawing at so many targets",
+                             few_would_fit ? "Use fewer targets or, in a simulation, fewer draws."
+                                           : "Use fewer targets.");
 }
 
 krigo_status kg_simulate_at_scale(krigo_context *context, kg_arena *scratch,
