@@ -54,8 +54,3 @@ cli_numeral cli_rounded(double value, double error) {
     }
     return numeral;
 }
-
-cli_estimate cli_round_estimate(double value, double lower, double upper) {
-    return (cli_estimate){cli_rounded(value, fmin(value - lower, upper - value)),
-                          cli_rounded(lower, value - lower), cli_rounded(upper, upper - value)};
-}

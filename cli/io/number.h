@@ -27,10 +27,4 @@ cli_numeral cli_shortest(double value);
 /* Rounded at the second digit of its `error`, but to at least two digits of its own. */
 cli_numeral cli_rounded(double value, double error);
 
-/* A fitted parameter and its limits, each with the digits that mean something. */
-typedef struct {
-    cli_numeral value, lower, upper;
-} cli_estimate;
-cli_estimate cli_round_estimate(double value, double lower, double upper);
-
 #endif

@@ -14,6 +14,10 @@ cli_numeral cli_shown(double value, double error);
  * sites would give another, so it never gets more than three digits. */
 cli_numeral cli_shown_score(double value, size_t count);
 
+/* A fitted parameter and its limits, each with the digits that mean something. */
+typedef struct {
+    cli_numeral value, lower, upper;
+} cli_estimate;
 cli_estimate cli_shown_estimate(const krigo_parameter *fitted);
 
 /* One of the model's numbers: by its limits if it was fitted, and as it was typed if it was. */

@@ -28,7 +28,7 @@ void marks_prepare(cairo_t *cairo) {
     cairo_set_fill_rule(cairo, CAIRO_FILL_RULE_EVEN_ODD);
 }
 
-void marks_set_font(cairo_t *cairo, const canvas_type *type) {
+static void set_font(cairo_t *cairo, const canvas_type *type) {
     cairo_select_font_face(cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
                            type->bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
     cairo_set_font_size(cairo, type->size);
@@ -139,7 +139,7 @@ static char *drawable(cairo_t *canvas, const char *text) {
 double canvas_text_width(cairo_t *canvas, canvas_type type, const char *text) {
     cairo_text_extents_t extents;
     char *shown = text ? drawable(canvas, text) : NULL;
-    marks_set_font(canvas, &type);
+    set_font(canvas, &type);
     cairo_text_extents(canvas, shown, &extents);
     free(shown);
     return extents.x_advance;

@@ -34,9 +34,8 @@ const mark_list *canvas_marks(cairo_t *canvas);
 /* The mark's cells, with that many pixels a point; clear where there is none. */
 cairo_surface_t *mark_image(const mark *cells, int density);
 
-/* Gives a context the canvas's way with joins, areas and letters; and that font. */
+/* Gives a context the canvas's way with joins, areas and letters. */
 void marks_prepare(cairo_t *cairo);
-void marks_set_font(cairo_t *cairo, const canvas_type *type);
 
 cairo_status_t marks_write_svg(const canvas_page *page, FILE *file);
 

@@ -16,7 +16,8 @@ static krigo_role role_of(const krigo_network *given, size_t index) {
     return given->roles ? given->roles[index] : KRIGO_CANDIDATE;
 }
 
-kg_label kg_network_site_name(const kg_network *network, size_t site) {
+/* "line 12 of the candidates", or "site 'W3'". */
+static kg_label site_name(const kg_network *network, size_t site) {
     static const char *const groups[ROLES] = {"candidates", "existing sites", "targets",
                                               "existing sites"};
     const krigo_network *given = network->given;
@@ -40,7 +41,7 @@ void kg_explain_singular(krigo_context *context, const kg_network *network, size
                "The covariance of the readings is singular, or too nearly so for round-off: the "
                "reading at %s follows all but exactly from others. State the noise of a reading, "
                "or more of it, or leave out sites that repeat others.",
-               kg_network_site_name(network, site).text);
+               site_name(network, site).text);
 }
 
 enum { CHOSEN_AMONG, FIXED, IDLE, AIMED_AT, GROUPS };
@@ -93,7 +94,7 @@ static krigo_status take_costs(krigo_context *context, kg_arena *arena, kg_netwo
             return KG_REFUSE(
                 context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                 "The cost at %s is %g. Give each candidate a finite cost of 0 or more.",
-                kg_network_site_name(network, v).text, costs[v]);
+                site_name(network, v).text, costs[v]);
         }
     }
     network->costs = costs;
@@ -156,12 +157,12 @@ static krigo_status take_noise(krigo_context *context, const kg_network *network
                              "The noise of a reading at %s is not known, and there are no values "
                              "to fit it to. State the noise sd, for all sites or for each; 0 means "
                              "exact readings.",
-                             kg_network_site_name(network, v).text);
+                             site_name(network, v).text);
         }
         if (sds[v] < 0 || sds[v] > largest_sd) {
             return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_NOISE,
                              "The noise sd at %s is %g. Give a number from 0 to %g.",
-                             kg_network_site_name(network, v).text, sds[v], largest_sd);
+                             site_name(network, v).text, sds[v], largest_sd);
         }
         least = fmin(least, sds[v]);
         most = fmax(most, sds[v]);

@@ -69,9 +69,6 @@ static inline const char *kg_design_noun(const krigo_place_options *options) {
     return options->criterion == KRIGO_DOUBT ? "sample" : "sensor";
 }
 
-/* "line 12 of the candidates", or "site 'W3'". */
-kg_label kg_network_site_name(const kg_network *network, size_t site);
-
 /* Refuses Σ as singular or nearly so at `site`, with noise as the cure. */
 void kg_explain_singular(krigo_context *context, const kg_network *network, size_t site);
 #define KG_REFUSE_SINGULAR(context, network, site)                                                 \

@@ -30,14 +30,6 @@ krigo_status kg_pick_covariates(krigo_context *context, kg_arena *arena,
     return KRIGO_OK;
 }
 
-static double largest_entry(size_t n, const double *column) {
-    double largest = 0;
-    for (size_t i = 0; i < n; i++) {
-        largest = fmax(largest, fabs(column[i]));
-    }
-    return largest;
-}
-
 /* No variance depends on the basis of F, so take the one that round-off harms least. A term that
  * follows from the others at every site adds nothing to the span. */
 static krigo_status take_basis(krigo_context *context, kg_arena *arena, kg_arena *scratch,
@@ -57,7 +49,7 @@ static krigo_status take_basis(krigo_context *context, kg_arena *arena, kg_arena
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_trend_columns(context, &trend, &sites, points, columns, low));
     kg_regressors *own = &field->trend;
-    *own = (kg_regressors){.columns = basis, .size = sqrt(largest_entry(n, field->total))};
+    *own = (kg_regressors){.columns = basis, .size = sqrt(kg_max_norm(n, field->total))};
     own->size = own->size > 0 ? own->size : 1;
     for (size_t j = 0; j < trend.count; j++) {
         double *column = columns + own->terms * n;
@@ -66,7 +58,7 @@ static krigo_status take_basis(krigo_context *context, kg_arena *arena, kg_arena
         if (norm == 0) {
             continue;
         }
-        const double largest = largest_entry(n, column);
+        const double largest = kg_max_norm(n, column);
         for (size_t v = 0; v < n; v++) {
             basis[v + own->terms * n] = column[network->origin[v]] / largest * own->size;
         }

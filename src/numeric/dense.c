@@ -297,4 +297,12 @@ void kg_add_row_products(size_t m, size_t n, const double *a, const double *b, s
 
 double kg_dot(size_t n, const double *x, const double *y) { return cblas_ddot((int)n, x, 1, y, 1); }
 
+double kg_max_norm(size_t n, const double *x) {
+    double largest = 0;
+    for (size_t i = 0; i < n; i++) {
+        largest = fmax(largest, fabs(x[i]));
+    }
+    return largest;
+}
+
 double kg_norm(size_t n, const double *x) { return cblas_dnrm2((int)n, x, 1); }

@@ -73,7 +73,8 @@ void kg_add_row_products(size_t m, size_t n, const double *a, const double *b, s
                          double *sums);
 
 double kg_dot(size_t n, const double *x, const double *y);
-double kg_norm(size_t n, const double *x); /* Euclidean, safe from overflow */
+double kg_norm(size_t n, const double *x);     /* Euclidean, safe from overflow */
+double kg_max_norm(size_t n, const double *x); /* the largest |xᵢ| that is a number */
 
 static inline double kg_trace(size_t n, const double *a) {
     double sum = 0;

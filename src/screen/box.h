@@ -30,6 +30,14 @@ static inline void kg_box_include(kg_box *box, kg_box part) {
     }
 }
 
+static inline kg_box kg_box_of(krigo_geometry geometry, const krigo_sites *sites, double meridian) {
+    kg_box box = KG_EMPTY_BOX;
+    for (size_t i = 0; i < sites->count; i++) {
+        kg_box_include(&box, kg_site_box(geometry, sites, i, meridian));
+    }
+    return box;
+}
+
 /* The longer side. */
 static inline double kg_box_size(kg_box box) {
     return fmax(box.high[0] - box.low[0], box.high[1] - box.low[1]);

@@ -5,21 +5,13 @@
 
 enum { SIZES_APART = 3 };
 
-static kg_box box_of(krigo_geometry geometry, const krigo_sites *sites, double meridian) {
-    kg_box box = KG_EMPTY_BOX;
-    for (size_t i = 0; i < sites->count; i++) {
-        kg_box_include(&box, kg_site_box(geometry, sites, i, meridian));
-    }
-    return box;
-}
-
 bool krigo_places_lie_far(krigo_geometry geometry, const krigo_sites *readings,
                           const krigo_sites *targets) {
     if (readings->count == 0 || targets->count == 0) {
         return false;
     }
-    const kg_box known = box_of(geometry, readings, readings->coordinates[0]);
-    const kg_box wanted = box_of(geometry, targets, readings->coordinates[0]);
+    const kg_box known = kg_box_of(geometry, readings, readings->coordinates[0]);
+    const kg_box wanted = kg_box_of(geometry, targets, readings->coordinates[0]);
     const double size = fmax(kg_box_size(known), kg_box_size(wanted));
     return size > 0 && kg_box_gap(known, wanted) > SIZES_APART * size;
 }

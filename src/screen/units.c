@@ -14,14 +14,6 @@
 
 enum { FEWEST_READINGS = 20, SAMPLE = 512, REPEATS = 8 };
 
-static kg_box box_of(krigo_geometry geometry, const krigo_sites *sites, double meridian) {
-    kg_box box = KG_EMPTY_BOX;
-    for (size_t i = 0; i < sites->count; i++) {
-        kg_box_include(&box, kg_site_box(geometry, sites, i, meridian));
-    }
-    return box;
-}
-
 static double from_origin(kg_box box) { return kg_box_gap(box, kg_box_at(0, 0)); }
 
 static bool on_globe(double a, double b) {
@@ -38,7 +30,7 @@ bool krigo_may_be_degrees(const krigo_sites *sites) {
 }
 
 bool krigo_look_like_degrees(const krigo_sites *sites) {
-    const kg_box box = box_of(KRIGO_PLANE, sites, 0);
+    const kg_box box = kg_box_of(KRIGO_PLANE, sites, 0);
     const bool global = box.low[0] < -90 && box.low[0] >= -180 && box.high[0] <= 180;
     return sites->dimensions == 2 && sites->count > 0 &&
            on_globe(fmax(-box.low[0], box.high[0]), fmax(-box.low[1], box.high[1])) &&
@@ -54,9 +46,9 @@ krigo_status krigo_screen_targets(krigo_context *context, krigo_geometry geometr
         return KRIGO_OK;
     }
     const double meridian = readings->coordinates[0];
-    const kg_box known = box_of(geometry, readings, meridian);
-    const kg_box wanted = box_of(geometry, targets, meridian);
-    const kg_box written = box_of(KRIGO_PLANE, targets, 0);
+    const kg_box known = kg_box_of(geometry, readings, meridian);
+    const kg_box wanted = kg_box_of(geometry, targets, meridian);
+    const kg_box written = kg_box_of(KRIGO_PLANE, targets, 0);
     const kg_box swapped = {{written.low[1], written.low[0]}, {written.high[1], written.high[0]}};
     const double size = kg_box_size(known);
     const char *cause = NULL;

@@ -5,6 +5,10 @@ from conftest import krigo, write_points
 from scipy.spatial.distance import cdist
 
 
+def rms(values):
+    return np.sqrt(np.mean(np.square(values)))
+
+
 def matern32(a, b, length=0.3):
     s = np.sqrt(3) * cdist(np.divide(a, length), np.divide(b, length))
     return (1 + s) * np.exp(-s)

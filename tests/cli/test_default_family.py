@@ -5,12 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import krigo, write_points
-from fields import run_on, survey
+from fields import rms, run_on, survey
 from scipy.special import expit
-
-
-def rms(values):
-    return np.sqrt(np.mean(np.square(values)))
 
 
 @pytest.mark.parametrize("words", [("0", "1"), ("FALSE", "TRUE")])

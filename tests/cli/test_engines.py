@@ -3,14 +3,11 @@
 import numpy as np
 import pytest
 from conftest import EXAMPLES, krigo
+from fields import rms
 
 MEUSE = [EXAMPLES / "meuse.csv", "--value", "zinc", "--transform", "log", "--noise-sd", 0.2]
 MEUSE += ["--kernel", "exponential(variance=0.7, length=450)", "--covariates", "dist"]
 GRID = ["--at", EXAMPLES / "meuse_grid.csv"]
-
-
-def rms(values):
-    return np.sqrt(np.mean(np.square(values)))
 
 
 @pytest.mark.parametrize("neighbors", [[], ["--neighbors", 5]])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from conftest import krigo, write_table
+from fields import rms
 
 
 def readings(dimensions):
@@ -13,10 +14,6 @@ def readings(dimensions):
     write_table("at.csv", **dict(zip(names, at.T, strict=True)))
     table = write_table("obs.csv", **dict(zip(names, x.T, strict=True)), v=values)
     return [table, "--value", "v", "--coords", ",".join(names)]
-
-
-def rms(values):
-    return np.sqrt(np.mean(np.square(values)))
 
 
 @pytest.mark.parametrize(

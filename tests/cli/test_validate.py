@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import EXAMPLES, krigo, write_matrix, write_points, write_table
+from fields import rms
 from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 
@@ -48,10 +49,6 @@ def validate(*args, **options):
 
 def results(run):
     return np.array([run["mean"], run["sd"]])
-
-
-def rms(x):
-    return np.sqrt(np.mean(np.square(x)))
 
 
 def verdict(run, name):

@@ -88,7 +88,8 @@ static krigo_status look_for_successor(kg_validation *v, kg_arena *arena) {
     return KRIGO_OK;
 }
 
-bool kg_falls_short(const kg_validation *v) {
+/* Whether the tally's approximation draws a warning. */
+static bool falls_short(const kg_validation *v) {
     return kg_larger_error(kg_discrepancy_excess(v->tally->approximation)) > 1;
 }
 
@@ -226,7 +227,7 @@ static krigo_status predict_trials(kg_validation *v, kg_arena *arena) {
     KG_TRY(predict_together(v, arena, &v->out, &tried));
     kg_posterior_free(v->posterior);
     v->posterior = NULL;
-    if (v->successor && kg_falls_short(v)) {
+    if (v->successor && falls_short(v)) {
         return KRIGO_OK;
     }
     const size_t pending = kg_pending_count(v);
@@ -394,7 +395,7 @@ static krigo_status take_best(kg_validation job, kg_arena *arena, kg_validation 
     KG_TRY(kg_allocated(context, arena));
     krigo_status status = attempt(job, v);
     const bool refused = status == KRIGO_INVALID_INPUT || status == KRIGO_UNRELIABLE;
-    if (!v->successor || !(status == KRIGO_OK ? kg_falls_short(v) : refused)) {
+    if (!v->successor || !(status == KRIGO_OK ? falls_short(v) : refused)) {
         return status;
     }
     const krigo_engine first = engine_of(v);

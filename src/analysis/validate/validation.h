@@ -99,9 +99,6 @@ krigo_status kg_pool_repeats(kg_validation *v);
 krigo_status kg_predict_by_blocks(const kg_validation *v, const kg_moments *out);
 krigo_status kg_predict_locally(const kg_validation *v, const kg_moments *out);
 
-/* Whether the tally's approximation draws a warning. */
-bool kg_falls_short(const kg_validation *v);
-
 /* What to do about that. */
 const char *kg_approximation_cure(const kg_validation *v);
 

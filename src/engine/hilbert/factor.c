@@ -74,7 +74,7 @@ krigo_status kg_hilbert_decompose(krigo_context *context, kg_arena *arena,
     return KRIGO_OK;
 }
 
-krigo_status kg_hilbert_invert(krigo_context *context, kg_arena *arena, kg_hilbert_factor *factor) {
+static krigo_status invert(krigo_context *context, kg_arena *arena, kg_hilbert_factor *factor) {
     const size_t m = factor->plan->basis.count;
     factor->inverse = KG_NEW(arena, double, (m * m));
     KG_TRY(kg_allocated(context, arena));
@@ -92,7 +92,7 @@ krigo_status kg_hilbert_factor_new(krigo_context *context, kg_arena *arena, cons
     kg_hilbert_factor *made = KG_NEW(arena, kg_hilbert_factor, 1);
     KG_TRY(kg_allocated(context, arena));
     KG_TRY(kg_hilbert_decompose(context, arena, plan, system, made));
-    KG_TRY(kg_hilbert_invert(context, arena, made));
+    KG_TRY(invert(context, arena, made));
     const kg_lattice doubled = kg_lattice_doubled(&made->plan->basis.lattice);
     made->variance = KG_NEW(arena, double, kg_lattice_size(&doubled));
     KG_TRY(kg_allocated(context, arena));

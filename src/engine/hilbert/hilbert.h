@@ -36,7 +36,7 @@ typedef struct {
     double remainder; /* τ */
     double *roots;    /* √w */
     double *cholesky; /* of A */
-    double *inverse;  /* the lower triangle of A⁻¹, once kg_hilbert_invert() has run */
+    double *inverse;  /* the lower triangle of A⁻¹ */
     double *variance; /* the field's posterior variance, less τ, as waves of the doubled lattice */
 } kg_hilbert_factor;
 
@@ -59,7 +59,6 @@ krigo_status kg_hilbert_project(krigo_context *context, kg_arena *arena,
 krigo_status kg_hilbert_decompose(krigo_context *context, kg_arena *arena,
                                   const kg_hilbert_plan *plan, const kg_system *system,
                                   kg_hilbert_factor *factor);
-krigo_status kg_hilbert_invert(krigo_context *context, kg_arena *arena, kg_hilbert_factor *factor);
 
 /* Writes the coefficients, and ZᵀC⁻¹Z to `gram`. */
 void kg_hilbert_regress(const krigo_context *context, const kg_hilbert_factor *factor,

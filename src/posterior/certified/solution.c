@@ -14,14 +14,6 @@ static kg_wide columns_of(const kg_problem *problem) {
     return kg_wide_of(problem->z.values, problem->z_low, problem->system.points.count);
 }
 
-static double largest_size(size_t n, const double *x) {
-    double largest = 0;
-    for (size_t i = 0; i < n; i++) {
-        largest = fmax(largest, fabs(x[i]));
-    }
-    return largest;
-}
-
 static void scale_column(size_t n, double factor, kg_wide x) {
     for (size_t i = 0; i < n; i++) {
         kg_wide_set(x, i, 0, kg_dd_scale(kg_wide_get(x, i, 0), factor));
@@ -56,7 +48,7 @@ static kg_perturbation trend_error(const kg_solution *solution, kg_wide whitened
     kg_perturbation raw[KRIGO_MAX_TREND_TERMS];
     kg_perturbation total = {0, 0};
     for (size_t j = 0; j < solution->p; j++) {
-        const double size = largest_size(n, solution->problem->z.values + j * n);
+        const double size = kg_max_norm(n, solution->problem->z.values + j * n);
         const double entry =
             (kg_unit(factor->precision) * size + kg_trend_entry_error(solution, j, size)) /
             factor->smallest_d;
@@ -173,10 +165,10 @@ static krigo_status bound_residual(krigo_context *context, kg_solution *solution
                                              .run = bound_rows,
                                              .data = &(residual_job){solution, computed, bounds}}));
     const double norm = kg_norm(n, bounds);
-    solution->residual = (kg_perturbation){largest_size(n, bounds), norm};
+    solution->residual = (kg_perturbation){kg_max_norm(n, bounds), norm};
     const double size =
-        solution->alpha_sum + largest_size(n, z.hi + solution->p * n) / factor->smallest_d;
-    solution->backward_error = size > 0 ? largest_size(n, computed) / size : 0;
+        solution->alpha_sum + kg_max_norm(n, z.hi + solution->p * n) / factor->smallest_d;
+    solution->backward_error = size > 0 ? kg_max_norm(n, computed) / size : 0;
     return KRIGO_OK;
 }
 
@@ -188,7 +180,7 @@ static double bound_trend_residual(const kg_solution *solution) {
     double errors[KRIGO_MAX_TREND_TERMS];
     double total = 0;
     for (size_t j = 0; j < solution->p; j++) {
-        const double size = largest_size(n, f.hi + j * n);
+        const double size = kg_max_norm(n, f.hi + j * n);
         products[j] = kg_wide_dot(n, kg_wide_at(f, 0, j), solution->alpha);
         errors[j] = alpha_size *
                     (kg_dot_error(KG_EXTENDED, n) * size + kg_trend_entry_error(solution, j, size));
