@@ -23,8 +23,8 @@ typedef struct {
     bool has_nulls; /* in a vector file; its empty cells then stand for those */
     bool is_key;    /* it holds the features' own ids, which were no attribute */
 
-    const char
-        *text; /* the current feature's value: text, or else a number, which is NaN for none */
+    /* The current feature's value: text, or else a number, which is NaN for none. */
+    const char *text;
     double number;
 } cli_field;
 

@@ -53,8 +53,8 @@ typedef struct {
     scale colour;
     bool beyond[2]; /* whether values pass its low and high end, which is then pointed */
     const char *colour_label;
-    size_t
-        break_count; /* if not 0, colours go by classes, each of which includes its upper limit */
+    /* If not 0, colours go by classes, each of which includes its upper limit. */
+    size_t break_count;
     const double *breaks;
 } plot_spec;
 

@@ -1,9 +1,13 @@
 /* Arenas: allocate several arrays, check once, free all at once.
  *
  *     kg_arena scratch = {0};
- *     krigo_status status = work(context, &scratch, …);   in it: a = KG_NEW(scratch, double, n); …
- *     kg_arena_free(&scratch);                                   KG_TRY(kg_allocated(context,
- * scratch));
+ *     krigo_status status = work(context, &scratch, …);
+ *     kg_arena_free(&scratch);
+ *
+ * and in work():
+ *
+ *     double *a = KG_NEW(scratch, double, n), *b = KG_NEW(scratch, double, m);
+ *     KG_TRY(kg_allocated(context, scratch));
  *
  * An arena serves one thread at a time. */
 #ifndef KG_BASE_MEMORY_H

@@ -98,8 +98,8 @@ typedef struct {
     size_t *working;
     bool *failed;
     double *row;
-    double
-        *precision; /* of each candidate's reading; 0 if only round-off is left of its variance */
+    /* Of each candidate's reading; 0 if only round-off is left of its variance. */
+    double *precision;
     double *shares; /* r at each target */
 } draft;
 

@@ -9,8 +9,8 @@
 #define SMALLEST_VALUE 1e-100
 
 /* A power holds down to this share of the least detection limit, times the square of the share of
- * the readings that were measured. Above a pile of zeros it holds
- * from the least reading, since none lies between. */
+ * the readings that were measured. Above a pile of zeros it holds from the least reading, since
+ * none lies between. */
 #define BELOW_LIMITS 0.25
 
 krigo_status kg_scales_allow_powers(krigo_context *context, const krigo_readings *readings,

@@ -18,8 +18,8 @@ typedef struct {
     size_t dimensions;
     size_t stride; /* coordinate a of point i is x[a·stride + i] */
     const double *x;
-    const double
-        *low; /* on the sphere, the part of each coordinate that x rounds away; else NULL */
+    /* On the sphere, the part of each coordinate that x rounds away; else NULL. */
+    const double *low;
 
     /* What a covariance has worked out about each point: feature_count numbers a point, or NULL. */
     size_t feature_count;

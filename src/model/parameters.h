@@ -72,10 +72,10 @@ typedef struct {
     kg_boxcox boxcox;
     const double *power_limits; /* two, or NULL */
 
-    double
-        freedom; /* behind the overall scale, if that was fitted and is not taken as known; or 0 */
-    double raised; /* the factor by which a shrunken variance was raised, unless taken as known; or
-                      0 */
+    /* Behind the overall scale, if that was fitted and is not taken as known; or 0. */
+    double freedom;
+    /* The factor by which a shrunken variance was raised, unless taken as known; or 0. */
+    double raised;
     size_t alternative_count; /* their weights leave the rest of 1 to the best model */
     const kg_alternative *alternatives;
     kg_spread_rule spread;

@@ -15,8 +15,8 @@ typedef struct kg_problem {
     /* Z = [F y], with y transformed and less its known mean; trend.count + 1 columns. */
     kg_columns z;
     const double *z_low; /* what rounding Z to doubles left out */
-    double
-        value_error; /* bounds the error in y + its low part, from a logarithm or a learned mean */
+    /* Bounds the error in y + its low part, from a logarithm or a learned mean. */
+    double value_error;
 
     /* One a point, or NULL if all are plain. The y of those that are not, and their noise, are only
      * a start; posterior/latent/ finds the Gaussian readings that stand for them. */

@@ -15,11 +15,11 @@ typedef struct {
     const double *scatter; /* see kg_sites_pool() */
     const double *solved;  /* α = C⁻¹·means, by site */
     const double *values;  /* Kα, by knot; by site if there are direct sums */
-    const double
-        *parts[KG_MAX_TERMS]; /* the same for each summand, by its own knots, field after field */
-    const double *left;       /* by column: the squared residual, as a multiple of its tolerance */
-    const bool *hidden;       /* by site: those that take no part; or NULL */
-    kg_points direct;         /* the sites, if K is summed directly over them; else empty */
+    /* The same for each summand, by its own knots, field after field. */
+    const double *parts[KG_MAX_TERMS];
+    const double *left; /* by column: the squared residual, as a multiple of its tolerance */
+    const bool *hidden; /* by site: those that take no part; or NULL */
+    kg_points direct;   /* the sites, if K is summed directly over them; else empty */
 } kg_knot_field;
 
 /* Borrows the columns. Writes ZᵀC⁻¹Z to `gram`. */

@@ -35,8 +35,8 @@ typedef struct {
 typedef struct {
     double width;
     double noise;
-    size_t head; /* the earliest site of its pool, a small part of that group; exact ones stand
-                    alone */
+    /* The earliest site of its pool, a small part of that group. Exact ones stand alone. */
+    size_t head;
 } kg_resolution;
 
 /* Borrows the sites. `pattern` has their nearest earlier neighbours. Fills one resolution a site.
