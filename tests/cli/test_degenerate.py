@@ -337,4 +337,6 @@ def test_a_likelihood_that_the_engine_gets_wrong_is_not_passed_off_as_the_models
     s = np.sqrt(5) * case.distances
     exact = log_likelihood((1 + s + s * s / 3) * np.exp(-s) + np.eye(N) / 100, VALUES)
     assert abs(run.summary["log_likelihood"] - exact) > 1
-    assert float(re.search(r"The exact log-likelihood is (\S+)\. ", run.warnings)[1]) == pytest.approx(exact)
+    assert float(
+        re.search(r"The exact log-likelihood is (\S+)\. ", run.warnings)[1]
+    ) == pytest.approx(exact)
