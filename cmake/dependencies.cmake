@@ -37,4 +37,5 @@ target_include_directories(openblas SYSTEM INTERFACE ${CBLAS_INCLUDE_DIR} ${LAPA
 target_link_libraries(openblas INTERFACE ${OPENBLAS_ARCHIVE} ${FORTRAN_LIBRARY})
 target_link_options(openblas INTERFACE
   LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free,--wrap=getenv
+  LINKER:--wrap=dgemm_small_matrix_permit_SKYLAKEX
   LINKER:--undefined=__wrap_getenv,--undefined=gotoblas_init,-z,noexecstack)
