@@ -97,7 +97,7 @@ void cli_line_text(cli_line *line, const char *text) {
         end_cell(line, at + formula + written);
     } else {
         *at = '\'';
-        end_cell(line, (char *)memcpy(at + formula, text, length) + length);
+        end_cell(line, stpcpy(at + formula, text));
     }
 }
 

@@ -116,10 +116,11 @@ static krigo_status test(krigo_context *context, kg_arena *scratch, kg_posterior
                          const kg_spread *spread, size_t first, kg_miss *misses, kg_added *added) {
     const kg_posterior *posterior = members[0];
     kg_residuals found[KG_MAX_MEMBERS] = {0};
-    for (size_t k = kg_first_member(posterior->model); k < posterior->model->member_count; k++) {
+    size_t k = kg_first_member(posterior->model);
+    do {
         KG_TRY(find_innovations(context, scratch, members[k], first, &found[k]));
         kg_as_normal_scores(context, &members[k]->latent, false, &found[k]);
-    }
+    } while (++k < posterior->model->member_count);
     for (size_t i = first; i < posterior->problem.system.points.count; i++) {
         misses[added->count] = miss_at(posterior, spread, found, i);
         added->count += !isnan(misses[added->count].score);
