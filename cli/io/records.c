@@ -36,6 +36,7 @@ static bool refill(cli_records *r) {
     r->begin = 0;
     CLI_RESERVE(r->job, r->buffer, r->end + READ_BYTES + 1);
     const size_t got = fread(r->buffer + r->end, 1, READ_BYTES, r->stream);
+    r->failed = ferror(r->stream);
     r->end += got;
     r->buffer[r->end] = '\0';
     return got > 0;
@@ -51,7 +52,7 @@ static krigo_status next_line(cli_records *r, const char **line, size_t *length)
                                r->next.line, CLI_MAX_LINE_BYTES >> 20);
         }
     } while (r->begin + n + 1 >= r->end && refill(r));
-    if (ferror(r->stream)) {
+    if (r->failed) {
         return cli_cannot_read(r->job, r->path);
     }
     const char *start = r->buffer + r->begin;
