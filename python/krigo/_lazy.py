@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -95,10 +95,9 @@ def predict_rows(posterior: Posterior, layout: Layout, request: Request, X: Any)
     return [stacked[index::count].T if several else stacked[index] for index in range(count)]
 
 
-def _cells(
-    parcel: Parcel, *arrays: Any, layout: Layout, request: Request, lazy: bool = True
-) -> Floats:
-    """`arrays` are the mask and the layout's columns, which broadcast to the block's shape."""
+def wanted_cells(layout: Layout, *arrays: Any) -> tuple[Table, Any]:
+    """`arrays` are the mask and the layout's columns, which broadcast to a block's shape. Gives the
+    cells that have all of them, and where those are."""
     mask, *columns = np.broadcast_arrays(*arrays)
     wanted = mask.astype(bool)
     for column in (mask, *columns[len(layout.coordinates) :]):
@@ -106,7 +105,14 @@ def _cells(
             numeric = column.dtype.kind == "f"
             wanted &= ~(np.isnan if numeric else np.vectorize(is_missing, [bool]))(column)
     names = [layout.names[index] for index in layout.used]
-    table = Table("the grid", {n: column[wanted] for n, column in zip(names, columns, strict=True)})
+    cells = {name: column[wanted] for name, column in zip(names, columns, strict=True)}
+    return Table("the grid", cells), wanted
+
+
+def _cells(
+    parcel: Parcel, *arrays: Any, layout: Layout, request: Request, lazy: bool = True
+) -> Floats:
+    table, wanted = wanted_cells(layout, *arrays)
     out = np.full((len(_names(parcel.posterior, request)), *wanted.shape), np.nan)
     if table.count:
         out[:, wanted] = _predict(parcel, layout, request, table, lazy)
@@ -192,9 +198,18 @@ def _variables(grid: Any, layout: Layout, mask: Any) -> tuple[list[Any], list[An
     return [mask, *variables], dims
 
 
-def predict_grid(
-    posterior: Posterior, layout: Layout, request: Request, grid: Any, mask: Any, chunks: Any
-) -> Any:
+class Grid(NamedTuple):
+    """A grid as it is predicted: `arrays` for `wanted_cells` under `layout`, and what labels the
+    results. `tie` is the attributes that tie each to its reference system."""
+
+    layout: Layout
+    arrays: list[Any]
+    sizes: dict[Any, int]
+    coords: dict[Any, Any]
+    tie: Any
+
+
+def read_grid(posterior: Posterior, layout: Layout, grid: Any, mask: Any) -> Grid:
     import xarray as xr
 
     if isinstance(grid, xr.DataArray):
@@ -227,11 +242,19 @@ def predict_grid(
         decoded(name, variable, limited=name not in axes).set_dims(dims).data
         for name, variable in zip(names, variables, strict=True)
     ]
-    layout = replace(layout, time=None)
+    sizes = {dim: grid.sizes[dim] for dim in dims}
+    return Grid(replace(layout, time=None), arrays, sizes, coords | system, tie)
+
+
+def predict_grid(
+    posterior: Posterior, layout: Layout, request: Request, grid: Any, mask: Any, chunks: Any
+) -> Any:
+    import xarray as xr
+
+    layout, arrays, sizes, coords, tie = read_grid(posterior, layout, grid, mask)
     if chunks is None and not any(map(is_lazy, arrays)):
         stacked = _cells(Parcel(posterior), *arrays, layout=layout, request=request, lazy=False)
     else:
-        sizes = {dim: grid.sizes[dim] for dim in dims}
         stacked = _lazy_cells(posterior, layout, request, arrays, _blocks(arrays, sizes, chunks))
     model = posterior.model
     about = {"kernel": model.kernel, "noise_sd": model.noise_sd, "engine": posterior.engine.name}
@@ -239,8 +262,8 @@ def predict_grid(
     if set(listed(model.transform)) != {"none"}:
         about["model_transform"] = model.transform
     return xr.Dataset(
-        {name: (dims, stacked[i], tie) for i, name in enumerate(_names(posterior, request))},
-        coords | system,
+        {name: (list(sizes), stacked[i], tie) for i, name in enumerate(_names(posterior, request))},
+        coords,
         {name: value for name, value in about.items() if value is not None},
     )
 

@@ -13,7 +13,7 @@ from ._fit import Fit
 from ._geo import in_system
 from ._layout import respelt
 from ._plot import figure, label
-from ._prediction import Request
+from ._prediction import Request, spread
 from ._table import Sites, Table
 
 _CELLS_A_SIDE, _POINTS_ON_A_LINE = 150, 400
@@ -96,19 +96,24 @@ def _own_targets(fit: Fit, time: Any) -> tuple[Sites, list[Floats]]:
     return Sites(cells).blanking(outside), axes
 
 
-def _on_grid(fit: Fit, grid: Any, request: Request) -> tuple[dict[str, Floats], Painter]:
-    found = _lazy.predict_grid(fit.posterior, fit.layout, request, grid, None, None).squeeze()
-    pair = respelt(fit.layout.pair, list(map(str, found.coords)))
-    axes = [_lazy.variable_called(found, name) for name in pair]
-    if len(found.sizes) != 2 or any(axis.ndim != 1 for axis in axes):
+def _on_grid(fit: Fit, X: Any, request: Request) -> tuple[dict[str, Floats], Painter]:
+    import xarray as xr
+
+    grid = _lazy.read_grid(fit.posterior, fit.layout, X, None)
+    shape = tuple(grid.sizes.values())
+    cells = np.arange(np.prod(shape)).reshape(shape)
+    order = xr.Dataset({"_": (list(grid.sizes), cells)}, grid.coords).squeeze()
+    pair = respelt(fit.layout.pair, list(map(str, order.coords)))
+    x, y = (_lazy.variable_called(order, name) for name in pair)
+    if len(order.sizes) != 2 or x.ndim != 1 or y.ndim != 1:
         raise InvalidInputError("A map takes a grid with two axes of place. Select one slice.")
-    found = found.transpose(axes[1].dims[0], axes[0].dims[0])
-    prefixes = [f"{name}_" for name in fit.posterior.model.variables or ()] or [""]
-    columns = {
-        name: np.column_stack([found[prefix + name].values.ravel() for prefix in prefixes])
-        for name in request.names
-    }
-    return columns, _mesh(axes[0].values, axes[1].values)
+    rows = order["_"].transpose(y.dims[0], x.dims[0]).values.ravel()
+    table, wanted = _lazy.wanted_cells(grid.layout, *map(np.asarray, grid.arrays))
+    if not table.count:
+        raise InvalidInputError("No cell of X has all the covariates. Give a grid that does.")
+    columns = _predicted(fit, grid.layout.sites(table), request)
+    columns = {name: spread(values, ~wanted.ravel())[rows] for name, values in columns.items()}
+    return columns, _mesh(x.values, y.values)
 
 
 def _names(fit: Fit) -> list[str]:

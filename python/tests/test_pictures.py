@@ -62,6 +62,12 @@ def test_the_median_stands_in_for_means_that_explode(obs):
         panel = wild.plot(far).axes[0]
     assert panel.get_title("left") == "median"
     assert_allclose(panel.collections[0].get_array(), wild.predict_all(far).median)
+    grid = xr.Dataset(coords={"x": [6.0, 7, 8], "y": [9.0, 7]})
+    with pytest.warns(UserWarning, match="median, which pictures show"):
+        panel = wild.plot(grid).axes[0]
+        corner = wild.predict_all({"x": [8.0], "y": [9.0]}).median
+    assert panel.get_title("left") == "median"
+    assert_allclose(panel.collections[0].get_array()[0, 2], corner)
 
 
 def test_a_series_is_a_curve_and_a_record_needs_its_time(obs):
