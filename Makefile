@@ -75,6 +75,8 @@ accuracy: all $(BUILD)/peers/ready
 
 sampling: all $(BUILD)/peers/ready
 	KRIGO_BUILD=$(BUILD) $(BUILD)/peers/bin/python bench/sampling.py
+	@scripts/packages gis
+	KRIGO_BUILD=$(BUILD) $(BUILD)/peers/bin/python bench/zone_sampling.py
 
 format: $(VENV)/ready
 	$(VENV)/bin/clang-format -i $$(git ls-files '*.[ch]' '*.cpp')

@@ -80,10 +80,11 @@ krigo_status krigo_predict(krigo_context *context, const krigo_posterior *poster
     return KRIGO_OK;
 }
 
-static void note_errors(krigo_context *context, const kg_conditioned *conditioned,
+static void note_errors(krigo_context *context, const krigo_posterior *posterior,
                         const kg_tally *tally) {
+    const kg_conditioned *conditioned = &posterior->members[0]->conditioned;
     if (tally->blocks) {
-        kg_note_averages(context, tally);
+        kg_note_averages(context, posterior->model, tally);
     }
     if (tally->handed_over > 0) {
         kg_note(context, "targets_handed_over",
@@ -130,6 +131,6 @@ void krigo_predict_finish(krigo_context *context, const krigo_posterior *posteri
                 "The variances are in range: the sd%s%s runs from %.4g to %.4g.",
                 scale ? " of " : "", scale ? scale : "", tally->smallest_sd, tally->largest_sd);
     }
-    note_errors(context, &posterior->members[0]->conditioned, tally);
+    note_errors(context, posterior, tally);
     kg_note_support(context, &posterior->reach, model, tally);
 }

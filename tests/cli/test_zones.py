@@ -103,7 +103,20 @@ def test_zones_agree_with_long_sampling(options, there, back):
         )
         assert run["above"][i] == pytest.approx((means > limit).mean(), abs=0.03)
         assert run["q0.8"][i] == pytest.approx(np.quantile(means, 0.8), abs=0.1 * means.std())
-    assert not run.warnings
+    assert not run.warnings and "quantiles_modelled" in run.codes
+
+
+@pytest.mark.parametrize("limit", [-0.3, 0, 0.9, 1.2])
+def test_the_area_above_a_limit_may_be_none_or_all_of_a_zone(limit):
+    corners = [(x / 5, y / 5, (x + 1) / 5, (y + 1) / 5) for x in range(5) for y in range(5)]
+    call = [write_points("obs.csv", XY, v=V), *STATED, "--above", limit]
+    run = krigo("predict", *call, *zones([[[box(*own)]] for own in corners]))
+    lower, upper = (run["area_above_" + end] / run["area"] for end in ("lower", "upper"))
+    lattice = (np.mgrid[0:14, 0:14].reshape(2, -1).T + 0.5) / 70
+    shares = np.array([(sample(own[:2] + lattice) > limit).mean(axis=1) for own in corners])
+    held = ((shares >= lower[:, None]) & (shares <= upper[:, None])).mean(axis=1)
+    widths = np.diff(np.quantile(shares, [0.025, 0.975], axis=1), axis=0)
+    assert held.min() > 0.93 and np.mean(upper - lower) < 1.1 * widths.mean()
 
 
 def test_fine_variation_raises_the_mean_and_adds_no_doubt():
@@ -316,6 +329,21 @@ def test_patches_of_a_raster_cannot_hide_between_the_nodes(options, back):
         stated = got.summary["approximation"]["worst"]
         assert max(abs(got["mean"] - mean) / got["sd"]) <= 2 * stated <= 0.25
     assert_allclose(run["area_above"] * 9, above, atol=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_one_region_states_the_error_of_a_fine_raster_though_two_rules_agree(seed):
+    use = (np.random.default_rng(seed).random((150, 150)) < 0.1).astype(int)
+    header = f"ncols 150\nnrows 150\nxllcorner 0\nyllcorner 0\ncellsize {1 / 150}"
+    np.savetxt("u.asc", use, fmt="%d", header=header, comments="")
+    u = np.arange(30) % 2
+    call = ["predict", write_points("obs.csv", XY, v=np.exp(0.3 * V + 2 * u), u=u), "--value", "v"]
+    call += ["--kernel", "matern32(variance=0.1, length=1)", "--noise-sd", 0.1]
+    call += ["--covariates", "u=u.asc", "--transform", "log"]
+    mean = krigo(*call, "--like", "u.asc")["mean"].mean()
+    got = krigo(*call, "--grid", "1x1", "--bounds", "0,0,1,1", "--block")
+    assert abs(got["mean"][0] - mean) <= 1.5 * got.summary["approximation"]["mean"]
 
 
 def test_a_zone_that_is_wide_beside_a_short_scale():

@@ -16,6 +16,11 @@ enum { BLUR_STEPS = 8 };
 /* A share of an area so near 0 or 1 is far below what any rule resolves. */
 #define NO_SHARE 1e-6
 
+/* The model takes the variation within a region to even out, so that a share only tends to 0 or 1.
+ * Really all of a region can lie on one side of the limit. So a share is moved towards an end by up
+ * to this many sds, fading with its distance in sds; bench/zone_sampling.py tests the figure. */
+#define END_ALLOWANCE 0.25
+
 /* Writes h₀ to h_KG_HERMITE_TERMS. */
 static void hermite(double z, size_t terms, double *h) {
     h[0] = 1;
@@ -55,6 +60,7 @@ static void add_series(const kg_forecast *node, double weight, double lasting, k
                        kg_series *d) {
     const double whole = kg_component_variance(node->each, node->freedom);
     const double root = whole > 0 ? sqrt(fmin(lasting / (1 - 2 / node->freedom) / whole, 1)) : 0;
+    sum->lasting += weight * root * root;
     double power = 1;
     for (int k = 0; k < KG_HERMITE_TERMS; k++) {
         sum->series.c[k] += d->c[k] *= weight;
@@ -168,15 +174,19 @@ void kg_average_of_excesses(const kg_anamorphosis *sum, double variance, size_t 
     *average = (kg_average){mean, certain ? 0 : sqrt(variance), INFINITY, 0, 1, true, {0}};
     const double r = support_coefficient(&sum->series, variance);
     const double rest = fmax(sqrt(1 - r * r), 1e-3);
+    /* Of 1 − r², the part that is noise does even out. */
+    const double sd = average->sd;
+    const double allowance = END_ALLOWANCE * sd * fmax(1 - (1 - sum->lasting) / (rest * rest), 0);
     for (int q = 0; !certain && q < KG_SHAPE_POINTS; q++) {
         double share = 0;
         for (size_t i = 0; i < count; i++) {
             const double z = (r * (SHAPE_FROM + SHAPE_STEP * q) - levels[i]) / rest;
             share += weights[i] * (fabs(z) < 6 ? kg_normal_below(z) : z > 0);
         }
-        /* Just past an end, so that the end itself is what remains of it. */
-        share = share < NO_SHARE ? -NO_SHARE : share > 1 - NO_SHARE ? 1 + NO_SHARE : share;
-        average->shape[q] = (float)((share - mean) / average->sd);
+        share += allowance * (exp((share - 1) / sd) - exp(-share / sd));
+        /* Past an end, so that the end itself is what remains of it. */
+        share += share < NO_SHARE ? -2 * NO_SHARE : share > 1 - NO_SHARE ? 2 * NO_SHARE : 0;
+        average->shape[q] = (float)((share - mean) / sd);
     }
 }
 

@@ -33,7 +33,8 @@ double kg_series_at(const kg_series *series, size_t terms, double z);
 /* Σ wᵢ·gᵢ. Start from zero. */
 typedef struct {
     double mean;
-    double tail; /* Σ wᵢ/νᵢ, of the forecasts' degrees of freedom */
+    double tail;    /* Σ wᵢ/νᵢ, of the forecasts' degrees of freedom */
+    double lasting; /* Σ wᵢ·ρᵢ */
     kg_series series;
     double curve[KG_CURVE_POINTS];
     bool bent;

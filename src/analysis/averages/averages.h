@@ -79,6 +79,6 @@ krigo_status kg_predict_averages(krigo_context *context, kg_arena *scratch,
                                  const krigo_predictions *out, kg_tally *tally);
 
 /* Notes how the averages of a finished job were taken, and warns of what they leave out. */
-void kg_note_averages(krigo_context *context, const kg_tally *tally);
+void kg_note_averages(krigo_context *context, const krigo_model *model, const kg_tally *tally);
 
 #endif

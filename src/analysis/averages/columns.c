@@ -37,7 +37,8 @@ static double quantile(const mixture *m, double z) {
         return b;
     }
     const double wanted = kg_normal_below(-z);
-    double at_a = chance_above(m, a) - wanted, at_b = chance_above(m, b) - wanted;
+    double at_a = chance_above(m, a) - wanted;
+    double at_b = chance_above(m, nextafter(b, a)) - wanted; /* b itself may have a chance */
     if (at_a <= 0 || at_b >= 0) {
         return at_a <= 0 ? a : b;
     }

@@ -1,7 +1,7 @@
 #include "analysis/averages/covariates.h"
 
 /* All regions share some seconds' worth of nodes, within these bounds for each. */
-enum { ALL_NODES = 1 << 22, FEWEST_NODES = 64, NODES_AT_ONCE = 1 << 16 };
+enum { ALL_NODES = 1 << 22, FEWEST_NODES = 64, MOST_NODES = 1 << 18, NODES_AT_ONCE = 1 << 16 };
 
 double kg_trend_at(const kg_pools *pools, const kg_targets *targets, size_t i) {
     double sum = 0;
@@ -19,8 +19,19 @@ static double mean_over(const kg_rules *rules, const kg_region_rule *rule, const
     return sum;
 }
 
+/* The sd of that mean, were each node drawn at random within its part, from the differences of
+ * nodes that follow each other and so are neighbours. */
+static double sampling_error(const kg_rules *rules, const kg_region_rule *rule,
+                             const double *values) {
+    double sum = 0;
+    for (size_t i = rule->first; i + 1 < rule->first + rule->count; i += 2) {
+        sum += rules->weights[i] * rules->weights[i + 1] * pow(values[i + 1] - values[i], 2);
+    }
+    return sqrt(sum);
+}
+
 /* From a rule and the one before it. Where values are as good as random, four times the nodes leave
- * half the error. */
+ * half the error; but then two rules can also agree by chance. */
 static void classify(const kg_rules *rules, const kg_region_rule *pair, const double *values,
                      kg_trend_histogram *histogram) {
     const kg_region_rule *fine = pair + 1;
@@ -37,8 +48,9 @@ static void classify(const kg_rules *rules, const kg_region_rule *pair, const do
         histogram->means[c] +=
             rules->weights[i] / histogram->shares[c] * (values[i] - histogram->means[c]);
     }
-    histogram->error =
-        pair->count ? fabs(mean_over(rules, fine, values) - mean_over(rules, pair, values)) / 2 : 0;
+    const double change =
+        pair->count ? fabs(mean_over(rules, fine, values) - mean_over(rules, pair, values)) : 0;
+    histogram->error = fmax(change / 2, sampling_error(rules, fine, values));
     histogram->covered = fine->covered;
 }
 
@@ -78,7 +90,7 @@ krigo_status kg_trend_histograms(krigo_context *context, kg_arena *arena, const 
     int level = 1;
     while (kg_nodes_at_level(regions, level) < FEWEST_NODES ||
            kg_nodes_at_level(regions, level + 1) <=
-               kg_min(ALL_NODES / regions->sites->count, NODES_AT_ONCE)) {
+               kg_min(ALL_NODES / regions->sites->count, MOST_NODES)) {
         level++;
     }
     const size_t most = kg_max(NODES_AT_ONCE / kg_nodes_at_level(regions, level), 1);

@@ -88,7 +88,7 @@ static krigo_status simulate(krigo_context *context, kg_arena *arena,
         KG_TRY(status);
     }
     tally.exploded = 0; /* no mean is given */
-    kg_note_averages(context, &tally);
+    kg_note_averages(context, model, &tally);
     kg_note_discrepancy(context, &tally, KG_CURE_FOR_AVERAGES);
     kg_note_support(context, &posterior->reach, model, &tally);
     return KRIGO_OK;

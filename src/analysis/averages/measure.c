@@ -137,6 +137,21 @@ static bool take_off_excess(const work *w, size_t index) {
     return true;
 }
 
+/* The error of the trend's average, in sds of the result. Under a transform a patch of high trend
+ * counts for more than its share, by the slope of the chord over the region's trends. */
+static double error_of_trend(const kg_trend_histogram *trend, kg_forecast *typical, double residual,
+                             const kg_member_average *own) {
+    const double least = trend->means[0], most = trend->means[KG_TREND_CLASSES - 1];
+    if (trend->shares[KG_TREND_CLASSES - 1] == 0 || !(own->value.sd > 0)) {
+        return own->field.sd > 0 ? trend->error / own->field.sd : 0;
+    }
+    typical->each->centre = residual + least;
+    const double low = kg_forecast_moments(typical).mean;
+    typical->each->centre = residual + most;
+    const double slope = (kg_forecast_moments(typical).mean - low) / (most - least);
+    return slope * trend->error / own->value.sd;
+}
+
 /* The results of one typical forecast about each of the region's trends, less the same at the
  * nodes. */
 static void add_covariates(const work *w, size_t index, kg_member_average *own) {
@@ -170,7 +185,7 @@ static void add_covariates(const work *w, size_t index, kg_member_average *own) 
     own->share.mean = fmin(fmax(own->share.mean + share, 0), 1);
     w->out[index].added += weight * value;
     w->out[index].added_share += weight * share;
-    w->out[index].trend_error += own->field.sd > 0 ? weight * trend->error / own->field.sd : 0;
+    w->out[index].trend_error += weight * error_of_trend(trend, &typical, residual, own);
 }
 
 static bool finish_rule(const void *data, size_t index, void *workspace) {

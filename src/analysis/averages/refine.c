@@ -342,7 +342,7 @@ krigo_status kg_refine(krigo_context *context, kg_arena *arena, const kg_averagi
     return KRIGO_OK;
 }
 
-void kg_note_averages(krigo_context *context, const kg_tally *tally) {
+void kg_note_averages(krigo_context *context, const krigo_model *model, const kg_tally *tally) {
     kg_note(context, "blocks_integrated",
             "Each average is taken over as many nodes as its sd calls for, up to %zu.",
             tally->block_nodes);
@@ -355,6 +355,11 @@ void kg_note_averages(krigo_context *context, const kg_tally *tally) {
         kg_note(context, "areas_integrated",
                 "An area above the limit errs by up to %.2g%% of its region.",
                 100 * tally->share_error);
+    }
+    if (tally->has_shares || kg_is_bent(model->observation)) {
+        kg_note(context, "quantiles_modelled",
+                "Quantiles, such as an interval's ends, rest on the discrete Gaussian model, and "
+                "can be off by a few tenths of an sd.");
     }
     if (tally->uncovered) {
         kg_note(context, "zones_uncovered",
