@@ -228,6 +228,7 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(cli_figure_read(
         job, &(cli_figure_subject){.spec = network.sites.dimensions ? &network.model.spec : NULL}));
     CLI_TRY(open_result(job, &network, &result));
+    CLI_TRY(cli_network_complete(job, &network));
     options.evaluate = network.evaluate;
     options.evaluate_count = network.evaluate_count;
     CLI_TRY(krigo_place(job->context, &network.network, &options, &design));

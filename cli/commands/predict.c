@@ -141,7 +141,7 @@ static krigo_status run(cli_job *job) {
     const krigo_readings *readings = &p->readings.readings;
     CLI_TRY(cli_readings_read(job, cli_text(job, "OBS"), &p->model, &p->readings));
     cli_readings_unload(job, &p->readings);
-    CLI_TRY(cli_targets_open(job, &p->model, &p->readings, &p->targets));
+    CLI_TRY(cli_targets_open(job, &p->model, &p->readings, NULL, &p->targets));
     if (cli_given(job, "--cutoffs")) {
         return cli_run_cutoffs(job, &p->model, readings, &p->targets);
     }

@@ -18,7 +18,8 @@ typedef struct {
     field_map *map;     /* NULL if nothing is drawn */
 } simulation;
 
-static krigo_status admit(cli_job *job, const simulation *s, size_t targets) {
+static krigo_status admit(cli_job *job, const void *data, size_t targets) {
+    const simulation *s = data;
     const size_t sites = targets * cli_variable_count(&s->model.spec);
     if (sites > MOST_NUMBERS / s->count) {
         return CLI_INVALID(job,
@@ -133,7 +134,8 @@ static krigo_status run(cli_job *job) {
     }
     CLI_TRY(cli_readings_read(job, cli_text(job, "OBS"), &s->model, &s->readings));
     cli_readings_unload(job, &s->readings);
-    CLI_TRY(cli_targets_open(job, &s->model, &s->readings, &s->targets));
+    CLI_TRY(
+        cli_targets_open(job, &s->model, &s->readings, &(cli_admission){admit, s}, &s->targets));
     CLI_TRY(cli_figure_read(job, &(cli_figure_subject){.spec = &s->model.spec,
                                                        .readings = &s->readings,
                                                        .grid = &s->targets.grid,

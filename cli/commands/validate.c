@@ -1,8 +1,8 @@
 /* krigo validate: predict readings without them, and score the predictions. */
 #include "base/part.h"
+#include "commands/validate/scores.h"
 #include "frame/command.h"
 #include "input/probes.h"
-#include "io/rounding.h"
 #include "report/report.h"
 #include "result/by_group.h"
 #include "result/columns.h"
@@ -59,8 +59,6 @@ static krigo_status predict_test_set(cli_job *job, cli_model *model, const krigo
     return KRIGO_OK;
 }
 
-static void release_json(void *json) { json_decref(json); }
-
 static void ask_for_scores(cli_job *job, const krigo_readings *tested, krigo_predictions *out) {
     double **const scores[] = {&out->crps,         &out->interval_score, &out->covered,
                                &out->normal_score, &out->log_score,      &out->error,
@@ -69,87 +67,6 @@ static void ask_for_scores(cli_job *job, const krigo_readings *tested, krigo_pre
     out->observed = tested->values;
     for (size_t k = 0; k < CLI_LENGTH(scores); k++) {
         *scores[k] = CLI_NEW(job, double, tested->sites.count);
-    }
-}
-
-static void free_context(void *context) { krigo_context_free(context); }
-
-/* The verdict on the intervals names the `variable`, unless that is NULL. */
-static krigo_scores judge(cli_job *job, const char *variable, size_t count,
-                          const krigo_predictions *predicted, const bool *counted) {
-    if (!variable) {
-        return krigo_score_predictions(job->context, count, predicted, counted);
-    }
-    krigo_context *own = krigo_context_new(NULL);
-    if (!own) {
-        cli_out_of_memory(job);
-    }
-    cli_defer(job, free_context, own);
-    const krigo_scores scores = krigo_score_predictions(own, count, predicted, counted);
-    for (size_t f = 0; f < krigo_finding_count(own); f++) {
-        const krigo_finding finding = krigo_finding_at(own, f);
-        if (finding.statement_count > 0) {
-            cli_note(job, finding.code, "For '%s': %s", cli_excerpt(job, variable),
-                     finding.message);
-        }
-    }
-    return scores;
-}
-
-/* Of the readings that are `counted`; NULL for all. */
-static json_t *scores_of(cli_job *job, const char *variable, const krigo_model *model,
-                         const krigo_readings *tested, const bool *counted,
-                         const krigo_predictions *predicted, const char *scheme) {
-    size_t count = 0;
-    for (size_t i = 0; i < tested->sites.count; i++) {
-        count += !counted || counted[i];
-    }
-    const char *name = variable ? cli_format(job, "%s: ", variable) : "";
-    const krigo_scores s = judge(job, variable, tested->sites.count, predicted, counted);
-    const bool presence = krigo_is_presence(model, tested);
-    const double brier = presence ? krigo_score_chances(job->context, count, predicted) : NAN;
-    json_t *scores = json_pack(
-        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o*}", "rmse", cli_json_number(s.rmse), "mae",
-        cli_json_number(s.mae), "crps", cli_json_number(s.crps), "interval_score",
-        cli_json_number(s.interval_score), "coverage95", cli_json_number(s.coverage95), "log_score",
-        cli_json_number(s.log_score), "brier", presence ? cli_json_number(brier) : NULL);
-    if (presence) {
-        cli_say(job, "Chances", "Brier score %s, log score %.2f on %zu readings (%s)",
-                cli_shown_score(brier, count).text, s.log_score, count, scheme);
-        return scores;
-    }
-    cli_say(job, "Errors", "%sRMSE %s, MAE %s on %zu readings (%s)", name,
-            cli_shown_score(s.rmse, count).text, cli_shown_score(s.mae, count).text, count, scheme);
-    if (!isnan(s.crps)) {
-        cli_say(job, "Intervals",
-                "%sCRPS %s, log score %.2f, interval score %s; %.1f%% lie in their 95%% interval",
-                name, cli_shown_score(s.crps, count).text, s.log_score,
-                cli_shown_score(s.interval_score, count).text, 100 * s.coverage95);
-    }
-    return scores;
-}
-
-/* Several variables have their scores by name, if any of their readings were tested. */
-static void score(cli_job *job, const krigo_model *model, const krigo_readings *tested,
-                  const bool *counted, size_t only, const krigo_predictions *predicted,
-                  const char *scheme) {
-    const krigo_model_spec *spec = krigo_model_describe(model);
-    json_t *all = spec->variable_count
-                      ? json_object()
-                      : scores_of(job, NULL, model, tested, counted, predicted, scheme);
-    cli_put(job, "scores", json_incref(all));
-    cli_defer(job, release_json, all);
-    for (size_t v = 0; v < spec->variable_count; v++) {
-        bool *own = CLI_NEW(job, bool, tested->sites.count), any = false;
-        for (size_t i = 0; i < tested->sites.count; i++) {
-            any |= own[i] = tested->sites.variables[i] == v && (!counted || counted[i]);
-        }
-        const char *name = spec->variable_names[v];
-        if (any && (!only || only == v + 1) &&
-            json_object_set_new_nocheck(
-                all, name, scores_of(job, name, model, tested, own, predicted, scheme)) != 0) {
-            cli_out_of_memory(job);
-        }
     }
 }
 
@@ -211,6 +128,7 @@ static krigo_status leave_out(cli_job *job, cli_model *model, const krigo_readin
     const krigo_engine_options engine = cli_engine(job, NULL);
     krigo_tally tally;
     krigo_engine taken = KRIGO_ENGINE_AUTO;
+    CLI_TRY(krigo_validate_admit(job->context, model->model, &readings->sites, holdout));
     CLI_TRY(CLI_PART(job->context, NULL, 0.5, cli_model_complete(job, model, readings, &engine)));
     CLI_TRY(CLI_PART(job->context, NULL, cli_last_share(job),
                      krigo_validate(job->context, model->model, readings, &engine, holdout,
@@ -252,8 +170,8 @@ static krigo_status validate_group(cli_group *group, const void *data) {
     CLI_TRY(leave_out(job, &group->model, readings, &holdout, columns, &counted));
     group->columns = by_row(job, &group->model.spec, sites, group->targets.count, columns);
     group->stride = 1;
-    score(job, group->model.model, readings, counted, holdout.only, &columns->predictions,
-          scheme_of(job, &holdout));
+    cli_score(job, group->model.model, readings, counted, holdout.only, &columns->predictions,
+              scheme_of(job, &holdout));
     return KRIGO_OK;
 }
 
@@ -284,12 +202,14 @@ static krigo_status run(cli_job *job) {
     const size_t count = cli_variable_count(&model.spec) * columns.count;
     const char *const *names = cli_name_by_variable(job, &model.spec, columns.names, columns.count);
     if (cli_given(job, "--by")) {
-        return cli_run_groups(job, &(cli_grouped){.model = &model,
-                                                  .readings = &data,
-                                                  .count = count,
-                                                  .names = names,
-                                                  .work = validate_group,
-                                                  .data = &data});
+        CLI_TRY(cli_run_groups(job, &(cli_grouped){.model = &model,
+                                                   .readings = &data,
+                                                   .count = count,
+                                                   .names = names,
+                                                   .work = validate_group,
+                                                   .data = &data}));
+        cli_say_group_scores(job);
+        return KRIGO_OK;
     }
     cli_columns_reserve(job, sites->count, &columns);
     ask_for_scores(job, &tested->readings, &columns.predictions);
@@ -305,7 +225,7 @@ static krigo_status run(cli_job *job) {
     CLI_TRY(test_path ? predict_test_set(job, &model, &data.readings, &engine, sites, &columns)
                       : leave_out(job, &model, &data.readings, &holdout, &columns, &counted));
     const char *scheme = test_path ? test_path : scheme_of(job, &holdout);
-    score(job, model.model, &tested->readings, counted, holdout.only, out, scheme);
+    cli_score(job, model.model, &tested->readings, counted, holdout.only, out, scheme);
     size_t only = 0;
     CLI_TRY(read_hidden(job, &model.spec, &only));
     report_add_kriging(job->page, &(report_kriging){.model = model.model,

@@ -268,6 +268,14 @@ const char *cli_text_at(const cli_job *job, const char *name, size_t index) {
     return NULL;
 }
 
+size_t cli_times_given(const cli_job *job, const char *name) {
+    size_t count = 0;
+    while (cli_text_at(job, name, count)) {
+        count++;
+    }
+    return count;
+}
+
 const char *cli_text(const cli_job *job, const char *name) { return cli_text_at(job, name, 0); }
 
 bool cli_given(const cli_job *job, const char *name) { return cli_text(job, name) != NULL; }

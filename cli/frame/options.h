@@ -47,6 +47,7 @@ bool cli_given(const cli_job *job, const char *name);
 bool cli_has_option(const cli_job *job, const char *name);
 const char *cli_text(const cli_job *job, const char *name);                  /* NULL if not given */
 const char *cli_text_at(const cli_job *job, const char *name, size_t index); /* of a repeated one */
+size_t cli_times_given(const cli_job *job, const char *name);
 double cli_number(const cli_job *job, const char *name, double otherwise);
 size_t cli_count(const cli_job *job, const char *name, size_t otherwise);
 int cli_choice(const cli_job *job, const char *name, int otherwise); /* its place among the words */

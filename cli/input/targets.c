@@ -172,13 +172,13 @@ static krigo_status open_table(cli_job *job, cli_table *gaps, cli_targets *targe
     return KRIGO_OK;
 }
 
-static krigo_status open_zones(cli_job *job, cli_targets *targets) {
+static krigo_status open_zones(cli_job *job, const cli_admission *limit, cli_targets *targets) {
     static const char *const others[] = {"--bounds", "--mask", "--block", "--block-size"};
     for (size_t k = 0; k < CLI_LENGTH(others); k++) {
         CLI_TRY(cli_at_most_one(job, (const char *[]){"--zones", others[k], NULL}));
     }
-    CLI_TRY(
-        cli_zones_read(job, targets->model, &targets->zones, &targets->batch, &targets->probes));
+    CLI_TRY(cli_zones_read(job, targets->model, limit, &targets->zones, &targets->batch,
+                           &targets->probes));
     targets->table = targets->zones->table;
     targets->span = targets->table->rows;
     return KRIGO_OK;
@@ -333,7 +333,7 @@ static void warn_if_untimely(cli_job *job, const krigo_sites *readings,
 }
 
 krigo_status cli_targets_open(cli_job *job, cli_model *model, const cli_readings *readings,
-                              cli_targets *targets) {
+                              const cli_admission *limit, cli_targets *targets) {
     const krigo_sites *sites = &readings->readings.sites;
     const krigo_sites places = cli_first_axes(job, sites, cli_place_axes(&model->spec));
     *targets = (cli_targets){.model = model};
@@ -345,7 +345,7 @@ krigo_status cli_targets_open(cli_job *job, cli_model *model, const cli_readings
             job, "An average over a block or a zone does not go with several "
                  "variables. Make a call for each, or average the draws of a finer grid.");
     }
-    CLI_TRY(cli_given(job, "--zones")                  ? open_zones(job, targets)
+    CLI_TRY(cli_given(job, "--zones")                  ? open_zones(job, limit, targets)
             : cli_given(job, "--at") || readings->gaps ? open_table(job, readings->gaps, targets)
                                                        : open_grid(job, &places, targets));
     CLI_TRY(cli_read_block(job, targets));

@@ -25,9 +25,10 @@ typedef struct {
 } cli_targets;
 
 /* Reads the target options. A table is read through once, so that its faults are found before the
- * work. `readings` give a grid its default bounds. */
+ * work. `readings` give a grid its default bounds. Zones are laid out at once, so `limit` is asked
+ * first, unless it is NULL. */
 krigo_status cli_targets_open(cli_job *job, cli_model *model, const cli_readings *readings,
-                              cli_targets *targets);
+                              const cli_admission *limit, cli_targets *targets);
 
 /* The cells of side `cell` whose centres lie in `region`, from cli_polygons_read(). */
 krigo_status cli_targets_in_region(cli_job *job, cli_model *model, const cli_polygons *region,

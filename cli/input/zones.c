@@ -135,8 +135,8 @@ static cli_batch make_batch(cli_job *job, const cli_zones *own, const cli_stack 
         .span = span};
 }
 
-krigo_status cli_zones_read(cli_job *job, cli_model *model, const cli_zones **zones,
-                            cli_batch *batch, krigo_sites *probes) {
+krigo_status cli_zones_read(cli_job *job, cli_model *model, const cli_admission *limit,
+                            const cli_zones **zones, cli_batch *batch, krigo_sites *probes) {
     const char *path = cli_text(job, "--zones");
     if (cli_place_axes(&model->spec) != 2) {
         return CLI_INVALID(job, "--zones are polygons, so they need two coordinates of place. In a "
@@ -159,10 +159,14 @@ krigo_status cli_zones_read(cli_job *job, cli_model *model, const cli_zones **zo
     }
     double *centroids = CLI_NEW(job, double, 2 * own->count);
     CLI_TRY(measure(job, path, own, centroids));
+    size_t empty = 0;
+    for (size_t f = 0; f < own->count; f++) {
+        empty += isnan(own->areas[f]) != 0;
+    }
+    CLI_TRY(limit ? limit->admit(job, limit->data, (own->count - empty) * own->times) : KRIGO_OK);
     make_table(job, path, &layer, &times, own);
     CLI_TRY(require_covariates(job, own));
     *batch = make_batch(job, own, &times, centroids);
-    const size_t empty = own->count - batch->sites.count / own->times;
     if (empty > 0) {
         cli_note(job, "targets_left_out",
                  "%zu of the features in %s have no geometry, and get no result.", empty, path);

@@ -17,9 +17,16 @@ typedef struct {
     size_t times;
 } cli_zones;
 
-/* Reads the file, and makes the `batch` of all that have a geometry, at their centroids. */
-krigo_status cli_zones_read(cli_job *job, cli_model *model, const cli_zones **zones,
-                            cli_batch *batch, krigo_sites *probes);
+/* A command's own limit on the number of its targets, which is met before they take memory. */
+typedef struct {
+    krigo_status (*admit)(cli_job *job, const void *data, size_t count);
+    const void *data;
+} cli_admission;
+
+/* Reads the file, and makes the `batch` of all that have a geometry, at their centroids. `limit`
+ * may be NULL. */
+krigo_status cli_zones_read(cli_job *job, cli_model *model, const cli_admission *limit,
+                            const cli_zones **zones, cli_batch *batch, krigo_sites *probes);
 
 static inline double cli_zone_area(const cli_zones *zones, const krigo_sites *sites, size_t i) {
     return zones->areas[sites->lines[i] - 1];

@@ -17,6 +17,11 @@ typedef struct {
     size_t only;
 } krigo_holdout;
 
+/* Refuses a holdout that these sites cannot serve, as krigo_validate() would. The model need not be
+ * complete, so a caller can ask before a fit. */
+KRIGO_API krigo_status krigo_validate_admit(krigo_context *context, const krigo_model *model,
+                                            const krigo_sites *sites, const krigo_holdout *holdout);
+
 /* Predicts each reading without those that `holdout` hides with it, under a complete model. `out`
  * has one entry a reading. Unless they are NULL, `*tally` is set to the figures of round-off and
  * approximation over all readings, and `*engine` to the engine taken.

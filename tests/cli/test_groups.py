@@ -1,5 +1,6 @@
 """--by: each group must give what a call of its own gives."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,17 @@ def test_a_group_equals_its_own_call_on_any_threads(call):
     assert run.summary["groups"][1].get("scores") == alone.summary.get("scores")
     serial = krigo(call[0], "long.csv", *BY, *FIT, *call[1:], "--threads", 1)
     assert (serial.stdout, serial.summary) == (run.stdout, run.summary)
+
+
+def test_validation_shows_the_scores_of_the_first_groups():
+    run = krigo("validate", long_table(), *BY, *FIT)
+    for group in run.summary["groups"]:
+        shown = re.search(rf"{group['value']}: RMSE (\S+); (\S+)% lie", run.stderr)
+        assert float(shown[1]) == pytest.approx(group["scores"]["rmse"], rel=0.05)
+        assert float(shown[2]) == pytest.approx(100 * group["scores"]["coverage95"], abs=0.05)
+    many = write_table("many.csv", day=np.arange(60) // 3, x=range(60), y=[0] * 60, v=range(60))
+    shown = krigo("validate", many, *BY, *FLAT).stderr
+    assert shown.count("RMSE") == 12 and "those of 8 more" in shown
 
 
 def test_targets_serve_their_own_group_or_every_group():

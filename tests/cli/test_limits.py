@@ -255,13 +255,32 @@ def test_a_grid_of_draws_is_refused_before_it_takes_the_memory(options):
 
 @pytest.mark.parametrize(
     ("count", "options", "limit"),
-    [(20_001, ["--candidates", "at.csv", "-k", 1], 20_000), (2001, ["--drop", 1], 2000)],
+    [
+        (20_001, ["--candidates", "at.csv", "-k", 1], 20_000),
+        (2001, ["--drop", 1], 2000),
+        (2002, ["--drop", 1, "--keep", 7], 2000),
+    ],
 )
 def test_too_many_sensors_are_refused_before_the_fit(count, options, limit):
     """Their values are all the same, which the fit would refuse."""
     write_points("obs.csv", [[i % 99, i // 99] for i in range(count)], v=[1] * count)
     words = ["place", "--existing", *OBS, *options]
     assert f"at most {limit}" in capped(words, code=2).message
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["validate", *OBS, "--folds", 41], "2 to 40"),
+        (["validate", *OBS, "--group", "v"], "in one group"),
+        (["place", "--existing", *OBS, "--drop", 1, "--keep", "W9"], "'W9' of --keep"),
+        (["place", "--existing", *OBS, "--drop", 1, "--targets", "none.csv"], "none.csv"),
+    ],
+)
+def test_a_slip_in_the_call_does_not_wait_for_the_fit(words, said):
+    """The values are all the same, which the fit would refuse."""
+    write_points("obs.csv", [[i % 7, i // 7] for i in range(40)], v=[1] * 40)
+    assert said in capped(words, code=2).message
 
 
 def masked(cells):
@@ -274,6 +293,17 @@ def grouped(cells):
     return [*PREDICT, "--by", "g", "--grid", cells]
 
 
+def timed_zones(count):
+    write_points("obs.csv", [[0, 0], [1, 0], [0, 1]], t=[0, 1, 2], v=[1, 2, 4])
+    square = {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [1, 1], [0, 0]]]}
+    features = [{"type": "Feature", "geometry": square, "properties": {"a": "a" * 99}}] * count
+    Path("zones.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": features})
+    )
+    model = ["--kernel", KERNEL[:-1] + ",time_length=1)", "--noise-sd", 0.5, "--time", "t"]
+    return ["simulate", *OBS, *model, "--zones", "zones.geojson", "--times", "1/99999/1"]
+
+
 # Each has more sites than the cap could hold.
 TOO_LARGE_TO_LAY_OUT = {
     "drawn by groups": (
@@ -282,6 +312,7 @@ TOO_LARGE_TO_LAY_OUT = {
     ),
     "learned draws": (lambda: ["simulate", *OBS, *LEARNED, "--grid", "7000x7000"], "15000"),
     "masked draws": (lambda: [*masked("6000x6000"), "-n", 28], "36000000 targets"),
+    "draws of zones": (lambda: [*timed_zones(100), "-n", 200], "9999900 targets"),
     "cells of groups": (lambda: grouped("7000x7000"), "1e+10"),
     "candidates": (lambda: region(9000), "GB of memory"),
     "new sensors": (lambda: [*region(9000)[:-1], 2001], "2000"),

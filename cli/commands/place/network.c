@@ -1,24 +1,12 @@
-/* The candidates and the models of `krigo place`. */
+/* The candidates of `krigo place`. */
 #include "commands/place/network.h"
 
-#include "base/part.h"
 #include "gis/gis.h"
 #include "input/targets.h"
 #include "io/matrix.h"
 
 #include <math.h>
 #include <string.h>
-
-bool cli_place_knows_mean(const cli_job *job) {
-    return cli_given(job, "--known-mean") ||
-           !(cli_given(job, "--model") || cli_given(job, "--value") || cli_given(job, "--mean") ||
-             cli_given(job, "--covariates") || cli_given(job, "--above"));
-}
-
-bool cli_place_may_transform(const cli_job *job) {
-    return cli_given(job, "--above") ||
-           (cli_given(job, "--drop") && !cli_given(job, "--target-sd"));
-}
 
 size_t cli_id_column(const cli_job *job, const cli_table *table) {
     const char *name = cli_text(job, "--id");
@@ -171,14 +159,6 @@ static krigo_status describe_rows(cli_job *job, bool named, cli_network *network
     return KRIGO_OK;
 }
 
-static size_t times_given(const cli_job *job, const char *name) {
-    size_t count = 0;
-    while (cli_text_at(job, name, count)) {
-        count++;
-    }
-    return count;
-}
-
 static krigo_status require_same_sites(cli_job *job, const krigo_matrix *matrices, size_t index) {
     const krigo_matrix *other = &matrices[index];
     const bool comparable = matrices->ids && other->ids && matrices->rows == other->rows;
@@ -203,7 +183,7 @@ static krigo_status read_matrices(cli_job *job, cli_network *network) {
         return CLI_INVALID(job, "A matrix has no trend to estimate. Leave out --mean, or give a "
                                 "model in place of --covariance.");
     }
-    const size_t count = times_given(job, "--covariance");
+    const size_t count = cli_times_given(job, "--covariance");
     krigo_matrix *matrices = CLI_NEW(job, krigo_matrix, count);
     for (size_t i = 0; i < count; i++) {
         CLI_TRY(cli_matrix_read(job, cli_text_at(job, "--covariance", i), &matrices[i]));
@@ -218,115 +198,13 @@ static krigo_status read_matrices(cli_job *job, cli_network *network) {
     return cli_given(job, "--candidates") ? describe_rows(job, matrices->ids, network) : KRIGO_OK;
 }
 
-/* Model number `index`; the first has been read. */
-static krigo_status read_model(cli_job *job, const cli_table *table, const cli_model *first,
-                               size_t index, cli_model *model) {
-    *model = *first;
-    if (index > 0) {
-        CLI_TRY(cli_model_read_at(job, table, index, model));
-    }
-    if (model->spec.geometry != first->spec.geometry ||
-        model->spec.transform != first->spec.transform) {
-        return CLI_INVALID(job,
-                           "%s has another geometry or transform than the first model. Give models "
-                           "of one quantity in the same coordinates.",
-                           cli_text_at(job, "--model", index));
-    }
-    if (model->spec.family == KRIGO_FAMILY_CHOOSE && !cli_place_may_transform(job)) {
-        model->spec.family = KRIGO_FAMILY_GAUSSIAN;
-        CLI_TRY(krigo_model_new(job->context, &model->spec, &model->model));
-        cli_own_model(job, model->model);
-    }
-    return KRIGO_OK;
-}
-
-/* Adds to `all` the covariates of `model` that it lacks. */
-static void gather_covariates(cli_job *job, const cli_model *model, cli_model *all) {
-    size_t count = all->spec.covariate_count;
-    const size_t most = count + model->spec.covariate_count;
-    const char **names = CLI_NEW(job, const char *, most);
-    cli_covariate *covariates = CLI_NEW(job, cli_covariate, most);
-    for (size_t k = 0; k < count; k++) {
-        names[k] = all->spec.covariate_names[k];
-        covariates[k] = all->covariates[k];
-    }
-    for (size_t k = 0; k < model->spec.covariate_count; k++) {
-        size_t at = 0;
-        while (at < count && strcmp(names[at], model->spec.covariate_names[k]) != 0) {
-            at++;
-        }
-        if (at == count) {
-            names[count] = model->spec.covariate_names[k];
-            covariates[count++] = model->covariates[k];
-        }
-    }
-    all->spec.covariate_count = count;
-    all->spec.covariate_names = names;
-    all->covariates = covariates;
-}
-
-/* Each reading is a sensor's, so too many can be refused before the fit. Which of them --keep names
- * is not known yet. */
-static krigo_status admit_readings(cli_job *job, size_t count) {
-    const bool dropping = cli_given(job, "--drop");
-    return cli_given(job, "--existing") && !cli_given(job, "--keep")
-               ? krigo_place_admit(job->context, 0, dropping ? 0 : count, dropping ? count : 0, 0)
-               : KRIGO_OK;
-}
-
-/* What the options leave open is fitted to the existing sensors' readings, if there are any. */
-static krigo_status read_models(cli_job *job, const cli_table *table, cli_network *network) {
-    const size_t count = cli_max(1, times_given(job, "--model") + times_given(job, "--kernel"));
-    const krigo_model **models = CLI_NEW(job, const krigo_model *, count);
-    const bool valued = cli_given(job, "--value") || cli_given(job, "--interval");
-    const bool fitting = valued && !cli_given(job, "--model");
-    const krigo_readings *readings = &network->readings.readings;
-    CLI_TRY(cli_model_read(job, table, &network->model));
-    if (fitting || cli_given(job, "--above")) {
-        const char *path =
-            cli_text(job, cli_given(job, "--existing") ? "--existing" : "--candidates");
-        CLI_TRY(path ? cli_readings_read_more(job, path, &network->model, &network->readings)
-                     : cli_require(job, "--existing", "the readings to fit the model to"));
-        CLI_TRY(admit_readings(job, readings->sites.count));
-    } else if (!cli_given(job, "--model")) {
-        CLI_TRY(cli_require(job, "--kernel",
-                            "the field's covariance. Or give --model, or --value to fit one to "
-                            "the readings in --existing"));
-    }
-    for (size_t i = 0; i < count; i++) {
-        cli_model model;
-        CLI_TRY(read_model(job, table, &network->model, i, &model));
-        if (fitting) {
-            CLI_TRY(
-                CLI_PART(job->context, NULL, 0.3, cli_model_complete(job, &model, readings, NULL)));
-            if (!cli_given(job, "--above")) { /* which estimates the trend itself */
-                cli_say_trend_of(job, model.model, readings, NULL);
-            }
-        } else {
-            cli_say_model(job, model.model);
-        }
-        models[i] = model.model;
-        gather_covariates(job, &model, &network->model);
-    }
-    if (cli_given(job, "--model") && cli_given(job, "--noise-sd")) {
-        cli_put(job, "noise_sd", cli_json_number(cli_number(job, "--noise-sd", 0)));
-        cli_say(job, "Noise used", "sd %s, in place of the model's", cli_text(job, "--noise-sd"));
-    }
-    if (cli_place_knows_mean(job)) {
-        network->model.spec.covariate_count = 0;
-    }
-    network->network.model_count = count;
-    network->network.models = models;
-    return KRIGO_OK;
-}
-
 static krigo_status read_region(cli_job *job, cli_network *network) {
     const cli_polygons *region = NULL;
     cli_targets cells;
     CLI_TRY(cli_require(job, "--cell", "the spacing of the candidates in the region"));
     CLI_TRY(cli_at_most_one(job, (const char *[]){"--region", "--cost", NULL}));
     CLI_TRY(cli_polygons_read(job, cli_text(job, "--region"), &region));
-    CLI_TRY(read_models(job, NULL, network));
+    CLI_TRY(cli_network_read_models(job, NULL, network));
     for (size_t k = 0; k < network->model.spec.covariate_count; k++) {
         const char *name = network->model.spec.covariate_names[k];
         if (!network->model.covariates[k].raster) {
@@ -359,7 +237,7 @@ static krigo_status read_candidates(cli_job *job, cli_network *network) {
                         "the sites that may take a sensor. Or give --region or --covariance"));
     CLI_TRY(cli_table_read(job, cli_text(job, option), &network->table));
     network->existing.table = only_sensors ? network->table : NULL;
-    CLI_TRY(read_models(job, network->table, network));
+    CLI_TRY(cli_network_read_models(job, network->table, network));
     return cli_site_list_read(job, &network->model, network->table, true, &network->sites);
 }
 
@@ -379,8 +257,8 @@ krigo_status cli_network_read(cli_job *job, const krigo_place_options *options,
         CLI_TRY(cli_column(job, network->table, cli_text(job, "--noise-sd-column"), &(size_t){0}));
     }
     CLI_TRY(cli_network_add_others(job, options, network));
-    for (size_t i = 0; network->network.models && i < network->network.model_count; i++) {
-        CLI_TRY(cli_model_require_unit(job, network->network.models[i]));
+    for (size_t i = 0; network->models && i < network->network.model_count; i++) {
+        CLI_TRY(cli_model_require_unit(job, network->models[i].model));
     }
     const cli_site_list *sites = &network->sites;
     const bool own_noise = cli_given(job, "--noise-sd") || cli_given(job, "--noise-sd-column");

@@ -36,6 +36,7 @@ typedef struct {
     cli_site_list sites;   /* the candidates as they were given, then the others */
     size_t offered;        /* how many were given */
     cli_model model;       /* the first, with the covariates of all; unused with --covariance */
+    cli_model *models;     /* each of them; NULL with --covariance */
     cli_table *table;      /* of the candidates, or NULL */
     cli_existing existing;
     cli_readings readings; /* those that a model is fitted to, or that --above rests on */
@@ -55,6 +56,13 @@ bool cli_place_may_transform(const cli_job *job);
 /* Reads --covariance, --candidates or --region, the models, and the sites that go with them. */
 krigo_status cli_network_read(cli_job *job, const krigo_place_options *options,
                               cli_network *network);
+
+/* Its part for the models, and the readings that they need. `table` is the candidates', or NULL. */
+krigo_status cli_network_read_models(cli_job *job, const cli_table *table, cli_network *network);
+
+/* Fits what the models leave open to the sensors' readings, and gives them to `network`. That can
+ * take long, so it comes after all that may refuse the call. */
+krigo_status cli_network_complete(cli_job *job, cli_network *network);
 
 /* Adds the sites of --existing, --targets and --evaluate to the candidates, and applies --keep. */
 krigo_status cli_network_add_others(cli_job *job, const krigo_place_options *options,

@@ -256,8 +256,7 @@ krigo_status cli_network_add_others(cli_job *job, const krigo_place_options *opt
     CLI_TRY(require_id_column(job, network));
     if (cli_given(job, "--targets")) {
         CLI_TRY(add_targets(job, network));
-    } else if (network->network.models &&
-               (cli_given(job, "--region") || cli_given(job, "--candidates"))) {
+    } else if (network->models && (cli_given(job, "--region") || cli_given(job, "--candidates"))) {
         aim_at_offered(job, options, network);
     }
     if (cli_given(job, "--evaluate")) {

@@ -3,12 +3,33 @@
 
 #include "posterior/mixture/support.h"
 
-static krigo_status check_call(krigo_context *context, const krigo_model *model, size_t count,
-                               const krigo_predictions *out) {
+static krigo_status check_holdout(krigo_context *context, const krigo_model *model, size_t count,
+                                  const krigo_holdout *holdout) {
     if (count < 2) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
                          "Cross-validation needs at least 2 readings, not %zu. Give more.", count);
     }
+    if (holdout->only > model->spec.variable_count) {
+        return KG_REFUSE(
+            context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
+            "Only one of a model's several variables can be hidden. Name one of them.");
+    }
+    return KRIGO_OK;
+}
+
+krigo_status krigo_validate_admit(krigo_context *context, const krigo_model *model,
+                                  const krigo_sites *sites, const krigo_holdout *holdout) {
+    const krigo_holdout own = holdout ? *holdout : (krigo_holdout){0};
+    KG_TRY(check_holdout(context, model, sites->count, &own));
+    kg_arena scratch = {0};
+    const krigo_status status =
+        kg_holdouts_new(context, &scratch, &model->spec, sites, &own, &(kg_holdouts){0});
+    kg_arena_free(&scratch);
+    return status;
+}
+
+static krigo_status check_call(krigo_context *context, const krigo_model *model,
+                               const krigo_predictions *out) {
     if (out->block) {
         return KG_REFUSE(context, KRIGO_INVALID_INPUT, KG_TARGET,
                          "Cross-validation predicts readings, which are not block averages. Leave "
@@ -47,12 +68,8 @@ static krigo_status validate(kg_validation job, kg_arena *scratch, const krigo_p
                              krigo_engine *engine) {
     const krigo_model *model = job.model;
     const size_t n = job.readings->sites.count;
-    KG_TRY(check_call(job.context, model, n, out));
-    if (job.holdout.only > model->spec.variable_count) {
-        return KG_REFUSE(
-            job.context, KRIGO_INVALID_INPUT, KG_DIMENSIONS,
-            "Only one of a model's several variables can be hidden. Name one of them.");
-    }
+    KG_TRY(check_holdout(job.context, model, n, &job.holdout));
+    KG_TRY(check_call(job.context, model, out));
     kg_forecasts all = kg_forecasts_new(scratch, model, n);
     all.variables = job.readings->sites.variables;
     double *noise_sd = model->spec.noise == KRIGO_NOISE_SD ? NULL : KG_NEW(scratch, double, n);
