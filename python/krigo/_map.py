@@ -11,7 +11,6 @@ from ._audit import Floats, InvalidInputError
 from ._cells import as_dates, read_times
 from ._fit import Fit
 from ._geo import in_system
-from ._layout import respelt
 from ._plot import figure, label
 from ._prediction import Request, spread
 from ._table import Sites, Table
@@ -100,17 +99,22 @@ def _on_grid(fit: Fit, X: Any, request: Request) -> tuple[dict[str, Floats], Pai
     import xarray as xr
 
     grid = _lazy.read_grid(fit.posterior, fit.layout, X, None)
-    shape = tuple(grid.sizes.values())
-    cells = np.arange(np.prod(shape)).reshape(shape)
-    order = xr.Dataset({"_": (list(grid.sizes), cells)}, grid.coords).squeeze()
-    pair = respelt(fit.layout.pair, list(map(str, order.coords)))
-    x, y = (_lazy.variable_called(order, name) for name in pair)
-    if len(order.sizes) != 2 or x.ndim != 1 or y.ndim != 1:
-        raise InvalidInputError("A map takes a grid with two axes of place. Select one slice.")
-    rows = order["_"].transpose(y.dims[0], x.dims[0]).values.ravel()
+    dims = [dim for dim, size in grid.sizes.items() if size != 1]
+    places = xr.Dataset(coords=grid.coords).squeeze()
+    names = [grid.layout.names[index] for index in grid.layout.coordinates[: grid.layout.places]]
+    known = {str(name).lower(): own for name, own in places.variables.items() if own.ndim == 1}
+    axes = [known[name.lower()] for name in names[:2] if name.lower() in known]
+    if len(dims) != 2 or {axis.dims[0] for axis in axes} != set(dims):
+        raise InvalidInputError(
+            "A map takes a grid whose coordinates are two axes of place. Select one slice, or give "
+            "the targets as a table."
+        )
     table, wanted = _lazy.wanted_cells(grid.layout, *map(np.asarray, grid.arrays))
     if not table.count:
-        raise InvalidInputError("No cell of X has all the covariates. Give a grid that does.")
+        raise InvalidInputError("X has no cell with all that the model needs. Give some.")
+    x, y = axes
+    rows = np.arange(wanted.size).reshape([grid.sizes[dim] for dim in dims])
+    rows = (rows if dims[0] == y.dims[0] else rows.T).ravel()
     columns = _predicted(fit, grid.layout.sites(table), request)
     columns = {name: spread(values, ~wanted.ravel())[rows] for name, values in columns.items()}
     return columns, _mesh(x.values, y.values)

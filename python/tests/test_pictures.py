@@ -70,6 +70,14 @@ def test_the_median_stands_in_for_means_that_explode(obs):
     assert_allclose(panel.collections[0].get_array()[0, 2], corner)
 
 
+def test_a_map_refuses_a_grid_without_two_axes(obs):
+    line = Kriging(KERNEL, 0.1).fit(obs[["x"]], obs["$a_$"])
+    plane = Kriging(KERNEL, 0.1).fit(obs[["x", "y"]], obs["$a_$"])
+    for fitted, coords in (line, {"x": [1.0, 2]}), (plane, {"x": [1.0, 2], "y": [1.0]}):
+        with pytest.raises(InvalidInputError, match="two axes of place"):
+            fitted.plot(xr.Dataset(coords=coords))
+
+
 def test_a_series_is_a_curve_and_a_record_needs_its_time(obs):
     obs["day"] = pd.date_range("2024", periods=60)
     series = Kriging(KERNEL, 0.1, coords=["day"], time="day").fit(obs, "$a_$")
