@@ -33,7 +33,7 @@ typedef struct {
     char *buffer;
     size_t begin; /* the unread part of the buffer */
     size_t end;
-    bool failed; /* a read did */
+    bool failed; /* whether the stream has had an error */
     struct csv_parser parser;
     bool complete; /* whether the parser has reached the end of a record */
 } cli_records;

@@ -35,7 +35,8 @@ def test_validation_shows_the_scores_of_the_first_groups():
         shown = re.search(rf"{group['value']}: RMSE (\S+); (\S+)% lie", run.stderr)
         assert float(shown[1]) == pytest.approx(group["scores"]["rmse"], rel=0.05)
         assert float(shown[2]) == pytest.approx(100 * group["scores"]["coverage95"], abs=0.05)
-    many = write_table("many.csv", day=np.arange(60) // 3, x=range(60), y=[0] * 60, v=range(60))
+    days = [*range(5), *(5 + np.arange(60) // 3)]  # a single reading is refused
+    many = write_table("many.csv", day=days, x=range(65), y=[0] * 65, v=range(65))
     shown = krigo("validate", many, *BY, *FLAT).stderr
     assert shown.count("RMSE") == 12 and "those of 8 more" in shown
 

@@ -61,7 +61,7 @@ krigo_status cli_network_read(cli_job *job, const krigo_place_options *options,
 krigo_status cli_network_read_models(cli_job *job, const cli_table *table, cli_network *network);
 
 /* Fits what the models leave open to the sensors' readings, and gives them to `network`. That can
- * take long, so it comes after all that may refuse the call. */
+ * take long, so it comes after all files are read. */
 krigo_status cli_network_complete(cli_job *job, cli_network *network);
 
 /* Adds the sites of --existing, --targets and --evaluate to the candidates, and applies --keep. */

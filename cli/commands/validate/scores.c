@@ -102,11 +102,15 @@ void cli_say_group_scores(cli_job *job) {
     enum { MOST_SHOWN = 12 };
     const json_t *groups = json_object_get(job->keys, "groups");
     const char *label = "Scores";
-    for (size_t g = 0; g < cli_min(json_array_size(groups), MOST_SHOWN); g++) {
+    size_t scored = 0;
+    for (size_t g = 0; g < json_array_size(groups); g++) {
         const json_t *group = json_array_get(groups, g);
+        json_t *scores = json_object_get(group, "scores");
+        if (!scores || scored++ >= MOST_SHOWN) {
+            continue;
+        }
         const char *name = cli_excerpt(job, json_string_value(json_object_get(group, "value")));
         const size_t count = (size_t)json_integer_value(json_object_get(group, "readings"));
-        json_t *scores = json_object_get(group, "scores");
         const json_t *rmse = json_object_get(scores, "rmse"); /* or a variable of that name */
         if (rmse && !json_is_object(rmse)) {
             cli_say(job, label, "%s: %s", name, main_scores(job, scores, count));
@@ -120,7 +124,7 @@ void cli_say_group_scores(cli_job *job) {
             label = "";
         }
     }
-    if (json_array_size(groups) > MOST_SHOWN) {
-        cli_say(job, label, "--json has those of %zu more", json_array_size(groups) - MOST_SHOWN);
+    if (scored > MOST_SHOWN) {
+        cli_say(job, label, "--json has those of %zu more", scored - MOST_SHOWN);
     }
 }
