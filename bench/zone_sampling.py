@@ -67,7 +67,8 @@ def measure(program: Path, family: str, sd: float, length: float) -> list[tuple[
     kernel = f"{family}(variance={sd**2}, length={length})"
     got = predict(program, kernel, np.column_stack([sites, np.exp(logs)]), squares)
     lattice = (np.mgrid[:LATTICE, :LATTICE].reshape(2, -1).T + 0.5) / LATTICE
-    normals, found = rng.standard_normal((DRAWS, len(lattice))), []
+    normals = rng.standard_normal((DRAWS, len(lattice)))
+    found: list[tuple[float, ...]] = []
     for square, own in zip(squares, got, strict=True):
         nodes = square[:2] + square[2] * lattice
         weights = np.linalg.solve(k, covariance(sites, nodes))

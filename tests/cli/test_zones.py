@@ -346,6 +346,18 @@ def test_one_region_states_the_error_of_a_fine_raster_though_two_rules_agree(see
     assert abs(got["mean"][0] - mean) <= 1.5 * got.summary["approximation"]["mean"]
 
 
+@pytest.mark.slow
+def test_many_blocks_on_the_cells_of_a_smooth_raster_draw_no_warning():
+    x, y = np.meshgrid(*[(np.arange(650) + 0.5) / 650] * 2)
+    header = f"ncols 650\nnrows 650\nxllcorner 0\nyllcorner 0\ncellsize {1 / 650}"
+    np.savetxt("u.asc", 400 * x + 300 * y[::-1], fmt="%.3f", header=header, comments="")
+    u = XY @ [400, 300]
+    call = ["predict", write_points("obs.csv", XY, v=0.1 * V + u, u=u), "--value", "v"]
+    call += ["--kernel", "matern32(variance=0.01, length=0.3)", "--noise-sd", 0.02]
+    call += ["--covariates", "u=u.asc", "--grid", "130x130", "--bounds", "0,0,1,1", "--block"]
+    assert not krigo(*call).warnings
+
+
 def test_a_zone_that_is_wide_beside_a_short_scale():
     kernel = "exponential(variance=1, length=0.004) + exponential(variance=0.001, length=1)"
     call = [

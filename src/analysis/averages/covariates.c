@@ -3,6 +3,9 @@
 /* All regions share some seconds' worth of nodes, within these bounds for each. */
 enum { ALL_NODES = 1 << 22, FEWEST_NODES = 64, MOST_NODES = 1 << 18, NODES_AT_ONCE = 1 << 16 };
 
+/* In so few regions, two rules could agree by chance in all. */
+enum { FEW_REGIONS = 8 };
+
 double kg_trend_at(const kg_pools *pools, const kg_targets *targets, size_t i) {
     double sum = 0;
     for (size_t j = 0; j < pools->problem->trend.count; j++) {
@@ -19,19 +22,20 @@ static double mean_over(const kg_rules *rules, const kg_region_rule *rule, const
     return sum;
 }
 
-/* The sd of that mean, were each node drawn at random within its part, from the differences of
- * nodes that follow each other and so are neighbours. */
+/* The sd of that mean, were each node drawn at random within its part. Four nodes in turn lie in a
+ * row or a square, unless some were dropped, and a − b − c + d cancels a slope over either. */
 static double sampling_error(const kg_rules *rules, const kg_region_rule *rule,
                              const double *values) {
     double sum = 0;
-    for (size_t i = rule->first; i + 1 < rule->first + rule->count; i += 2) {
-        sum += rules->weights[i] * rules->weights[i + 1] * pow(values[i + 1] - values[i], 2);
+    for (size_t i = rule->first; rule->covered == 1 && i + 3 < rule->first + rule->count; i += 4) {
+        const double *v = values + i;
+        sum += pow(rules->weights[i] * (v[0] - v[1] - v[2] + v[3]), 2);
     }
     return sqrt(sum);
 }
 
 /* From a rule and the one before it. Where values are as good as random, four times the nodes leave
- * half the error; but then two rules can also agree by chance. */
+ * half the error. */
 static void classify(const kg_rules *rules, const kg_region_rule *pair, const double *values,
                      kg_trend_histogram *histogram) {
     const kg_region_rule *fine = pair + 1;
@@ -48,9 +52,8 @@ static void classify(const kg_rules *rules, const kg_region_rule *pair, const do
         histogram->means[c] +=
             rules->weights[i] / histogram->shares[c] * (values[i] - histogram->means[c]);
     }
-    const double change =
-        pair->count ? fabs(mean_over(rules, fine, values) - mean_over(rules, pair, values)) : 0;
-    histogram->error = fmax(change / 2, sampling_error(rules, fine, values));
+    histogram->error =
+        pair->count ? fabs(mean_over(rules, fine, values) - mean_over(rules, pair, values)) / 2 : 0;
     histogram->covered = fine->covered;
 }
 
@@ -74,7 +77,12 @@ static krigo_status classify_some(krigo_context *context, kg_arena *scratch,
             values[i] = kg_trend_at(&pools[k], &targets, i);
         }
         for (size_t r = 0; r < count; r++) {
-            classify(&rules, &rules.each[2 * r], values, &histograms[r * model->member_count + k]);
+            kg_trend_histogram *own = &histograms[r * model->member_count + k];
+            classify(&rules, &rules.each[2 * r], values, own);
+            if (regions->sites->count <= FEW_REGIONS) {
+                own->error =
+                    fmax(own->error, sampling_error(&rules, &rules.each[2 * r + 1], values));
+            }
         }
     }
     return KRIGO_OK;
