@@ -208,7 +208,7 @@ static krigo_status run(cli_job *job) {
                                                    .names = names,
                                                    .work = validate_group,
                                                    .data = &data}));
-        cli_say_group_scores(job);
+        cli_say_group_scores(job, &model.spec);
         return KRIGO_OK;
     }
     cli_columns_reserve(job, sites->count, &columns);

@@ -60,8 +60,6 @@ static cli_field_type declared_type(void *field) {
     }
 }
 
-static void release_json(void *json) { json_decref(json); }
-
 cli_attributes *cli_attributes_new(cli_job *job, void *layer) {
     void *fields = gdal.OGR_L_GetLayerDefn(layer);
     const size_t count = (size_t)gdal.OGR_FD_GetFieldCount(fields);
@@ -73,7 +71,7 @@ cli_attributes *cli_attributes_new(cli_job *job, void *layer) {
                           .numbers = json_object(),
                           .keyed = *key != '\0',
                           .ids_count_up = true};
-    cli_defer(job, release_json, a->numbers);
+    cli_own_json(job, a->numbers);
     a->slots[0].name = key;
     for (size_t j = 1; j <= count; j++) {
         void *field = gdal.OGR_FD_GetFieldDefn(fields, (int)j - 1);

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-static void release_json(void *json) { json_decref(json); }
-
 krigo_status cli_fit_summary_read(cli_job *job, const json_t **checks) {
     const char *path = cli_text(job, "--fit-summary");
     FILE *stream = NULL;
@@ -17,7 +15,7 @@ krigo_status cli_fit_summary_read(cli_job *job, const json_t **checks) {
     CLI_TRY(cli_require(job, "--model", "the model that --fit-summary is about"));
     CLI_TRY(cli_open_text(job, path, NULL, &stream));
     json_t *summary = json_loadf(stream, 0, NULL);
-    cli_defer(job, release_json, summary);
+    cli_own_json(job, summary);
     *checks = json_object_get(summary, "checks");
     return json_is_array(*checks)
                ? KRIGO_OK

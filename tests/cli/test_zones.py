@@ -57,6 +57,13 @@ def zones(parts, name="zones.geojson", crs="EPSG:28992", **columns):
     return ["--zones", name, "--crs", crs]
 
 
+def write_raster(cells, form):
+    """u.asc, over the unit square."""
+    n = len(cells)
+    header = f"ncols {n}\nnrows {n}\nxllcorner 0\nyllcorner 0\ncellsize {1 / n}"
+    np.savetxt("u.asc", cells, fmt=form, header=header, comments="")
+
+
 def within(west, south, east, north):
     return (np.greater(FINE, [west, south]) & np.less(FINE, [east, north])).all(axis=1)
 
@@ -309,8 +316,7 @@ def test_a_raster_varies_within_a_zone_and_its_gaps_are_named():
 @pytest.mark.parametrize("options, back", [([], lambda v: v), (["--transform", "log"], np.exp)])
 def test_patches_of_a_raster_cannot_hide_between_the_nodes(options, back):
     use = (np.random.default_rng(1).random((30, 30)) < 0.1).astype(int)
-    header = f"ncols 30\nnrows 30\nxllcorner 0\nyllcorner 0\ncellsize {1 / 30}"
-    np.savetxt("u.asc", use, fmt="%d", header=header, comments="")
+    write_raster(use, "%d")
     u = np.arange(30) % 2
     obs = write_points("obs.csv", XY, v=back(0.3 * V + 2 * u), u=u)
     kernel = "matern32(variance=0.1, length=1)"
@@ -335,8 +341,7 @@ def test_patches_of_a_raster_cannot_hide_between_the_nodes(options, back):
 @pytest.mark.parametrize("seed", range(4))
 def test_one_region_states_the_error_of_a_fine_raster_though_two_rules_agree(seed):
     use = (np.random.default_rng(seed).random((150, 150)) < 0.1).astype(int)
-    header = f"ncols 150\nnrows 150\nxllcorner 0\nyllcorner 0\ncellsize {1 / 150}"
-    np.savetxt("u.asc", use, fmt="%d", header=header, comments="")
+    write_raster(use, "%d")
     u = np.arange(30) % 2
     call = ["predict", write_points("obs.csv", XY, v=np.exp(0.3 * V + 2 * u), u=u), "--value", "v"]
     call += ["--kernel", "matern32(variance=0.1, length=1)", "--noise-sd", 0.1]
@@ -349,8 +354,7 @@ def test_one_region_states_the_error_of_a_fine_raster_though_two_rules_agree(see
 @pytest.mark.slow
 def test_many_blocks_on_the_cells_of_a_smooth_raster_draw_no_warning():
     x, y = np.meshgrid(*[(np.arange(650) + 0.5) / 650] * 2)
-    header = f"ncols 650\nnrows 650\nxllcorner 0\nyllcorner 0\ncellsize {1 / 650}"
-    np.savetxt("u.asc", 400 * x + 300 * y[::-1], fmt="%.3f", header=header, comments="")
+    write_raster(400 * x + 300 * y[::-1], "%.3f")
     u = XY @ [400, 300]
     call = ["predict", write_points("obs.csv", XY, v=0.1 * V + u, u=u), "--value", "v"]
     call += ["--kernel", "matern32(variance=0.01, length=0.3)", "--noise-sd", 0.02]

@@ -95,12 +95,13 @@ krigo_status cli_network_read_models(cli_job *job, const cli_table *table, cli_n
 }
 
 static krigo_status admit_sensors(cli_job *job, const cli_site_list *sites) {
-    size_t staying = 0, droppable = 0;
+    size_t existing = 0, kept = 0;
     for (size_t i = 0; i < sites->count; i++) {
-        staying += sites->roles[i] == KRIGO_KEPT;
-        *(cli_given(job, "--drop") ? &droppable : &staying) += sites->roles[i] == KRIGO_EXISTING;
+        existing += sites->roles[i] == KRIGO_EXISTING;
+        kept += sites->roles[i] == KRIGO_KEPT;
     }
-    return krigo_place_admit(job->context, 0, staying, droppable, sites->count);
+    const size_t droppable = cli_given(job, "--drop") ? existing : 0;
+    return krigo_place_admit(job->context, 0, kept + existing - droppable, droppable, sites->count);
 }
 
 krigo_status cli_network_complete(cli_job *job, cli_network *network) {

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-static void release_json(void *json) { json_decref(json); }
-
 static void free_context(void *context) { krigo_context_free(context); }
 
 /* The verdict on the intervals names the `variable`, unless that is NULL. */
@@ -71,7 +69,7 @@ void cli_score(cli_job *job, const krigo_model *model, const krigo_readings *tes
                       ? json_object()
                       : scores_of(job, NULL, model, tested, counted, predicted, scheme);
     cli_put(job, "scores", json_incref(all));
-    cli_defer(job, release_json, all);
+    cli_own_json(job, all);
     for (size_t v = 0; v < spec->variable_count; v++) {
         bool *own = CLI_NEW(job, bool, tested->sites.count), any = false;
         for (size_t i = 0; i < tested->sites.count; i++) {
@@ -98,7 +96,7 @@ static const char *main_scores(cli_job *job, const json_t *scores, size_t count)
                                            : "");
 }
 
-void cli_say_group_scores(cli_job *job) {
+void cli_say_group_scores(cli_job *job, const krigo_model_spec *spec) {
     enum { MOST_SHOWN = 12 };
     const json_t *groups = json_object_get(job->keys, "groups");
     const char *label = "Scores";
@@ -111,8 +109,7 @@ void cli_say_group_scores(cli_job *job) {
         }
         const char *name = cli_excerpt(job, json_string_value(json_object_get(group, "value")));
         const size_t count = (size_t)json_integer_value(json_object_get(group, "readings"));
-        const json_t *rmse = json_object_get(scores, "rmse"); /* or a variable of that name */
-        if (rmse && !json_is_object(rmse)) {
+        if (!spec->variable_count) {
             cli_say(job, label, "%s: %s", name, main_scores(job, scores, count));
             label = "";
             continue;

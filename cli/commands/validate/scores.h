@@ -11,6 +11,6 @@ void cli_score(cli_job *job, const krigo_model *model, const krigo_readings *tes
                const char *scheme);
 
 /* After --by: a line for each of the first groups. Their units may differ, so none is pooled. */
-void cli_say_group_scores(cli_job *job);
+void cli_say_group_scores(cli_job *job, const krigo_model_spec *spec);
 
 #endif
